@@ -1,0 +1,11 @@
+"""The errors that are a user's to mend. The command line prints them without a traceback."""
+
+
+class InputError(ValueError):
+    """A file, graph or parameter that cannot be used. The message names the cause and the remedy."""
+
+
+class UnknownNodeError(InputError, KeyError):
+    """An id that is not among the nodes."""
+
+    __str__ = InputError.__str__  # KeyError would put the message in quotes.

@@ -1,0 +1,121 @@
+"""One thread pool for the whole process, and the hold on BLAS that goes with it."""
+
+import itertools
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from nodefold.runtime.limits import usable_cores
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 1024
+
+_workers: ContextVar[int | None] = ContextVar("workers", default=None)
+
+
+class _Shared:
+    """Process-wide state. BLAS's thread count is global, so concurrent fits count their holds on it."""
+
+    def __init__(self) -> None:
+        self.executor = ThreadPoolExecutor(MAX_WORKERS, "nodefold")
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limiter: Any = None
+        self.controller: Any = None
+        self.modules_seen = 0
+
+    def hold_blas(self) -> None:
+        # Loaded first, so that SciPy's own copy of BLAS is held too.
+        import scipy.linalg  # noqa: F401
+        from threadpoolctl import ThreadpoolController
+
+        with self.lock:
+            if self.holders == 0:
+                if self.modules_seen != len(sys.modules):  # Finding the libraries takes milliseconds.
+                    self.controller, self.modules_seen = ThreadpoolController(), len(sys.modules)
+                self.limiter = self.controller.limit(limits=1, user_api="blas")
+            self.holders += 1
+
+    def release_blas(self) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                self.limiter.restore_original_limits()
+
+
+_shared = _Shared()
+
+
+def _start_afresh() -> None:
+    global _shared
+    _shared = _Shared()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)  # A child has none of its parent's threads.
+
+
+def current_workers() -> int:
+    """Return the number of threads that `parallel_map` would use here."""
+    return _workers.get() or usable_cores()
+
+
+@contextmanager
+def threads(workers: int | None = None) -> Iterator[None]:
+    """Run the body on `workers` threads (None or 0: as the caller does), with BLAS held to one each."""
+    shared = _shared
+    shared.hold_blas()
+    token = _workers.set(min(workers or current_workers(), MAX_WORKERS))
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+        shared.release_blas()
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut `range(count)` into slices of `size`. The cuts never depend on the number of workers."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """Return `function` of each task, in order.
+
+    The calling thread works too, so Ctrl-C is seen within one task: keep them under about 100 ms.
+    A call from inside a task runs on that task's thread.
+    """
+    helpers = min(current_workers(), len(tasks)) - 1
+    if helpers <= 0:
+        return [function(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    tickets = itertools.count()
+    stopped = False
+
+    def drain() -> None:
+        nonlocal stopped
+        token = _workers.set(1)
+        try:
+            while not stopped and (ticket := next(tickets)) < len(tasks):
+                results[ticket] = function(tasks[ticket])
+        except BaseException:
+            stopped = True
+            raise
+        finally:
+            _workers.reset(token)
+
+    futures = [_shared.executor.submit(drain) for _ in range(helpers)]
+    try:
+        drain()
+    finally:
+        running = [future for future in futures if not future.cancel()]
+        wait(running)
+    for future in running:
+        future.result()
+    return results
