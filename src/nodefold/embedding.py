@@ -1,0 +1,128 @@
+"""The result of every method: ids and one vector for each."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.ids import IdIndex, as_ids, printed_forms, split_pairs
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+
+class Embedding:
+    """Vectors that are looked up by node id.
+
+    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> emb["b"].tolist(), emb[["a", "c"]].shape, emb.most_similar("a", k=1)[0][0]
+    ([1.0, 1.0], (2, 2), 'b')
+
+    Attributes:
+        ids: int64, or objects. A bipartite graph's are (side, id) pairs: `emb["user", 7]`.
+        vectors: float32. Row i belongs to `ids[i]`; an isolated node's is zero.
+        method: The name of the method that made them, if known.
+        parameters: Its resolved parameters.
+        reading: The graph's `reading` rules, by which later edges are read the same way.
+    """
+
+    def __init__(
+        self,
+        ids: Any,
+        vectors: Any,
+        method: str | None = None,
+        parameters: dict[str, Any] | None = None,
+        *,
+        reading: dict[str, Any] | None = None,
+    ) -> None:
+        self.ids = as_ids(ids)
+        self.vectors: np.ndarray = np.asarray(vectors, dtype=np.float32)
+        if self.vectors.ndim != 2 or len(self.vectors) != len(self.ids):
+            raise InputError(
+                f"{len(self.ids):,} ids need a matrix with one row each, not shape {self.vectors.shape}."
+            )
+        self.method, self.parameters, self.reading = method, dict(parameters or {}), dict(reading or {})
+
+    @property
+    def dimensions(self) -> int:
+        return self.vectors.shape[1]
+
+    @property
+    def isolated(self) -> np.ndarray:
+        """A mask of the nodes whose vector is zero."""
+        return np.logical_not(self.vectors.any(axis=1))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.ids.tolist())
+
+    def __contains__(self, node: Any) -> bool:
+        return bool(self._index.rows(as_ids([node]))[0] >= 0)
+
+    def __getitem__(self, nodes: Any) -> np.ndarray:
+        """Return one id's vector, or a matrix for a list, array or series of ids. A tuple is one id."""
+        if isinstance(nodes, str | bytes | tuple | frozenset) or not hasattr(nodes, "__iter__"):
+            return self.vectors[self._row(nodes)]
+        return self.vectors[self._index.require(as_ids(nodes))]
+
+    def __repr__(self) -> str:
+        origin = f", by {self.method}" if self.method else ""
+        return f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>"
+
+    def most_similar(self, node: Any, k: int = 10) -> list[tuple[Any, float]]:
+        """Return up to `k` other nodes as (id, cosine), nearest first.
+
+        An isolated node is nobody's neighbour, and has none.
+        """
+        if k < 1:
+            raise InputError(f"k must be at least 1, not {k}.")
+        row = self._row(node)
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
+        if lengths[row] == 0:
+            return []
+        others = np.flatnonzero((lengths > 0) & (np.arange(len(self)) != row))
+        cosines = (self.vectors @ (self.vectors[row] / lengths[row]))[others] / lengths[others]
+        if k < len(others):  # Ties at the cut stay in, so that the earlier row always wins.
+            kept = cosines >= np.partition(cosines, -k)[-k]
+            others, cosines = others[kept], cosines[kept]
+        best = np.argsort(-cosines, kind="stable")[:k]
+        return list(zip(self.ids[others[best]].tolist(), cosines[best].clip(-1, 1).tolist(), strict=True))
+
+    def to_polars(self) -> "pl.DataFrame":
+        """Return the columns `id` and `vector`, after `side` if the graph was bipartite."""
+        import polars as pl
+
+        columns = self._id_columns()
+        if columns["id"].dtype == object:
+            columns["id"] = pl.Series(printed_forms(columns["id"]), dtype=pl.String)
+        return pl.DataFrame({**columns, "vector": pl.Series(self.vectors)})
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return one column per dimension, indexed by `id`, or by `side` and `id` if bipartite."""
+        import pandas as pd
+
+        columns = self._id_columns()
+        return pd.DataFrame(self.vectors, index=pd.DataFrame(columns).set_index(list(columns)).index)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write to the format that the extension names. A failure leaves an existing file as it was."""
+        from nodefold.io.vectors import save
+
+        save(self, path)
+
+    @cached_property
+    def _index(self) -> IdIndex:
+        return IdIndex(self.ids)
+
+    def _row(self, node: Any) -> int:
+        return int(self._index.require(as_ids([node]))[0])
+
+    def _id_columns(self) -> dict[str, Any]:
+        pairs = split_pairs(self.ids)
+        return {"side": pairs[0], "id": pairs[1]} if pairs else {"id": self.ids}
