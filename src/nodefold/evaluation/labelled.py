@@ -1,0 +1,129 @@
+"""Labels in any accepted form, joined to the vectors of their nodes."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.ids import find_rows, printed
+
+
+@dataclass(frozen=True)
+class LabelledVectors:
+    """The nodes that can be scored, in the order in which the labels first name them."""
+
+    vectors: np.ndarray
+    membership: Any  # A boolean SciPy CSR array, nodes × classes.
+    isolated: int
+    missing: int
+
+
+def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> LabelledVectors:
+    """Match labels to vectors, leaving out nodes with no vector or a zero one."""
+    embedding = _as_embedding(embedding)
+    nodes, names = _as_pairs(labels)
+    if not nodes:
+        raise InputError("The labels are empty. Give at least two classes, each with some nodes.")
+    rows = find_rows(embedding.ids, nodes)
+    if (rows < 0).all():
+        raise InputError(
+            f"No labelled node has a vector: the labels name nodes such as {_examples(nodes)}, and the "
+            f"vectors {_examples(embedding.ids)}. Check that both come from the same graph."
+        )
+    found = _distinct_in_order(rows[rows >= 0])
+    vectors = embedding.vectors[found]
+    _require_finite(vectors, embedding.ids[found])
+    nonzero = vectors.any(axis=1)
+    if not nonzero.any():
+        raise InputError(
+            "Every labelled node has a zero vector, as isolated nodes do. Label nodes with edges."
+        )
+    return LabelledVectors(
+        vectors=vectors if nonzero.all() else vectors[nonzero],
+        membership=_membership(found[nonzero], rows, names),
+        isolated=int((~nonzero).sum()),
+        missing=len({printed(nodes[pair]) for pair in np.flatnonzero(rows < 0)}),
+    )
+
+
+def _as_embedding(source: Any) -> Embedding:
+    if isinstance(source, str | os.PathLike):
+        from nodefold.io import load
+
+        return load(source)
+    if not isinstance(source, Embedding):
+        raise InputError(
+            f"Expected an Embedding or the path of a vector file, not {type(source).__name__}. "
+            "Wrap an array as Embedding(ids, vectors)."
+        )
+    return source
+
+
+def _as_pairs(labels: Any) -> tuple[list[Any], list[str]]:
+    """Return a node and a class name for each label that a node has. None and NaN are no label."""
+    pairs = [
+        (node, str(name))
+        for node, value in _entries(labels)
+        for name in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
+        if name is not None and (name == name) is not False
+    ]
+    return [node for node, _ in pairs], [name for _, name in pairs]
+
+
+def _entries(labels: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(labels, str | os.PathLike):
+        from nodefold.io import read_labels
+
+        labels = read_labels(labels)
+    if hasattr(labels, "items") and not hasattr(labels, "columns"):
+        labels = ([node for node, _ in labels.items()], [value for _, value in labels.items()])
+    if not (isinstance(labels, tuple | list) and len(labels) == 2 and all(map(_is_column, labels))):
+        raise InputError(
+            "labels must be a path, a mapping from a node to its label or list of labels, "
+            "or a pair of arrays (nodes, labels)."
+        )
+    nodes, values = (column.tolist() if hasattr(column, "tolist") else column for column in labels)
+    if len(nodes) != len(values):
+        raise InputError(f"labels has {len(nodes):,} nodes but {len(values):,} labels. Give one for each.")
+    return zip(nodes, values, strict=True)
+
+
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
+
+
+def _examples(ids: Any) -> str:
+    return ", ".join(repr(printed(node)) for node in ids[:3])
+
+
+def _distinct_in_order(values: np.ndarray) -> np.ndarray:
+    return values[np.sort(np.unique(values, return_index=True)[1])]
+
+
+def _require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
+    broken = ~np.isfinite(vectors).all(axis=1)
+    if broken.any():
+        raise InputError(
+            f"{broken.sum():,} of the labelled nodes have NaN or infinity in their vectors, "
+            f"such as {_examples(ids[broken])}. Mend or remove those vectors."
+        )
+
+
+def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> Any:
+    """Return the table of which of `kept_rows` has which class, from pairs of a row and a class name."""
+    from scipy.sparse import csr_array
+
+    positions = np.full(rows.max() + 2, -1)  # The spare last entry answers for row -1.
+    positions[kept_rows] = np.arange(len(kept_rows))
+    nodes = positions[rows]
+    classes, columns = np.unique(np.array(names)[nodes >= 0], return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(
+            f"Every labelled node with a vector is in the class {_examples(classes)}. "
+            "Give labels of at least two classes."
+        )
+    return csr_array((np.ones(len(columns), bool), (nodes[nodes >= 0], columns)))

@@ -1,0 +1,84 @@
+"""One split of the classification protocol: fit every class, rank them for each test node, count."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from nodefold.evaluation.logistic import LogisticSolver
+from nodefold.runtime import blocks, parallel_map
+
+# No dense nodes × classes array is much larger than this, however many classes there are.
+_BLOCK_CELLS = 2**19
+# Narrower matrix products waste most of their time reading the features.
+_MIN_BLOCK = 16
+# An intercept that outranks any fitted score.
+_CERTAIN = 1e300
+
+
+def score_split(
+    vectors: np.ndarray,
+    membership: Any,
+    train: np.ndarray,
+    test: np.ndarray,
+    c_values: Sequence[float],
+    advance: Callable[[float], None],
+) -> list[tuple[float, float]]:
+    """Return Micro-F1 and Macro-F1 on the `test` rows, in percent, for each value of C."""
+    solver = LogisticSolver(vectors[train])
+    targets = membership[train].T.tocsr()
+    models = (_fit_classes(solver, targets, c, advance) for c in c_values)
+    return [_f1_scores(_count_predictions(weights, vectors, membership, test)) for weights in models]
+
+
+def _fit_classes(
+    solver: LogisticSolver, targets: Any, c: float, advance: Callable[[float], None]
+) -> np.ndarray:
+    """Return each class's weights. A class that no training node has ranks last; one that all have, first."""
+    classes, nodes = targets.shape
+
+    def fit_block(block: slice) -> np.ndarray:
+        truth = targets[block].toarray()
+        always, ever = truth.all(axis=1), truth.any(axis=1)
+        fitted = solver.fit(truth[ever & ~always], c)
+        weights = np.zeros((len(truth), fitted.shape[1]))
+        weights[:, -1] = np.where(always, _CERTAIN, -_CERTAIN)
+        weights[ever & ~always] = fitted
+        advance(nodes * len(truth))
+        return weights
+
+    return np.concatenate(parallel_map(fit_block, _bounded_blocks(classes, nodes)))
+
+
+def _count_predictions(
+    weights: np.ndarray, vectors: np.ndarray, membership: Any, test: np.ndarray
+) -> np.ndarray:
+    """Return three rows of counts by class: right predictions, all predictions and true members."""
+
+    def count_block(block: slice) -> np.ndarray:
+        truth = membership[test[block]].toarray()
+        scores = vectors[test[block]].astype(np.float64) @ weights[:, :-1].T + weights[:, -1]
+        predicted = _highest(scores, truth.sum(axis=1))
+        return np.array([table.sum(axis=0) for table in (predicted & truth, predicted, truth)], np.int32)
+
+    tasks = _bounded_blocks(len(test), max(weights.shape))
+    return np.sum(parallel_map(count_block, tasks), axis=0)
+
+
+def _highest(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Mark the `counts[i]` highest entries of each row, consuming `scores`. A tie goes to the first."""
+    for rank in range(counts.max()):
+        rows = np.flatnonzero(counts > rank)
+        scores[rows, scores[rows].argmax(axis=1)] = -np.inf
+    return scores == -np.inf
+
+
+def _f1_scores(counts: np.ndarray) -> tuple[float, float]:
+    right, predicted, members = counts
+    micro = 2 * right.sum() / (predicted + members).sum()
+    macro = np.mean(2 * right / np.maximum(predicted + members, 1))
+    return 100 * float(micro), 100 * float(macro)
+
+
+def _bounded_blocks(count: int, width: int) -> list[slice]:
+    return blocks(count, max(_MIN_BLOCK, _BLOCK_CELLS // width))
