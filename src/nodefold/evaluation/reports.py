@@ -1,13 +1,9 @@
 """What an evaluation returns."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
-
-def _installed_version() -> str:
-    from importlib.metadata import version
-
-    return version("nodefold")
+from nodefold import __version__
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class ClassificationReport:
     isolated: int
     missing: int
     parameters: dict[str, Any]
-    version: str = field(default_factory=_installed_version)
+    version: str = __version__
 
     @property
     def micro_f1(self) -> float:
