@@ -9,6 +9,7 @@ from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.io.arrays import from_array, from_rows
 from nodefold.io.edges import Edges, build_graph
+from nodefold.io.files import read_graph
 from nodefold.io.matrix import from_matrix
 from nodefold.io.networkx import from_networkx
 from nodefold.io.options import ReadOptions
@@ -33,8 +34,6 @@ def as_graph(graph: Any, **options: Any) -> Graph:
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
     if isinstance(graph, str | os.PathLike):
-        from nodefold.io.files import read_graph
-
         return read_graph(graph, **options)
     chosen = ReadOptions.from_keywords(options)
     if isinstance(graph, Graph):

@@ -37,6 +37,8 @@ class ReadOptions:
         "How to merge a pair that is listed again; count makes weights of repeats."
     )
     delimiter: str | None = _flag("The character between columns, or tab or space. Default: detected.")
+    decimal_comma: bool | None = _flag("Whether a comma in a weight is its decimal mark. Default: detected.")
+    comments: bool | None = _flag("Whether a line such as #tag,user is a comment. Default: detected.")
     encoding: str | None = _flag("The file's text encoding, such as cp1252. Default: detected.")
 
     def __post_init__(self) -> None:

@@ -1,0 +1,137 @@
+"""Which columns of a table are an edge's ends and its weight."""
+
+import itertools
+
+import numpy as np
+import polars as pl
+
+from nodefold.errors import InputError
+from nodefold.io import names
+from nodefold.io.options import ReadOptions
+from nodefold.io.table import Table
+
+_IGNORE = "ignore all weights with --unweighted"
+
+
+def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
+    """Return the positions of the source and the target."""
+    if len(table.columns) < 2:
+        raise InputError(
+            f"{table.locate(0)}: one column, but an edge has two ends. If the separator is not a tab, "
+            "comma, semicolon, bar or space, give --delimiter."
+        )
+    source = None if options.source is None else table.find(options.source, "--source")
+    target = None if options.target is None else table.find(options.target, "--target")
+    usual = _named_ends(table.header) if table.header else (0, 1)
+    if source is None:
+        source = usual[0] if usual[0] != target else usual[1]
+    if target is None:
+        target = usual[1] if usual[1] != source else usual[0]
+    if source == target:
+        raise InputError(f"{table.path}: --source and --target are both {table.title(source)}.")
+    for column, given in ((source, options.source), (target, options.target)):
+        if table.header and given is None and table.header[column].lower() in names.WEIGHTS:
+            raise InputError(
+                f"{table.path}: cannot tell an edge's two ends among the columns {', '.join(table.header)}. "
+                "Give --source and --target."
+            )
+    return source, target
+
+
+def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> int | None:
+    """Return the position of the weights, or None if there are none."""
+    if options.weight is not None:
+        if (column := table.find(options.weight, "--weight")) in ends:
+            raise InputError(f"{table.path}: {table.title(column)} is an end, so it cannot be the --weight.")
+        return column
+    others = [column for column in range(len(table.columns)) if column not in ends]
+    if options.ignores_weights or not others:
+        return None
+    if table.header:
+        return _named_weight(table, table.header, others, options)
+    if others[0] != 2 or not (options.weighted or table.is_numeric(2)):
+        return None
+    if not options.weighted and (kind := _kind_of_time(table.columns[2])):
+        raise InputError(
+            f"{table.locate(0)}: column 3 looks like {kind}, not weights. "
+            "Give --unweighted to ignore it, or --weight 3 to use it."
+        )
+    return 2
+
+
+def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.ndarray:
+    """Return a column as float64, or name the first cell that is not a number."""
+    cells = table.filled(column, f" Give it a weight, or {_IGNORE}.")
+    weights = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and (weights.has_nulls() or decimal_comma):
+        if decimal_comma is None:
+            decimal_comma = _has_decimal_commas(table, cells)
+        grouping, mark = (".", ",") if decimal_comma else (",", ".")
+        grouped = cells.str.contains(rf"^[1-9]\d{{0,2}}(?:[{grouping}\s]\d{{3}})+(?:[{mark}]\d*)?$")
+        plain = cells.str.replace_all(rf"[{grouping}\s]", "").zip_with(grouped, cells)
+        weights = plain.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+    if weights.has_nulls():
+        row = weights.is_null().arg_true()[0]
+        raise InputError(
+            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number. Mend it, or {_IGNORE}."
+        )
+    return weights.to_numpy()
+
+
+def _named_ends(header: list[str]) -> tuple[int, int]:
+    """Return the first pair of columns that fits, trying the surest names first."""
+    columns = [column for column, name in enumerate(header) if not names.is_row_number(name)]
+    for are_ends, pairs in (
+        (names.are_source_and_target, itertools.permutations(columns, 2)),
+        (names.are_counterparts, itertools.combinations(columns, 2)),
+        (names.are_two_kinds, itertools.combinations(columns, 2)),
+        (names.are_lesser_ends, itertools.permutations(columns, 2)),
+    ):
+        for source, target in pairs:
+            if are_ends(header[source], header[target]):
+                return source, target
+    return (columns[0], columns[1]) if len(columns) > 1 else (0, 1)
+
+
+def _named_weight(table: Table, header: list[str], others: list[int], options: ReadOptions) -> int | None:
+    candidates = [column for column in others if names.is_weight(header[column])]
+    if all(names.is_score(header[column]) for column in candidates):  # STRING lists the parts of its score too.
+        candidates = [column for column in candidates if "combined" in names.words(header[column])] or candidates
+    if len(candidates) == 1:
+        return candidates[0]
+    candidates = candidates or [c for c in others if not names.is_id_or_time(header[c]) and table.is_numeric(c)]
+    if not candidates:
+        return None
+    if options.weighted and len(candidates) == 1 and not names.is_cost(header[candidates[0]]):
+        return candidates[0]
+    listed = " or ".join(repr(header[column]) for column in candidates[:8])
+    raise InputError(
+        f"{table.path}: is {listed} the strength of an edge? Name the weights with --weight, or give --unweighted."
+    )
+
+
+def _kind_of_time(cells: pl.Series) -> str | None:
+    values = cells.head(100_000).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    if not len(values):
+        return None
+    low, high, whole = values.min(), values.max(), (values == np.round(values)).all()
+    if whole and low >= 1500 and high <= 2100:
+        return "years"
+    is_date = whole and low >= 1900_01_01 and high <= 2100_12_31
+    is_unix_time = any(3e8 * unit <= low and high <= 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return "timestamps" if is_date or is_unix_time else None
+
+
+def _has_decimal_commas(table: Table, cells: pl.Series) -> bool:
+    """Tell the decimal mark from the cells that can be read only one way."""
+    either_way = cells.str.contains(r"^[1-9]\d{0,2}[.,]\d{3}$")
+    clear = cells.filter(~either_way)
+    commas, points = (clear.str.contains(rf"^[^{mark}]*\d[{mark}]\d+(?:[eE].*)?$").any() for mark in ",.")
+    if commas != points:
+        return commas
+    if len(rows := cells.str.contains(r"^[\d.\s]*\d,\d+$").arg_true()):
+        raise InputError(
+            f"{table.locate(rows[0])}: is the comma in {cells[rows[0]]!r} a decimal mark? "
+            "Give --decimal-comma or --no-decimal-comma."
+        )
+    return False

@@ -1,0 +1,50 @@
+"""Writing a file so that a reader sees the old one or the new one, never a part."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from nodefold.errors import InputError
+from nodefold.io.text import PathLike
+
+
+def check_writable(path: PathLike, inputs: Iterable[Any] = ()) -> None:
+    """Refuse a path that cannot be written, or that is one of the `inputs`."""
+    target = Path(os.path.realpath(path))
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise InputError(f"{path} is a folder or a device. Name a file to write.")
+    if not os.path.isdir(target.parent):
+        raise InputError(f"{path} cannot be written: there is no folder {target.parent}.")
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{path} cannot be written: the folder {target.parent} is read-only.")
+    if not os.path.exists(target):
+        return
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and os.path.exists(source) and target.samefile(source):
+            raise InputError(f"{path} is also an input, and would be overwritten. Choose another output.")
+    if not os.access(target, os.W_OK):
+        raise InputError(f"{path} is read-only. Remove it, or choose another output.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a binary file that takes the place of `path` once the body has ended without an error."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))  # A link keeps pointing at the result.
+    partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    try:
+        with open(partial, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,96 @@
+"""Delimited edge lists, with the preambles of SNAP and KONECT and the columns of Gephi and STRING."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from nodefold.errors import InputError
+from nodefold.io import names
+from nodefold.io.columns import end_columns, read_weights, weight_column
+from nodefold.io.edges import Edges
+from nodefold.io.lookalikes import refuse_lookalikes
+from nodefold.io.numbering import number_ends
+from nodefold.io.options import ReadOptions
+from nodefold.io.table import Table, read_table
+from nodefold.io.text import as_utf8
+
+_UNNAMED_SIDES = ("source", "target")
+
+
+def read(data: bytes, path: str, options: ReadOptions) -> Edges:
+    """Return the edges in a text file's bytes."""
+    text = as_utf8(data, path, options.encoding)
+    if re.match(rb"(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n", text[:65536] + b"\n"):
+        text, options = _flatten_attributes(text, options)
+    return from_table(read_table(text, path, options), options)
+
+
+def from_table(table: Table, options: ReadOptions) -> Edges:
+    """Return the edges in a table, one per row."""
+    if options.source is None and options.target is None:
+        refuse_lookalikes(table)
+    ends = end_columns(table, options)
+    sources, targets = table.ids(*ends)
+    weight = weight_column(table, ends, options)
+    edges = number_ends(sources, targets, _sides(table, ends, sources, targets, options))
+    edges.locate, edges.notes = table.locate, list(table.notes)
+    edges.directed = options.directed is None and _declares_direction(table)
+    if weight is not None:
+        edges.weights = read_weights(table, weight, options.decimal_comma)
+        edges.weights_from = table.title(weight)
+        is_rating = _konect(table)[1] in ("weighted", "multiweighted")  # KONECT's words for ratings.
+        edges.are_scores = names.is_score(table.header[weight]) if table.header else is_rating
+    for option, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
+        if column is not None:
+            edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
+    edges.columns["header"] = table.header is not None
+    return edges
+
+
+def _flatten_attributes(text: bytes, options: ReadOptions) -> tuple[bytes, ReadOptions]:
+    """Make a third column of the `{'weight': 2}` that NetworkX writes after an edge."""
+    key = re.escape(f"'{options.weight or 'weight'}': ".encode())
+    text, found = re.subn(rb"(?m)\{.*" + key + rb"(?:np\.\w+\()?([^,})]*).*\}$", rb"\1", text)
+    text = re.sub(rb"(?m)([ \t,;])\{.*\}$", rb"\g<1>1" if found else b"", text)
+    return text, replace(options, header=False, weight=None if found else options.weight)
+
+
+def _konect(table: Table) -> tuple[str, str]:
+    """Return the two words of a first line such as `% bip unweighted`, or empty ones."""
+    match = re.match(r"%\s*(sym|asym|bip)\b\s*(\w*)", "\n".join(table.preamble).lstrip())
+    return (match[1], match[2]) if match else ("", "")
+
+
+def _declares_direction(table: Table) -> bool:
+    for column, name in enumerate(table.header or []):
+        if name.lower() == "type" and table.columns[column].dtype == pl.String:
+            kinds = {kind.lower() for kind in table.columns[column].drop_nulls().unique()}
+            if {"directed", "undirected"} <= kinds:
+                raise InputError(
+                    f"{table.path}: {table.title(column)} has both directed and undirected edges. "
+                    "Give --directed or --undirected."
+                )
+            if "directed" in kinds:
+                return True
+    declaration = re.compile(r"[#%\s]+directed\b(?!\W*(?:false|no|0)\b)", re.IGNORECASE)
+    return _konect(table)[0] == "asym" or any(map(declaration.match, table.preamble))
+
+
+def _sides(
+    table: Table, ends: tuple[int, int], sources: pl.Series, targets: pl.Series, options: ReadOptions
+) -> tuple[str, str] | None:
+    first, second = (table.header[end] for end in ends) if table.header else _UNNAMED_SIDES
+    same_kind = names.same_kind(first, second)
+    bipartite = options.bipartite
+    if bipartite is None:
+        bipartite = _konect(table)[0] == "bip" or same_kind is False
+        if not bipartite and same_kind is None and sources.is_in(targets.unique().implode()).any():
+            raise InputError(
+                f"{table.path}: some ids are in both {first!r} and {second!r}. If these are two kinds of node "
+                "that happen to share ids, give --bipartite; if one kind, --no-bipartite."
+            )
+    if not bipartite:
+        return None
+    choices = ((names.stem(first), names.stem(second)), (first.lower(), second.lower()), _UNNAMED_SIDES)
+    return next(sides for sides in choices if all(sides) and sides[0] != sides[1])

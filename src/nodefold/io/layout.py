@@ -1,0 +1,131 @@
+"""How a text table is laid out, told from its first lines: separator, comments, title and width."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from nodefold.errors import InputError
+from nodefold.io import names
+from nodefold.io.options import ReadOptions
+
+NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+TRAILING_COMMENT = r"[ \t]+#(?:[ \t].*)?$"
+
+_SAMPLE_BYTES = 2**20
+_SAMPLE_ROWS = 60
+_SEPARATORS = "\t;,| "  # In order of preference: each is less likely than the next to be inside a cell.
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}
+_ANY_COMMENT = r"^\s*[#%]"
+_SPACED_COMMENT = r"^\s*[#%]+(?:\s|$)"
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(NUMBER, cell) is not None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`loose` means that any run of spaces and tabs separates; `comment` is the pattern of a comment line."""
+
+    separator: str
+    loose: bool
+    comment: str
+
+    def split(self, line: str) -> list[str]:
+        if self.loose:
+            line = re.sub(TRAILING_COMMENT, "", line).replace("\t", " ").strip()
+        delimiter = " " if self.loose else self.separator
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`rows` are the first few, the header included; `above` holds the lines over them."""
+
+    dialect: Dialect
+    above: list[str]
+    rows: list[list[str]]
+    titles: int
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+
+def find_layout(data: bytes, path: str, options: ReadOptions) -> Layout:
+    """Return the layout of UTF-8 text."""
+    lines = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")
+    if len(data) > _SAMPLE_BYTES:
+        lines.pop()  # It was cut short.
+    comment = _comment_pattern(lines, options)
+    skipped = re.compile(rf"{comment}|^[\s,;|]*$|^sep=.$|^```")
+    content = (number for number, line in enumerate(lines) if not skipped.search(line))
+    numbers = [number for _, number in zip(range(_SAMPLE_ROWS), content, strict=False)]
+    if not numbers:
+        hint = " If its ids start with # or %, give --no-comments." if any(map(str.strip, lines)) else ""
+        raise InputError(f"{path} has no rows in its first megabyte.{hint}")
+    if (long := next((n for n in numbers if len(lines[n]) >= csv.field_size_limit()), None)) is not None:
+        raise InputError(f"{path}, line {long + 1}: {len(lines[long]):,} characters are too many for a row.")
+    dialect = _dialect([lines[number] for number in numbers], comment, options)
+    rows = [dialect.split(lines[number]) for number in numbers]
+    titles = _count_titles(rows, numbers)
+    return Layout(dialect, lines[: numbers[titles]], rows[titles:], titles)
+
+
+def _comment_pattern(lines: list[str], options: ReadOptions) -> str:
+    if options.comments is not None:
+        return _ANY_COMMENT if options.comments else _SPACED_COMMENT
+    joins_hashtags = any(re.match(r"#\w[^#]*[\t;,| ]#\w", line) for line in lines[:1000])
+    return _SPACED_COMMENT if joins_hashtags else _ANY_COMMENT
+
+
+def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
+    if options.delimiter is not None:
+        separator = _SPELLED.get(options.delimiter, options.delimiter)
+        if len(separator.encode()) != 1 or separator in '"\r\n':
+            raise InputError(f"--delimiter is one ASCII character, tab or space, not {separator!r}.")
+        return Dialect(separator, separator == " ", comment)
+    # Each line has a vote, so that neither a title nor a bad row hides the separator. A header has them all.
+    headers = [line for line in lines[:1] if names.is_header(re.split(r"[\t;,|]", line)) and _sniff(line) != " "]
+    votes = Counter(filter(None, map(_sniff, headers or lines[::-1])))
+    separator = votes.most_common(1)[0][0] if votes else ","
+    if separator == "," and all(re.fullmatch(r"(?:[^\s,]+ +){2}\d+(?:,\d+)?", line) for line in lines):
+        separator = " "  # Two ids, and a weight with a decimal comma.
+    # Lists of numbers mix tabs and spaces freely; a name between tabs may hold a space.
+    numeric = len(lines) > 1 and all(is_number(cell) for line in lines[1:] for cell in line.split())
+    loose = separator == " " or (separator == "\t" and numeric and any(map(is_number, lines[0].split())))
+    return Dialect(separator, loose, comment)
+
+
+def _sniff(line: str) -> str | None:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    try:
+        return sniffer.sniff(line.strip()[:1000].replace("'", ""), _SEPARATORS).delimiter
+    except csv.Error:
+        return None
+
+
+def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
+    """Count the rows above the table. They are skipped only where none of them can be an edge."""
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = Counter(filled[::-1]).most_common(1)[0][0]
+    for start in range(min(len(rows), 20)):
+        row, above = rows[start], rows[:start]
+        named = names.is_header(row) or names.is_numbered_header(row)
+        if named and filled[start] >= usual:
+            set_apart = start and numbers[start] > numbers[start - 1] + 1 and names.is_header(row)
+            if all(count != usual for count in filled[:start]) or (set_apart and not _is_numeric(above)):
+                return start
+    start = filled.index(usual)
+    is_prose = not any(is_number(row[0]) for row in rows[:start])
+    has_numbers = any(_is_numeric(rows[start + 1 :], column) for column in range(usual))
+    is_named = not any(map(is_number, rows[start]))
+    # One short or long row above text ids may be a bad edge, and a header with a name too few is no title.
+    is_title = is_prose and not names.is_header(rows[0]) and (is_named or _is_numeric(rows[start:]))
+    return start if has_numbers and is_title else 0
+
+
+def _is_numeric(rows: list[list[str]], column: int = 0) -> bool:
+    return bool(rows) and all(len(row) > column and is_number(row[column]) for row in rows)

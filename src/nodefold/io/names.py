@@ -1,0 +1,134 @@
+"""What the name of a column says about it."""
+
+import functools
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SOURCES, _TARGETS = _words("source src from"), _words("target tgt trg dst dest destination to")
+# These name the ends only where no better pair does: `start` and `end` are as often times.
+_LESSER_SOURCES = _words("start head u origin sender caller follower citing parent")
+_LESSER_TARGETS = _words("end tail v receiver recipient callee followee followed cited child destination dest")
+WEIGHTS = _words("weight weights score count rating value")
+LABELS = _words("label labels class classes category group community cluster y")
+NODES = _words("node nodes vertex id ids name")
+
+# A name for the other end that makes it the same kind of node as the first.
+_RELATIVES = _words("friend neighbor neighbour follower followee following followed follows parent child contact")
+_FILLERS = NODES | _words("idx index key no num number code symbol identifier")
+_ROLES = _SOURCES | _TARGETS | _LESSER_SOURCES | _LESSER_TARGETS | _words("first second left right other")
+_TIMES = _words("time timestamp ts date datetime year month day hour created updated start end since at")
+_COSTS = _words("distance dist cost length p pval pvalue padj q qvalue fdr e evalue error")
+_ROW_NUMBERS = {(), ("index",), ("row",), ("unnamed", "0"), ("edge", "id"), ("row", "id")}
+_PEOPLE = _words("user customer client person people member author actor student employee player reader buyer")
+_THINGS = _words(
+    "item product movie film book song track artist album game app video article paper document doc page post "
+    "tag hashtag word term topic keyword category genre venue event group company business store merchant "
+    "restaurant course project skill job location drug compound chemical gene protein disease phenotype "
+    "pathway patient symptom plant pollinator host recipe ingredient query playlist"
+)
+
+
+@functools.lru_cache(4096)
+def words(name: str) -> list[str]:
+    """Split a name into lower-case words and numbers.
+
+    >>> words("FromNodeId"), words("userid"), words("protein1")
+    (['from', 'node', 'id'], ['user', 'id'], ['protein', '1'])
+    """
+    parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    known = _PEOPLE | _THINGS | _ROLES | _RELATIVES | NODES
+    return [w for part in parts for w in ([part[:-2], "id"] if part[-2:] == "id" and part[:-2] in known else [part])]
+
+
+@functools.lru_cache(4096)
+def stem(name: str) -> str:
+    """Return the kind of node that a name speaks of: `user` for `source_user_id`, nothing for `node1`."""
+    kept = [word for word in words(name) if word not in _FILLERS | _ROLES and len(word) > 1 and not word.isdigit()]
+    joined = "_".join(kept)
+    return joined[:-1] if joined.endswith("s") and joined[:-1] in _PEOPLE | _THINGS else joined
+
+
+def is_kind(name: str) -> bool:
+    return stem(name) in _PEOPLE | _THINGS
+
+
+def _has_role(name: str, roles: frozenset[str]) -> bool:
+    """Tell whether the name is one of `roles`, alone or with a word for a node."""
+    return bool(roles.intersection(words(name))) and (not stem(name) or is_kind(name))
+
+
+def is_numbered_node(name: str) -> bool:
+    """Tell whether the name is like `node1`, `id_2` or `gene_a`."""
+    *before, last = words(name) or [""]
+    return last in ("0", "1", "2", "a", "b") and bool(before) and (is_kind(name) or set(before) <= NODES)
+
+
+def is_weight(name: str) -> bool:
+    return bool(WEIGHTS.intersection(words(name))) and not is_cost(name) and not is_id_or_time(name)
+
+
+def is_score(name: str) -> bool:
+    return bool({"score", "rating"}.intersection(words(name)))
+
+
+def is_cost(name: str) -> bool:
+    """Tell whether less means closer, so that the column would make a misleading weight."""
+    return bool(_COSTS.intersection(words(name)))
+
+
+def is_row_number(name: str) -> bool:
+    return tuple(words(name)) in _ROW_NUMBERS
+
+
+def is_id_or_time(name: str) -> bool:
+    parts = words(name)
+    return is_row_number(name) or (parts[-1] not in WEIGHTS and bool((_TIMES | {"id", "key"}).intersection(parts)))
+
+
+def is_known(name: str) -> bool:
+    """Tell whether a cell is a usual column name. `user17` and `gene_3` are ids, not names."""
+    parts = words(name)
+    vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES
+    return bool(parts) and all(part in vocabulary or part in ("combined", "edge", "type") for part in parts)
+
+
+def is_header(cells: list[str]) -> bool:
+    """Tell whether a row is known for a header by its names alone."""
+    return sum(map(is_known, cells)) >= min(2, len(cells))
+
+
+def is_numbered_header(cells: list[str]) -> bool:
+    """Tell whether a row is like `node1 node2`, which could be an edge too."""
+    return sum(map(is_numbered_node, cells)) >= 2
+
+
+def same_kind(first: str, second: str) -> bool | None:
+    """Tell whether two columns hold one kind of node, or return None if their names do not say."""
+    if stem(first) == stem(second) or _RELATIVES.intersection(words(first) + words(second)):
+        return True
+    if is_kind(first) and is_kind(second) and not {stem(first), stem(second)} <= _PEOPLE:
+        return False
+    return None
+
+
+def are_source_and_target(first: str, second: str) -> bool:
+    return _has_role(first, _SOURCES) and _has_role(second, _TARGETS)
+
+
+def are_lesser_ends(first: str, second: str) -> bool:
+    return _has_role(first, _LESSER_SOURCES) and _has_role(second, _LESSER_TARGETS)
+
+
+def are_counterparts(first: str, second: str) -> bool:
+    """Tell whether two names are like `gene_a` and `gene_b`, or like `user` and `friend`."""
+    if is_numbered_node(first) and is_numbered_node(second):
+        return stem(first) == stem(second) and words(first)[-1] != words(second)[-1]
+    return is_kind(first) and is_known(second) and not is_weight(second) and bool(_RELATIVES & set(words(second)))
+
+
+def are_two_kinds(first: str, second: str) -> bool:
+    return same_kind(first, second) is False

@@ -1,0 +1,67 @@
+"""Files of vectors: which module an extension names, and the checks that all formats share."""
+
+import importlib
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, BinaryIO, Protocol, cast
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.ids import as_ids, printed_forms
+from nodefold.io.destination import check_writable, replacing
+from nodefold.io.text import PathLike, extension, require_file
+
+MODULES = {".npz": "npz", ".parquet": "parquet", ".emb": "word2vec", ".txt": "word2vec"}
+
+
+class VectorFormat(Protocol):
+    """What a format's module has. One that cannot hold every id also has `check_ids(forms, path)`."""
+
+    def read(self, path: str) -> Embedding: ...
+
+    def write(self, embedding: Embedding, file: BinaryIO) -> None: ...
+
+
+def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] = ()) -> None:
+    """Refuse, before the work, an output that could not be saved or that is one of the `inputs`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in MODULES:
+        raise InputError(f"{path}: the extension picks the format, and must be one of {', '.join(MODULES)}.")
+    check_writable(path, inputs)
+    if ids is None or (ids := as_ids(ids)).dtype != object:
+        return
+    forms = printed_forms(ids)
+    if (repeated := _first_repeat(forms)) is not None:
+        raise InputError(f"{path}: two nodes would both be written as {repeated!r}. Rename one of them.")
+    if check_ids := getattr(_format(suffix), "check_ids", None):
+        check_ids(forms, os.fspath(path))
+
+
+def save(embedding: Embedding, path: PathLike) -> None:
+    """Write vectors in the format that the extension names."""
+    check_destination(path, ids=embedding.ids)
+    with replacing(path) as file:
+        _format(Path(path).suffix.lower()).write(embedding, file)
+
+
+def load(path: PathLike) -> Embedding:
+    """Read vectors from .npz, .parquet or, under any other extension, word2vec text. No pickle is loaded."""
+    require_file(path)
+    embedding = _format(extension(path)).read(os.fspath(path))
+    if (repeated := _first_repeat(embedding.ids.tolist())) is not None:
+        raise InputError(f"{path} has more than one vector for the id {repeated!r}.")
+    if not (finite := np.isfinite(embedding.vectors).all(axis=1)).all():
+        raise InputError(f"{path}: the vector of {embedding.ids[~finite].tolist()[0]!r} is not finite.")
+    return embedding
+
+
+def _format(suffix: str) -> VectorFormat:
+    return cast(VectorFormat, importlib.import_module(f"nodefold.io.{MODULES.get(suffix, 'word2vec')}"))
+
+
+def _first_repeat(values: list[Any]) -> Any:
+    return None if len(set(values)) == len(values) else Counter(values).most_common(1)[0][0]
