@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.csr import merge_repeats, to_csr
+from nodefold.csr import to_csr
+from nodefold.repeats import merge_repeats
 from nodefold.runtime import kernel
 
 if TYPE_CHECKING:

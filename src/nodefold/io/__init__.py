@@ -8,6 +8,13 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.vectors import check_destination, load
 
 __all__ = [
-    "ReadOptions", "as_graph", "check_destination", "check_writable", "load", "read_graph", "read_labels",
-    "read_nodes", "replacing",
+    "ReadOptions",
+    "as_graph",
+    "check_destination",
+    "check_writable",
+    "load",
+    "read_graph",
+    "read_labels",
+    "read_nodes",
+    "replacing",
 ]

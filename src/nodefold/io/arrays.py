@@ -39,7 +39,7 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
     if widths[0] not in (2, 3) or len(set(widths)) > 1:
         odd = next(at for at, width in enumerate(widths) if width not in (2, 3) or width != widths[0])
         raise InputError(
-            f"Edge {odd} is {rows[odd]!r}. Edges must all be (source, target), or all (source, target, weight)."
+            f"Edge {odd} is {rows[odd]!r}. All must be (source, target), or all (source, target, weight)."
         )
     return _from_columns([[row[column] for row in rows] for column in range(widths[0])], options)
 

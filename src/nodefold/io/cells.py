@@ -2,22 +2,26 @@
 
 import csv
 import io
+import itertools
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError
-from nodefold.io.layout import TRAILING_COMMENT, Dialect, Layout
+from nodefold.io import names
+from nodefold.io.layout import TRAILING_COMMENT, Dialect, Layout, is_number
+from nodefold.io.options import ReadOptions
 from nodefold.runtime import kernel
 
 PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 
 
 class Cells(NamedTuple):
-    """A column is Int64 only if its cells print back the same, else String. An empty cell is null.
+    """A column is Int64 only if its cells print back the same; else String, or Float64 for weights.
 
+    An empty cell is null.
     `lines` numbers the rows, or is None if they follow one another. `short` is the first line that has too
     few cells, and its count. `comments` are the lines left out, by number.
     """
@@ -28,8 +32,8 @@ class Cells(NamedTuple):
     comments: tuple[tuple[int, str], ...] = ()
 
 
-def read_cells(data: bytes, path: str, layout: Layout) -> Cells:
-    regular = _read_regular(data, layout)
+def read_cells(data: bytes, path: str, layout: Layout, options: ReadOptions) -> Cells:
+    regular = _read_regular(data, layout, options)
     return Cells(regular) if regular is not None else _read_irregular(data, path, layout)
 
 
@@ -43,43 +47,69 @@ def width_error(path: str, line: int, count: int, layout: Layout) -> InputError:
     )
 
 
-def _read_regular(data: bytes, layout: Layout) -> pl.DataFrame | None:
+def _read_regular(data: bytes, layout: Layout, options: ReadOptions) -> pl.DataFrame | None:
     """Return the rows if every line is one, with every cell filled and none padded."""
-    sample, separator = layout.rows[1:], layout.dialect.separator
-    if not sample or any(len(row) != layout.width for row in sample):
+    separator, skipped = layout.dialect.separator, len(layout.above) + 1
+    if len(layout.rows) < 2 or any(len(row) != layout.width for row in layout.rows):
         return None
-    integers = [all(re.fullmatch(PLAIN_INTEGER, cell) for cell in column) for column in zip(*sample, strict=True)]
-    if any(integers) and _count_padded_integers(np.frombuffer(data, np.uint8), ord(separator)):
-        integers = [False] * layout.width
-    schema = {str(column): pl.Int64 if whole else pl.String for column, whole in enumerate(integers)}
+    start = sum(map(len, itertools.islice(io.BytesIO(data), skipped)))
+    padded_integers, odd_bytes = _count_hazards(np.frombuffer(data, np.uint8)[start - 1 :], ord(separator))
+    schema = {
+        str(column): _column_type(layout, column, bool(padded_integers), options)
+        for column in range(layout.width)
+    }
+    # A separator after the last cell of every line makes one more column, which must be empty.
+    trailing = {"trailing": pl.String} if layout.dialect.loose and data[start - 2] == ord(separator) else {}
     try:
         frame = pl.read_csv(
-            data, has_header=False, separator=separator, schema=schema, skip_lines=len(layout.above) + 1
+            data, has_header=False, separator=separator, schema=schema | trailing, skip_lines=skipped
         )
     except pl.exceptions.PolarsError:
+        return None
+    if trailing and frame.drop_in_place("trailing").count():
         return None
     blank_lines_at_end = max(0, len(data[-1000:]) - len(data[-1000:].rstrip(b"\n")) - 1)
     if frame.tail(blank_lines_at_end).count().sum_horizontal().item() == 0:
         frame = frame.head(frame.height - blank_lines_at_end)
-    return frame if _is_tidy(frame, layout.dialect) else None
+    return (
+        None
+        if any(frame.null_count().row(0)) or (odd_bytes and _has_odd_cells(frame, layout.dialect))
+        else frame
+    )
 
 
-def _is_tidy(frame: pl.DataFrame, dialect: Dialect) -> bool:
+def _column_type(layout: Layout, column: int, has_padded_integers: bool, options: ReadOptions) -> Any:
+    sample, first = [row[column] for row in layout.rows[1:]], layout.rows[0]
+    if all(re.fullmatch(PLAIN_INTEGER, cell) for cell in sample):
+        return pl.String if has_padded_integers else pl.Int64
+    # A float forgets its spelling, so only a column that cannot be of ids is parsed as one.
+    is_weight = (
+        column > 1 and first[0] and (is_number(first[column]) or first[column].lower() in names.WEIGHTS)
+    )
+    is_plain = options.source is None and options.target is None and not options.decimal_comma
+    is_float = all(is_number(cell) and "," not in cell for cell in sample)
+    return pl.Float64 if is_weight and is_plain and is_float else pl.String
+
+
+def _has_odd_cells(frame: pl.DataFrame, dialect: Dialect) -> bool:
     odd = r'^$|^[\s#%]|\s$|["\n]' + (r"|\t| " if dialect.loose else "")
-    checks = [pl.col(name).str.contains(odd).any() for name, kind in frame.schema.items() if kind == pl.String]
-    return not any(frame.null_count().row(0)) and not (checks and any(frame.select(checks).row(0)))
+    checks = [
+        pl.col(name).str.contains(odd).any() for name, kind in frame.schema.items() if kind == pl.String
+    ]
+    return bool(checks) and any(frame.select(checks).row(0))
 
 
 @kernel
-def _count_padded_integers(text: np.ndarray, separator: int) -> int:
-    """Count the cells that start like 07, +7 or -0, which an integer parser would take for other ids."""
-    count = 0
+def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int]:
+    """Count the cells that start like 07, +7 or -0, and the bytes that may be padding, quotes or comments."""
+    padded_integers = odd_bytes = 0
     for at in range(len(text) - 2):
         before, first, second = text[at], text[at + 1], text[at + 2]
         starts_cell = (before <= 44) | (before == separator)  # Line ends, spaces and quotes are all under 44.
-        padded = (first == 48) & (second >= 48) & (second <= 57)
-        count += starts_cell & (padded | (first == 43) | (first == 45) & (second == 48))
-    return count
+        leading_zero = (first == 48) & (second >= 48) & (second <= 57)
+        padded_integers += starts_cell & (leading_zero | (first == 43) | (first == 45) & (second == 48))
+        odd_bytes += ((second <= 37) | (second > 127)) & (second != 10) & (second != separator)
+    return padded_integers, odd_bytes + (len(text) > 1 and text[1] <= 37)
 
 
 def _read_irregular(data: bytes, path: str, layout: Layout) -> Cells:
@@ -98,7 +128,8 @@ def _read_irregular(data: bytes, path: str, layout: Layout) -> Cells:
     columns = [str(column) for column in range(layout.width)]
     rows = rows.filter(pl.any_horizontal(pl.col(columns).is_not_null()) | pl.col("extra"))
     if rows["extra"].any():
-        raise width_error(path, *rows.filter("extra").select("line", "count").row(0), layout)
+        line, count = rows.filter("extra").select("line", "count").row(0)
+        raise width_error(path, line, count, layout)
     needed = max(column for column, cell in enumerate(layout.rows[0], 1) if cell or column == 1)
     short = rows.filter(pl.col("count") < needed).select("line", "count")
     return Cells(rows.select(columns), rows["line"], short.row(0) if short.height else None, comments)

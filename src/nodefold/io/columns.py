@@ -73,7 +73,8 @@ def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.nd
     if weights.has_nulls():
         row = weights.is_null().arg_true()[0]
         raise InputError(
-            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number. Mend it, or {_IGNORE}."
+            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number. "
+            f"Mend it, or {_IGNORE}."
         )
     return weights.to_numpy()
 
@@ -95,18 +96,25 @@ def _named_ends(header: list[str]) -> tuple[int, int]:
 
 def _named_weight(table: Table, header: list[str], others: list[int], options: ReadOptions) -> int | None:
     candidates = [column for column in others if names.is_weight(header[column])]
-    if all(names.is_score(header[column]) for column in candidates):  # STRING lists the parts of its score too.
-        candidates = [column for column in candidates if "combined" in names.words(header[column])] or candidates
+    if all(
+        names.is_score(header[column]) for column in candidates
+    ):  # STRING lists the parts of its score too.
+        candidates = [
+            column for column in candidates if "combined" in names.words(header[column])
+        ] or candidates
     if len(candidates) == 1:
         return candidates[0]
-    candidates = candidates or [c for c in others if not names.is_id_or_time(header[c]) and table.is_numeric(c)]
+    candidates = candidates or [
+        c for c in others if not names.is_id_or_time(header[c]) and table.is_numeric(c)
+    ]
     if not candidates:
         return None
     if options.weighted and len(candidates) == 1 and not names.is_cost(header[candidates[0]]):
         return candidates[0]
     listed = " or ".join(repr(header[column]) for column in candidates[:8])
     raise InputError(
-        f"{table.path}: is {listed} the strength of an edge? Name the weights with --weight, or give --unweighted."
+        f"{table.path}: is {listed} the strength of an edge? "
+        "Name the weights with --weight, or give --unweighted."
     )
 
 

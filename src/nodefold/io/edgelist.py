@@ -44,7 +44,6 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
     for option, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
         if column is not None:
             edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
-    edges.columns["header"] = table.header is not None
     return edges
 
 
@@ -87,8 +86,8 @@ def _sides(
         bipartite = _konect(table)[0] == "bip" or same_kind is False
         if not bipartite and same_kind is None and sources.is_in(targets.unique().implode()).any():
             raise InputError(
-                f"{table.path}: some ids are in both {first!r} and {second!r}. If these are two kinds of node "
-                "that happen to share ids, give --bipartite; if one kind, --no-bipartite."
+                f"{table.path}: some ids are in both {first!r} and {second!r}. If they are two kinds "
+                "of node that happen to share ids, give --bipartite; if one kind, --no-bipartite."
             )
     if not bipartite:
         return None

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.csr import DisagreementError, Pairs, merge_repeats, to_csr
+from nodefold.csr import to_csr
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import pair_up, printed
 from nodefold.io.options import ReadOptions
+from nodefold.repeats import DisagreementError, Pairs, merge_repeats
 
 MAX_NODES = 2**31 - 1
 
@@ -94,7 +95,7 @@ def _chosen_weights(edges: Edges, options: ReadOptions) -> tuple[np.ndarray | No
 
 def _merge(edges: Edges, weights: np.ndarray | None, directed: bool, options: ReadOptions) -> Pairs:
     rule = "sum" if options.repeats == "count" else options.repeats or ("agree" if edges.are_scores else None)
-    sources, targets = (np.require(end, np.int32, "CW") for end in (edges.sources, edges.targets))
+    sources, targets = (np.require(end, np.int32, ["C", "W"]) for end in (edges.sources, edges.targets))
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             pairs = merge_repeats(sources, targets, weights, directed, rule)

@@ -63,8 +63,8 @@ def read_graph(path: PathLike, **options: Any) -> Graph:
     found = identify(path, data)
     if found.module is None:
         raise InputError(
-            f"{path} is {found.name}, which nodefold cannot read as a graph. Save it as a text table with one "
-            "edge per line, or load it with NetworkX or SciPy and pass that to as_graph."
+            f"{path} is {found.name}, which nodefold cannot read as a graph. Save it as a text table "
+            "with one edge per line, or load it with NetworkX or SciPy and pass that to as_graph."
         )
     edges = importlib.import_module(found.module).read(data, path, chosen)
     del data

@@ -36,7 +36,9 @@ class Dialect:
         if self.loose:
             line = re.sub(TRAILING_COMMENT, "", line).replace("\t", " ").strip()
         delimiter = " " if self.loose else self.separator
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+        return [
+            cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        ]
 
 
 @dataclass(frozen=True)
@@ -87,14 +89,16 @@ def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
             raise InputError(f"--delimiter is one ASCII character, tab or space, not {separator!r}.")
         return Dialect(separator, separator == " ", comment)
     # Each line has a vote, so that neither a title nor a bad row hides the separator. A header has them all.
-    headers = [line for line in lines[:1] if names.is_header(re.split(r"[\t;,|]", line)) and _sniff(line) != " "]
+    headers = [
+        line for line in lines[:1] if names.is_header(re.split(r"[\t;,|]", line)) and _sniff(line) != " "
+    ]
     votes = Counter(filter(None, map(_sniff, headers or lines[::-1])))
     separator = votes.most_common(1)[0][0] if votes else ","
     if separator == "," and all(re.fullmatch(r"(?:[^\s,]+ +){2}\d+(?:,\d+)?", line) for line in lines):
         separator = " "  # Two ids, and a weight with a decimal comma.
     # Lists of numbers mix tabs and spaces freely; a name between tabs may hold a space.
-    numeric = len(lines) > 1 and all(is_number(cell) for line in lines[1:] for cell in line.split())
-    loose = separator == " " or (separator == "\t" and numeric and any(map(is_number, lines[0].split())))
+    numeric = all(is_number(cell) for line in lines for cell in line.split())
+    loose = separator == " " or (separator == "\t" and numeric)
     return Dialect(separator, loose, comment)
 
 
@@ -102,7 +106,7 @@ def _sniff(line: str) -> str | None:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff(line.strip()[:1000].replace("'", ""), _SEPARATORS).delimiter
+        return sniffer.sniff(re.sub(r""""[^"]*"|'""", "x", line.strip()[:1000]), _SEPARATORS).delimiter
     except csv.Error:
         return None
 
@@ -115,10 +119,14 @@ def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
         row, above = rows[start], rows[:start]
         named = names.is_header(row) or names.is_numbered_header(row)
         if named and filled[start] >= usual:
-            set_apart = start and numbers[start] > numbers[start - 1] + 1 and names.is_header(row)
+            set_apart = (
+                start and usual > 1 and numbers[start] > numbers[start - 1] + 1 and names.is_header(row)
+            )
             if all(count != usual for count in filled[:start]) or (set_apart and not _is_numeric(above)):
                 return start
     start = filled.index(usual)
+    if start and len(rows[start - 1]) == len(rows[start]) and filled[start - 1] > 1:
+        return 0  # A row with an empty cell, such as the header over a data frame's index.
     is_prose = not any(is_number(row[0]) for row in rows[:start])
     has_numbers = any(_is_numeric(rows[start + 1 :], column) for column in range(usual))
     is_named = not any(map(is_number, rows[start]))

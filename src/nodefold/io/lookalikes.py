@@ -39,7 +39,10 @@ def _is_matrix(table: Table) -> bool:
     if not values.diagonal().any():
         return True
     is_fractional = height == width and (values[:, :2] % 1).any()
-    return height > 3 and bool(np.array_equal(values, values.T) or is_fractional or (values == 0).mean() > 0.4)
+    is_symmetric = np.array_equal(values, values.T)
+    if height == 3:
+        return bool(is_symmetric and is_fractional)
+    return bool(is_symmetric or is_fractional or (values == 0).mean() > 0.4)
 
 
 def _is_adjacency_list(table: Table) -> bool:
@@ -53,7 +56,9 @@ def _is_adjacency_list(table: Table) -> bool:
     if len(neighbours) == 2 and len(nodes) < 5:  # Too small to tell from ids with whole weights.
         return False
     known = _text(nodes).implode()
-    return nodes.is_unique().all() and all(_text(column).drop_nulls().is_in(known).all() for column in neighbours)
+    return nodes.is_unique().all() and all(
+        _text(column).drop_nulls().is_in(known).all() for column in neighbours
+    )
 
 
 def _has_relation_in_middle(table: Table) -> bool:

@@ -11,24 +11,30 @@ def _words(text: str) -> frozenset[str]:
 _SOURCES, _TARGETS = _words("source src from"), _words("target tgt trg dst dest destination to")
 # These name the ends only where no better pair does: `start` and `end` are as often times.
 _LESSER_SOURCES = _words("start head u origin sender caller follower citing parent")
-_LESSER_TARGETS = _words("end tail v receiver recipient callee followee followed cited child destination dest")
+_LESSER_TARGETS = _words(
+    "end tail v receiver recipient callee followee followed cited child destination dest"
+)
 WEIGHTS = _words("weight weights score count rating value")
 LABELS = _words("label labels class classes category group community cluster y")
 NODES = _words("node nodes vertex id ids name")
 
 # A name for the other end that makes it the same kind of node as the first.
-_RELATIVES = _words("friend neighbor neighbour follower followee following followed follows parent child contact")
+_RELATIVES = _words(
+    "friend neighbor neighbour follower followee following followed follows parent child contact"
+)
 _FILLERS = NODES | _words("idx index key no num number code symbol identifier")
 _ROLES = _SOURCES | _TARGETS | _LESSER_SOURCES | _LESSER_TARGETS | _words("first second left right other")
 _TIMES = _words("time timestamp ts date datetime year month day hour created updated start end since at")
 _COSTS = _words("distance dist cost length p pval pvalue padj q qvalue fdr e evalue error")
 _ROW_NUMBERS = {(), ("index",), ("row",), ("unnamed", "0"), ("edge", "id"), ("row", "id")}
-_PEOPLE = _words("user customer client person people member author actor student employee player reader buyer")
+_PEOPLE = _words(
+    "user customer client person people member author actor student employee player reader buyer"
+)
 _THINGS = _words(
-    "item product movie film book song track artist album game app video article paper document doc page post "
-    "tag hashtag word term topic keyword category genre venue event group company business store merchant "
-    "restaurant course project skill job location drug compound chemical gene protein disease phenotype "
-    "pathway patient symptom plant pollinator host recipe ingredient query playlist"
+    "item product movie film book song track artist album game app video article paper document doc page "
+    "post tag hashtag word term topic keyword category genre venue event group company business store "
+    "merchant restaurant course project skill job location drug compound chemical gene protein disease "
+    "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist"
 )
 
 
@@ -41,13 +47,19 @@ def words(name: str) -> list[str]:
     """
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
     known = _PEOPLE | _THINGS | _ROLES | _RELATIVES | NODES
-    return [w for part in parts for w in ([part[:-2], "id"] if part[-2:] == "id" and part[:-2] in known else [part])]
+    return [
+        w
+        for part in parts
+        for w in ([part[:-2], "id"] if part[-2:] == "id" and part[:-2] in known else [part])
+    ]
 
 
 @functools.lru_cache(4096)
 def stem(name: str) -> str:
     """Return the kind of node that a name speaks of: `user` for `source_user_id`, nothing for `node1`."""
-    kept = [word for word in words(name) if word not in _FILLERS | _ROLES and len(word) > 1 and not word.isdigit()]
+    kept = [
+        word for word in words(name) if word not in _FILLERS | _ROLES and len(word) > 1 and not word.isdigit()
+    ]
     joined = "_".join(kept)
     return joined[:-1] if joined.endswith("s") and joined[:-1] in _PEOPLE | _THINGS else joined
 
@@ -86,7 +98,9 @@ def is_row_number(name: str) -> bool:
 
 def is_id_or_time(name: str) -> bool:
     parts = words(name)
-    return is_row_number(name) or (parts[-1] not in WEIGHTS and bool((_TIMES | {"id", "key"}).intersection(parts)))
+    return is_row_number(name) or (
+        parts[-1] not in WEIGHTS and bool((_TIMES | {"id", "key"}).intersection(parts))
+    )
 
 
 def is_known(name: str) -> bool:
@@ -94,6 +108,11 @@ def is_known(name: str) -> bool:
     parts = words(name)
     vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES
     return bool(parts) and all(part in vocabulary or part in ("combined", "edge", "type") for part in parts)
+
+
+def is_structural(name: str) -> bool:
+    """Tell whether a name, like `node`, `user_id` or `label`, is of a table's parts and so an unlikely id."""
+    return len(name) > 1 and is_known(name) and bool((NODES | LABELS | WEIGHTS).intersection(words(name)))
 
 
 def is_header(cells: list[str]) -> bool:
@@ -127,7 +146,12 @@ def are_counterparts(first: str, second: str) -> bool:
     """Tell whether two names are like `gene_a` and `gene_b`, or like `user` and `friend`."""
     if is_numbered_node(first) and is_numbered_node(second):
         return stem(first) == stem(second) and words(first)[-1] != words(second)[-1]
-    return is_kind(first) and is_known(second) and not is_weight(second) and bool(_RELATIVES & set(words(second)))
+    return (
+        is_kind(first)
+        and is_known(second)
+        and not is_weight(second)
+        and bool(_RELATIVES & set(words(second)))
+    )
 
 
 def are_two_kinds(first: str, second: str) -> bool:

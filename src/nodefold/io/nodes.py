@@ -76,7 +76,9 @@ def _node_column(table: "Table", chosen: str | None) -> int:
     columns = [column for column in range(len(table.columns)) if column != _side(table)]
     for fits in (
         lambda name: bool(names.words(name)) and set(names.words(name)) <= names.NODES - {"name"},
-        lambda name: name.lower() not in names.LABELS and not (names.is_row_number(name) and len(columns) > 2),
+        lambda name: (
+            name.lower() not in names.LABELS and not (names.is_row_number(name) and len(columns) > 2)
+        ),
     ):
         if named := _named(table, columns, fits):
             return named[0]

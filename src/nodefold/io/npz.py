@@ -31,7 +31,7 @@ def write(embedding: Embedding, file: BinaryIO) -> None:
 
 def read(path: str) -> Embedding:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             keys = next((keys for keys in _KEYS if set(keys) <= set(archive.files)), None)
             if keys is None:
                 raise ValueError(f"it has {', '.join(archive.files) or 'nothing'}, not ids and vectors")

@@ -1,11 +1,15 @@
 """From the ids at the ends of edges to row numbers."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 
 from nodefold.ids import as_ids
 from nodefold.io.edges import Edges, two_sided_ids
+from nodefold.runtime import blocks, parallel_map
+
+_BLOCK = 2**17
 
 
 def number_ends(sources: Any, targets: Any, sides: tuple[str, str] | None = None) -> Edges:
@@ -24,8 +28,8 @@ def number(*columns: Any) -> tuple[np.ndarray, list[np.ndarray]]:
     """
     if not isinstance(columns[0], np.ndarray):
         if not columns[0].dtype.is_integer():
-            return _number_series(columns)
-        columns = tuple(column.to_numpy() for column in columns)
+            return _number_text(columns)
+        columns = tuple(parallel_map(lambda column: column.to_numpy(), columns))
     if len(columns[0]) and all(column.dtype == np.int64 for column in columns):
         return _number_integers(columns)
     return _number_objects([column.tolist() for column in columns])
@@ -34,9 +38,7 @@ def number(*columns: Any) -> tuple[np.ndarray, list[np.ndarray]]:
 def _number_integers(columns: tuple[np.ndarray, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
     low, high = min(int(column.min()) for column in columns), max(int(column.max()) for column in columns)
     if low < 0 or high > 8 * len(columns[0]) + 2**16:  # Too sparse for a table with a slot per integer.
-        import polars as pl
-
-        return _number_series(tuple(pl.Series(column) for column in columns))
+        return _number_sparse(columns)
     present = np.zeros(high + 1, bool)
     for column in columns:
         present[column] = True
@@ -47,14 +49,51 @@ def _number_integers(columns: tuple[np.ndarray, ...]) -> tuple[np.ndarray, list[
     return ids, [rows[column] for column in columns]
 
 
-def _number_series(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
+def _number_sparse(columns: tuple[np.ndarray, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
+    from nodefold.io.distinct import number_distinct
+
+    ends = np.concatenate(columns)
+    firsts, numbers = number_distinct(ends)
+    order = np.argsort(ends[firsts])
+    return ends[firsts[order]], _renumbered(np.split(numbers, len(columns)), order)
+
+
+def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Number the ids' hashes, then make sure that no two ids shared one."""
     import polars as pl
 
-    ends = pl.concat([column.alias("id") for column in columns]).to_frame().lazy()
-    ids = ends.unique().sort("id").collect(engine="streaming")
-    numbered = ends.join(ids.lazy().with_row_index("row"), on="id", how="left", maintain_order="left")
-    rows = numbered.select(pl.col("row").cast(pl.Int32)).collect(engine="streaming")["row"]
-    return ids["id"].to_numpy(writable=True), np.split(rows.to_numpy(writable=True), len(columns))
+    from nodefold.io.distinct import number_distinct
+
+    ends = pl.concat(columns, rechunk=False)
+    for seed in itertools.count():
+        firsts, numbers = number_distinct(_hashes(ends, seed))
+        ids = ends.gather(firsts)
+        if _spell_out(ids, numbers, ends):
+            break
+    order = ids.arg_sort().to_numpy()
+    return ids.gather(order).to_numpy(writable=True), _renumbered(np.split(numbers, len(columns)), order)
+
+
+def _hashes(ends: Any, seed: int) -> np.ndarray:
+    hashes = np.empty(len(ends), np.uint64)
+    parallel_map(
+        lambda part: np.copyto(hashes[part], ends[part].hash(seed).to_numpy()), blocks(len(ends), _BLOCK)
+    )
+    return hashes.view(np.int64)
+
+
+def _spell_out(ids: Any, numbers: np.ndarray, ends: Any) -> bool:
+    """Tell whether `numbers`, as rows of `ids`, give back `ends`."""
+    rows = numbers.view(np.uint32)
+    return all(
+        parallel_map(lambda part: (ids.gather(rows[part]) == ends[part]).all(), blocks(len(ends), _BLOCK))
+    )
+
+
+def _renumbered(columns: list[np.ndarray], order: np.ndarray) -> list[np.ndarray]:
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return parallel_map(ranks.__getitem__, columns)
 
 
 def _number_objects(columns: list[list[Any]]) -> tuple[np.ndarray, list[np.ndarray]]:

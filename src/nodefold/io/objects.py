@@ -72,4 +72,6 @@ def _reread(graph: Graph, options: ReadOptions) -> Graph:
     weights = None if graph.weights is None else graph.weights[kept]
     edges = Edges(graph.ids, rows[kept], graph.indices[kept], weights, graph.directed, graph.sides)
     edges.columns = graph.reading.get("options", {}) | options.given()
+    if options.ignores_weights:
+        edges.columns.pop("weight", None)
     return build_graph(edges, replace(options, weight=None))

@@ -7,8 +7,6 @@ from typing import Any, Literal, get_args
 
 from nodefold.errors import InputError
 
-Repeats = Literal["sum", "max", "mean", "last", "count"]
-
 NEGATIVES = {
     "undirected": "directed",
     "unweighted": "weighted",
@@ -33,7 +31,7 @@ class ReadOptions:
     weight: str | None = _flag("The column or edge attribute that holds the weights.")
     min_weight: float | None = _flag("Drop the edges that weigh less than this, after merging repeats.")
     bipartite: bool | None = _flag("Whether the two ends are different kinds of node, like users and items.")
-    repeats: Repeats | None = _flag(
+    repeats: Literal["sum", "max", "mean", "last", "count"] | None = _flag(
         "How to merge a pair that is listed again; count makes weights of repeats."
     )
     delimiter: str | None = _flag("The character between columns, or tab or space. Default: detected.")
@@ -42,8 +40,9 @@ class ReadOptions:
     encoding: str | None = _flag("The file's text encoding, such as cp1252. Default: detected.")
 
     def __post_init__(self) -> None:
-        if self.repeats not in (None, *get_args(Repeats)):
-            raise InputError(f"--repeats is one of {', '.join(get_args(Repeats))}, not {self.repeats!r}.")
+        rules = get_args(get_args(ReadOptions.__annotations__["repeats"])[0])
+        if self.repeats not in (None, *rules):
+            raise InputError(f"--repeats is one of {', '.join(rules)}, not {self.repeats!r}.")
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError("--unweighted cannot go with --weight or --repeats count.")
         if self.weight is not None and self.repeats == "count":

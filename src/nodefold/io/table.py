@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from nodefold.errors import InputError
-from nodefold.io import names
 from nodefold.io.cells import PLAIN_INTEGER, Cells, read_cells, width_error
+from nodefold.io.header import commented_header, is_header
 from nodefold.io.layout import NUMBER, Layout, find_layout, is_number
 from nodefold.io.options import ReadOptions
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of Int64 or String, with their names if there was a header.
+    """Columns as in `Cells`, with their names if there was a header.
 
     `locate` says where in the input a row is, and `preamble` holds the lines above the table.
     """
@@ -45,20 +45,26 @@ class Table:
         """Return a column, or name the first row where it is empty."""
         cells = self.columns[column]
         if cells.has_nulls():
-            raise InputError(f"{self.locate(cells.is_null().arg_true()[0])}: {self.title(column)} is empty.{remedy}")
+            raise InputError(
+                f"{self.locate(cells.is_null().arg_true()[0])}: {self.title(column)} is empty.{remedy}"
+            )
         return cells
 
     def ids(self, *columns: int) -> list[pl.Series]:
         """Return columns of ids: all as integers if every cell is a plain one, else all as text."""
         cells = [self.filled(column) for column in columns]
-        if all(_are_plain_integers(column.head(100)) for column in cells) and all(map(_are_plain_integers, cells)):
+        if all(_are_plain_integers(column.head(100)) for column in cells) and all(
+            map(_are_plain_integers, cells)
+        ):
             return [column.cast(pl.Int64) for column in cells]
         return [column.cast(pl.String) for column in cells]
 
     def is_numeric(self, column: int) -> bool:
         """Tell whether a column is meant to hold numbers, so that a cell that is none is a mistake."""
         cells = self.columns[column].drop_nulls().head(1000).cast(pl.String)
-        numbers = cells.str.contains(rf"(?i)^(?:{NUMBER}|[+-]?(?:nan|inf|infinity)|\d{{1,3}}(?:[ ,.\xa0]\d{{3}})+[.,]?\d*)$")
+        numbers = cells.str.contains(
+            rf"(?i)^(?:{NUMBER}|[+-]?(?:nan|inf|infinity)|\d{{1,3}}(?:[ ,.\xa0]\d{{3}})+[.,]?\d*)$"
+        )
         return len(cells) > 0 and 2 * numbers.sum() >= len(cells)
 
 
@@ -70,10 +76,10 @@ def read_table(data: bytes, path: str, options: ReadOptions, is_list: bool = Fal
     layout = find_layout(data, path, options)
     if is_list and layout.dialect.loose and not options.delimiter and not is_number(layout.rows[-1][0]):
         layout = find_layout(data, path, replace(options, delimiter="tab"))
-    cells = read_cells(data, path, layout)
+    cells = read_cells(data, path, layout, options)
     first, first_line = layout.rows[0], len(layout.above) + 1
-    commented = None if options.header is False else _commented_header(layout)
-    has_header = not commented and _is_header(first, cells.frame, f"{path}, line {first_line}", options)
+    commented = None if options.header is False else commented_header(layout)
+    has_header = not commented and is_header(first, cells.frame, f"{path}, line {first_line}", options)
     if cells.short and (layout.dialect.loose or not has_header):
         raise width_error(path, *cells.short, layout)
     if has_header and not cells.frame.height:
@@ -93,67 +99,22 @@ def read_table(data: bytes, path: str, options: ReadOptions, is_list: bool = Fal
 
 
 def _are_plain_integers(cells: pl.Series) -> bool:
-    if cells.dtype.is_integer():
-        return True
-    return not cells.cast(pl.Int64, strict=False).has_nulls() and not cells.str.contains(r"^(?:\+|-0|0.)").any()
+    if cells.dtype != pl.String:
+        return cells.dtype.is_integer()
+    return (
+        not cells.cast(pl.Int64, strict=False).has_nulls() and not cells.str.contains(r"^(?:\+|-0|0.)").any()
+    )
 
 
 def _prepend(cell: str, column: pl.Series) -> pl.Series:
     if column.dtype == pl.Int64 and re.fullmatch(PLAIN_INTEGER, cell):
         return pl.Series([int(cell)]).append(column)
+    if (
+        column.dtype == pl.Float64
+        and not (number := pl.Series([cell]).cast(pl.Float64, strict=False)).has_nulls()
+    ):
+        return number.append(column)
     return pl.Series([cell or None], dtype=pl.String).append(column.cast(pl.String))
-
-
-def _commented_header(layout: Layout) -> list[str] | None:
-    """Return the names in a last comment line such as `# FromNodeId ToNodeId`."""
-    last = next((line.strip() for line in reversed(layout.above) if line.strip()), "")
-    if last[:1] not in ("#", "%") or names.is_header(layout.rows[0]):
-        return None
-    text = last.lstrip("#% \t")
-    for cells in (layout.dialect.split(text), re.split(r"[\s,;]+", text)):
-        if len(cells) == layout.width and (names.is_header(cells) or names.is_numbered_header(cells)):
-            is_sentence = layout.dialect.separator == " " and not all(
-                names.is_known(cell) or names.is_numbered_node(cell) for cell in cells[:2]
-            )
-            return None if is_sentence or any(map(is_number, cells)) else cells
-    return None
-
-
-def _is_header(first: list[str], rest: pl.DataFrame, place: str, options: ReadOptions) -> bool:
-    if options.header is not None:
-        return options.header
-    chosen = {str(name).lower() for name in (options.source, options.target, options.weight) if name}
-    if names.is_header(first) or any(cell.lower() in chosen and not is_number(cell) for cell in first):
-        return True
-    if not first[0] and all(first[1:]):  # The unnamed index of a saved data frame.
-        return True
-    if all(map(is_number, first[:2])) or any(_occurs(cell, column) for cell in first[:2] for column in rest[:, :2]):
-        return False
-    if any(cell and not is_number(cell) and _all_numbers(column) for cell, column in zip(first, rest, strict=True)):
-        return True
-    if len(first) == 1 or any(map(is_number, first)):
-        return False
-    if names.is_numbered_header(first) and not (rest.height and _are_numbered_like(first[0], rest[:, 0])):
-        return True
-    raise InputError(f"{place}: is {', '.join(first[:5])!r} a header or data? Give --header or --no-header.")
-
-
-def _occurs(cell: str, column: pl.Series) -> bool:
-    if column.dtype == pl.String:
-        return (column.head(1000) == cell).any() or (column == cell).any()
-    return bool(re.fullmatch(PLAIN_INTEGER, cell)) and (column == int(cell)).any()
-
-
-def _all_numbers(column: pl.Series) -> bool:
-    cells = column.drop_nulls()
-    if cells.dtype != pl.String:
-        return len(cells) > 0
-    return len(cells) > 0 and all(part.str.contains(f"^{NUMBER}$").all() for part in (cells.head(100), cells))
-
-
-def _are_numbered_like(cell: str, column: pl.Series) -> bool:
-    """Tell whether `node1` stands over `node3` or the like, and so may be an id itself."""
-    return any(names.words(str(other))[:-1] == names.words(cell)[:-1] for other in column.head(20))
 
 
 def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commented_header: bool) -> None:
@@ -161,10 +122,11 @@ def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commen
     above = list(enumerate(layout.above, 1))[: -1 if has_commented_header else None]
     for number, line in (*above, *cells.comments):
         if re.match(r"[#%]\w", line) and len(layout.dialect.split(line)) == layout.width:
-            if _all_numbers(cells.frame[:, 0].head(100)):
+            if is_number(layout.rows[-1][0]):
                 return
             raise InputError(
-                f"{path}, line {number}: is {line[:60]!r} a comment or data? Give --comments or --no-comments."
+                f"{path}, line {number}: is {line[:60]!r} a comment or data? "
+                "Give --comments or --no-comments."
             )
 
 

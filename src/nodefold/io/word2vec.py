@@ -56,7 +56,9 @@ def read(path: str) -> Embedding:
         raise _bad_line(data, path, skipped, int(sizes[2]) if sizes else 1)
     frame = _parse(data, path, skipped, width)
     if sizes and frame.height != int(sizes[1]):
-        raise InputError(f"{path}, line 1: it promises {int(sizes[1]):,} vectors, but {frame.height:,} follow.")
+        raise InputError(
+            f"{path}, line 1: it promises {int(sizes[1]):,} vectors, but {frame.height:,} follow."
+        )
     (ids,) = Table(path, [frame["id"]], None, lambda row: f"{path}, line {row + skipped + 1}").ids(0)
     return Embedding(ids.to_numpy(writable=True), frame.drop("id").to_numpy(order="c", writable=True))
 
@@ -64,7 +66,9 @@ def read(path: str) -> Embedding:
 def _parse(data: bytes, path: str, skipped: int, width: int) -> pl.DataFrame:
     schema = {"id": pl.String} | {str(column): pl.Float32 for column in range(width)}
     try:
-        frame = pl.read_csv(data, has_header=False, separator=" ", quote_char=None, schema=schema, skip_lines=skipped)
+        frame = pl.read_csv(
+            data, has_header=False, separator=" ", quote_char=None, schema=schema, skip_lines=skipped
+        )
     except pl.exceptions.PolarsError:
         raise _bad_line(data, path, skipped, width) from None
     if any(frame.null_count().row(0)):

@@ -1,0 +1,76 @@
+"""Whether a table's first row names its columns."""
+
+import re
+
+import polars as pl
+
+from nodefold.errors import InputError
+from nodefold.io import names
+from nodefold.io.cells import PLAIN_INTEGER
+from nodefold.io.layout import NUMBER, Layout, is_number
+from nodefold.io.options import ReadOptions
+
+
+def commented_header(layout: Layout) -> list[str] | None:
+    """Return the names in a last comment line such as `# FromNodeId ToNodeId`."""
+    last = next((line.strip() for line in reversed(layout.above) if line.strip()), "")
+    if last[:1] not in ("#", "%") or names.is_header(layout.rows[0]):
+        return None
+    text = last.lstrip("#% \t")[:10_000]
+    for cells in (layout.dialect.split(text), re.split(r"[\s,;]+", text)):
+        # A remark can have the right number of words, so the first two must both be names.
+        are_names = all(names.is_known(cell) or names.is_numbered_node(cell) for cell in cells[:2])
+        if len(cells) == layout.width and are_names and not any(map(is_number, cells)):
+            return cells
+    return None
+
+
+def is_header(first: list[str], rest: pl.DataFrame, place: str, options: ReadOptions) -> bool:
+    """Decide from the first row and the rows under it, or ask."""
+    if options.header is not None:
+        return options.header
+    if _is_named(first, options):
+        return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
+    if all(map(is_number, first[:2])) or _recurs(first, rest):
+        return False
+    texts = [column for cell, column in zip(first, rest, strict=True) if cell and not is_number(cell)]
+    if any(map(_all_numbers, texts)):
+        return True
+    if len(first) == 1 or any(map(is_number, first)):
+        return False
+    if any(map(names.is_structural, first)):
+        return True
+    if names.is_numbered_header(first) and not _are_numbered_like(first[0], rest[:, 0]):
+        return True
+    raise InputError(f"{place}: is {', '.join(first[:5])!r} a header or data? Give --header or --no-header.")
+
+
+def _all_numbers(column: pl.Series) -> bool:
+    cells = column.drop_nulls()
+    if cells.dtype != pl.String or not len(cells):
+        return len(cells) > 0
+    return all(part.str.contains(f"^{NUMBER}$").all() for part in (cells.head(100), cells))
+
+
+def _is_named(first: list[str], options: ReadOptions) -> bool:
+    chosen = {str(name).lower() for name in (options.source, options.target, options.weight) if name}
+    is_over_index = len(first) > 2 and not first[0] and all(first[1:])  # As data frames are saved.
+    is_chosen = any(cell.lower() in chosen and not is_number(cell) for cell in first)
+    return names.is_header(first) or is_over_index or is_chosen
+
+
+def _recurs(first: list[str], rest: pl.DataFrame) -> bool:
+    # The top of the table nearly always settles it, and costs nothing to search.
+    parts = (rest[:1000, :2], rest[:, :2])
+    return any(_occurs(cell, column) for part in parts for column in part for cell in first[:2])
+
+
+def _occurs(cell: str, column: pl.Series) -> bool:
+    if column.dtype == pl.String:
+        return (column == cell).any()
+    return bool(re.fullmatch(PLAIN_INTEGER, cell)) and (column == int(cell)).any()
+
+
+def _are_numbered_like(cell: str, column: pl.Series) -> bool:
+    """Tell whether `node1` stands over `node3` or the like, and so may be an id itself."""
+    return any(names.words(str(other))[:-1] == names.words(cell)[:-1] for other in column.head(20))
