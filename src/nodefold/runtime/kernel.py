@@ -19,6 +19,7 @@ class Kernel:
         self.py_func = function
         self._compiled: Any = None
         functools.update_wrapper(self, function)
+        function._is_kernel = True  # type: ignore[attr-defined]
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._compiled or self._build())(*arguments)
@@ -68,7 +69,7 @@ def _announce_compilation() -> None:
         announced = False
 
         def on_start(self, started: Any) -> None:
-            if not self.announced and started.data["dispatcher"].__module__.startswith("nodefold."):
+            if not self.announced and hasattr(started.data["dispatcher"].py_func, "_is_kernel"):
                 self.announced = True
                 log.info("Compiling for this processor. It takes a few seconds, and later runs reuse it.")
 

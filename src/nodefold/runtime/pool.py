@@ -1,15 +1,14 @@
-"""One thread pool for the whole process, and the hold on BLAS that goes with it."""
+"""One thread pool for the whole process."""
 
 import itertools
 import os
-import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from nodefold.runtime.blas import BlasHold
 from nodefold.runtime.limits import usable_cores
 
 Task = TypeVar("Task")
@@ -20,42 +19,12 @@ MAX_WORKERS = 1024
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 
 
-class _Shared:
-    """Process-wide state. BLAS's thread count is global, so concurrent fits count their holds on it."""
-
-    def __init__(self) -> None:
-        self.executor = ThreadPoolExecutor(MAX_WORKERS, "nodefold")
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.limiter: Any = None
-        self.controller: Any = None
-        self.modules_seen = 0
-
-    def hold_blas(self) -> None:
-        # Loaded first, so that SciPy's own copy of BLAS is held too.
-        import scipy.linalg  # noqa: F401
-        from threadpoolctl import ThreadpoolController
-
-        with self.lock:
-            if self.holders == 0:
-                if self.modules_seen != len(sys.modules):  # Finding the libraries takes milliseconds.
-                    self.controller, self.modules_seen = ThreadpoolController(), len(sys.modules)
-                self.limiter = self.controller.limit(limits=1, user_api="blas")
-            self.holders += 1
-
-    def release_blas(self) -> None:
-        with self.lock:
-            self.holders -= 1
-            if self.holders == 0:
-                self.limiter.restore_original_limits()
-
-
-_shared = _Shared()
+_executor, _blas = ThreadPoolExecutor(MAX_WORKERS, "nodefold"), BlasHold()
 
 
 def _start_afresh() -> None:
-    global _shared
-    _shared = _Shared()
+    global _executor, _blas
+    _executor, _blas = ThreadPoolExecutor(MAX_WORKERS, "nodefold"), BlasHold()
 
 
 if hasattr(os, "register_at_fork"):
@@ -70,14 +39,12 @@ def current_workers() -> int:
 @contextmanager
 def threads(workers: int | None = None) -> Iterator[None]:
     """Run the body on `workers` threads (None or 0: as the caller does), with BLAS held to one each."""
-    shared = _shared
-    shared.hold_blas()
     token = _workers.set(min(workers or current_workers(), MAX_WORKERS))
     try:
-        yield
+        with _blas:
+            yield
     finally:
         _workers.reset(token)
-        shared.release_blas()
 
 
 def blocks(count: int, size: int) -> list[slice]:
@@ -110,7 +77,11 @@ def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> l
         finally:
             _workers.reset(token)
 
-    futures = [_shared.executor.submit(drain) for _ in range(helpers)]
+    def assist() -> None:
+        _blas.cover_pool_thread()
+        drain()
+
+    futures = [_executor.submit(assist) for _ in range(helpers)]
     try:
         drain()
     finally:

@@ -1,0 +1,47 @@
+"""The sparse product's traffic against the memory bandwidth that a plain copy reaches on this machine."""
+
+import time
+
+import numpy as np
+from suites import MILLION
+
+import nodefold as nf
+from nodefold.linalg import open_backend
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.runtime import blocks, parallel_map, threads
+from nodefold.runtime.limits import usable_cores
+
+COLUMNS = 128
+
+
+def best_seconds(job) -> float:
+    times = []
+    for _ in range(5):
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def main() -> None:
+    matrix, ops = adjacency_matrix(nf.read_graph(MILLION.file())), open_backend()
+    operator, x = ops.operator(matrix), ops.random(matrix.shape[0], COLUMNS, 0)
+    source = ops.gather(x)
+    target, parts = np.ones_like(source), blocks(len(source), 2**14)
+    # Each entry reads its index, its value and a row of x, cached or not. Each row is written once.
+    traffic = matrix.nnz * (8 + 4 * COLUMNS) + source.nbytes
+    print("| Threads | Copy, read + written | Product | Its traffic | Share |\n|---|---|---|---|---|")
+    for workers in sorted({1, usable_cores()}):
+        with threads(workers):
+            copy = best_seconds(
+                lambda: parallel_map(lambda part: np.copyto(target[part], source[part]), parts)
+            )
+            product = best_seconds(lambda: ops.product(operator, x))
+        limit, reached = 2 * source.nbytes / copy / 1e9, traffic / product / 1e9
+        print(
+            f"| {workers} | {limit:.0f} GB/s | {product:.3f} s | {reached:.0f} GB/s | {reached / limit:.0%} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""The backend that keeps tall matrices in this process's memory."""
+
+import functools
+import weakref
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from nodefold.linalg.cpu_kernels import fill_random, multiply_rows
+from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime.buffers import aligned_zeros, padded
+from nodefold.runtime.progress import advancer
+
+_BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
+_EDGES_PER_TASK = 2**15
+_GRAM_TASKS = 256  # Bounds the partial sums held at once.
+
+
+class CpuTall:
+    """Row-major storage whose padding columns may hold anything: no result depends on them."""
+
+    def __init__(self, storage: np.ndarray, columns: int) -> None:
+        self.storage = storage
+        self.values = storage[:, :columns]
+        self.shape = (len(storage), columns)
+
+
+class CpuOperator:
+    """CSR arrays, and runs of rows of about equal work."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.shape = matrix.shape
+        indptr = matrix.indptr.astype(np.int64, copy=False)
+        self.arrays = (
+            indptr,
+            np.require(matrix.indices, np.int32, ["C", "W"]),
+            np.require(matrix.data, np.float32, ["C", "W"]),
+        )
+        work = indptr + np.arange(len(indptr))
+        cuts = np.searchsorted(work, np.arange(0, work[-1], _EDGES_PER_TASK))
+        self.runs = list(pairwise([*np.unique(cuts).tolist(), matrix.shape[0]]))
+
+
+class CpuBackend:
+    """See `Backend`. A dropped matrix leaves its memory to the next, which saves faulting pages in."""
+
+    def __init__(self) -> None:
+        self._spare: list[np.ndarray] = []
+
+    def operator(self, matrix: Any) -> CpuOperator:
+        return CpuOperator(matrix)
+
+    def tall(self, array: np.ndarray) -> CpuTall:
+        return self._fill(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]))
+
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> CpuTall:
+        keys = rows.astype(np.int64) if isinstance(rows, np.ndarray) else np.arange(rows)
+        out = self._allocate(len(keys), columns)
+        tasks = blocks(len(keys), _BLOCK_ROWS)
+        parallel_map(lambda block: fill_random(out.storage[block], keys[block], columns, seed), tasks)
+        return out
+
+    def product(self, operator: Any, x: Any) -> CpuTall:
+        out = self._allocate(operator.shape[0], x.shape[1])
+        self._multiply(operator, x, x, out, (1, 0, 0))
+        return out
+
+    def filter(self, operator: Any, series: Sequence[float], x: Any) -> CpuTall:
+        """Clenshaw's recurrence b_j = series[j] x + 2 operator b_(j+1) − b_(j+2), in two buffers."""
+        if len(series) == 1:
+            return self.map_rows(lambda xp, block: float(series[0]) * block, x)
+        # The first b is a multiple of x, so it is folded into the two steps that use it.
+        newer, older, scale = x, None, series[-1]
+        for j in reversed(range(len(series) - 1)):
+            stored = older is not None and older is not x
+            out = older if stored else self._allocate(*x.shape)
+            of_x = series[j] - (series[-1] if older is x else 0)
+            self._multiply(operator, newer, x, out, ((2 if j else 1) * scale, of_x, -1 if stored else 0))
+            newer, older, scale = out, newer, 1
+        return newer
+
+    def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
+        kind = np.float64 if precise else np.float32
+
+        def partial(group: list[slice]) -> np.ndarray:
+            total = np.zeros((x.shape[1], (y or x).shape[1]))
+            for rows in group:
+                left = x.values[rows].astype(kind, copy=False)
+                total += left.T @ (left if y is None else y.values[rows].astype(kind, copy=False))
+            return total
+
+        rows = blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
+        groups = [rows[part] for part in blocks(len(rows), -(-len(rows) // _GRAM_TASKS))]
+        return functools.reduce(np.add, parallel_map(partial, groups))
+
+    def times(self, x: Any, small: np.ndarray) -> CpuTall:
+        small = np.ascontiguousarray(small, np.float32)
+        return self._fill(x.shape[0], small.shape[1], lambda rows, out: np.matmul(x.values[rows], small, out))
+
+    def map_rows(self, function: Callable[..., Any], *inputs: Any) -> CpuTall:
+        arrays = [x.values if isinstance(x, CpuTall) else x.astype(np.float32)[:, None] for x in inputs]
+
+        def result(rows: slice) -> np.ndarray:
+            return function(np, *(array[rows] for array in arrays))
+
+        columns = result(slice(0, 1)).shape[1]
+        return self._fill(len(arrays[0]), columns, lambda rows, out: np.copyto(out, result(rows)))
+
+    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+        return x.values.copy() if rows is None else x.values[rows]
+
+    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray) -> None:
+        self._spare.clear()  # The destination's pages are about to be faulted in.
+
+        def copy(block: slice) -> None:
+            destination[rows[block], : x.shape[1]] = x.values[block]
+
+        parallel_map(copy, blocks(len(rows), 4 * _BLOCK_ROWS))
+
+    def _multiply(self, operator: Any, x: Any, z: Any, out: Any, factors: tuple[float, ...]) -> None:
+        if operator.shape[1] != x.shape[0]:
+            raise ValueError(f"cannot multiply {operator.shape} by {x.shape}")
+        factors = tuple(map(float, factors))
+        advance, share = advancer(), 1 / max(1, len(operator.runs))
+
+        def run(rows: tuple[int, int]) -> None:
+            multiply_rows(operator.arrays, x.storage, z.storage, out.storage, factors, *rows)
+            advance(share)
+
+        parallel_map(run, operator.runs)
+
+    def _fill(self, rows: int, columns: int, fill: Callable[[slice, np.ndarray], Any]) -> CpuTall:
+        out = self._allocate(rows, columns)
+        parallel_map(lambda block: fill(block, out.values[block]), blocks(rows, _BLOCK_ROWS))
+        return out
+
+    def _allocate(self, rows: int, columns: int) -> CpuTall:
+        size = rows * padded(columns)
+        fitting = [place for place, spare in enumerate(self._spare) if size <= len(spare) <= 4 * size]
+        if fitting:
+            buffer = self._spare.pop(fitting[-1])
+        else:
+            self._spare[:] = [spare for spare in self._spare if len(spare) > size]
+            buffer = aligned_zeros(1, size)[0]
+        tall = CpuTall(buffer[:size].reshape(rows, padded(columns)), columns)
+        weakref.finalize(tall, self._spare.append, buffer)
+        return tall

@@ -1,0 +1,63 @@
+"""The compiled loops of the in-memory backend. Rows are padded to whole cache lines."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.runtime import kernel, simd
+from nodefold.runtime.buffers import LINE
+from nodefold.runtime.random import random_bits
+
+_WIDE = 4 * LINE  # What AVX2's registers hold with room to spare.
+_AHEAD = 16  # Edges between a row's prefetch and its use: enough to hide memory's latency.
+_TO_UNIT_VARIANCE = np.float32(3**0.5 / 2**31)
+
+
+@kernel
+def multiply_rows(
+    matrix: tuple[np.ndarray, np.ndarray, np.ndarray],
+    x: np.ndarray,
+    z: np.ndarray,
+    out: np.ndarray,
+    factors: tuple[float, float, float],
+    start: int,
+    stop: int,
+) -> None:
+    """Set rows `start` to `stop` of `out` to a·matrix·x + b·z + c·out, for the factors a, b and c."""
+    indptr, indices, values = matrix
+    a, b, c = factors
+    width, last = x.shape[1], len(indices) - 1
+    wide_end = width - width % _WIDE
+    for row in range(start, stop):
+        for column in range(0, wide_end, _WIDE):
+            wide = simd.full(0, _WIDE)
+            for edge in range(indptr[row], indptr[row + 1]):
+                coming = indices[min(edge + _AHEAD, last)] * width + column
+                for line in range(0, _WIDE, LINE):
+                    simd.prefetch(x, coming + line)
+                wide += values[edge] * simd.load(x, indices[edge] * width + column, _WIDE)
+            simd.store(out, row * width + column, _blend(a * wide, b, z, c, out, row * width + column))
+        for column in range(wide_end, width, LINE):
+            narrow = simd.full(0, LINE)
+            for edge in range(indptr[row], indptr[row + 1]):
+                simd.prefetch(x, indices[min(edge + _AHEAD, last)] * width + column)
+                narrow += values[edge] * simd.load(x, indices[edge] * width + column, LINE)
+            simd.store(out, row * width + column, _blend(a * narrow, b, z, c, out, row * width + column))
+
+
+@kernel
+def _blend(total: Any, b: float, z: np.ndarray, c: float, out: np.ndarray, offset: int) -> Any:
+    # A zero factor must not touch its matrix, which may hold anything.
+    if b != 0:
+        total += b * simd.load_like(z, offset, total)
+    if c != 0:
+        total += c * simd.load_like(out, offset, total)
+    return total
+
+
+@kernel
+def fill_random(out: np.ndarray, keys: np.ndarray, columns: int, seed: int) -> None:
+    for row in range(len(out)):
+        key = random_bits(seed, keys[row])
+        for column in range(columns):
+            out[row, column] = np.float32(np.int32(random_bits(key, column))) * _TO_UNIT_VARIANCE

@@ -1,0 +1,29 @@
+"""Operations on each row of a tall matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.linalg.backend import Backend, Tall
+
+_SHORTEST = 1e-17  # A shorter row's squares underflow in float32.
+
+
+def unit_rows(ops: Backend, x: Tall) -> Tall:
+    """Scale each row to length 1. A zero row stays zero."""
+    return ops.map_rows(unit_block, x)
+
+
+def unit_block(xp: Any, block: Any) -> Any:
+    """Scale each row of an ordinary array to length 1."""
+    lengths = _lengths(xp, block)
+    return block * ((lengths > _SHORTEST) / (lengths + _SHORTEST / 1e8))
+
+
+def row_lengths(ops: Backend, x: Tall) -> np.ndarray:
+    """Return the length of each row."""
+    return ops.gather(ops.map_rows(_lengths, x))[:, 0]
+
+
+def _lengths(xp: Any, block: Any) -> Any:
+    return xp.sqrt(xp.linalg.vecdot(block, block))[:, None]

@@ -1,0 +1,72 @@
+"""Small helpers on SciPy CSR matrices, which are what methods hand to a backend as operators."""
+
+from typing import Any
+
+import numpy as np
+
+Csr = Any  # scipy.sparse.csr_array, which is too slow to import for an annotation
+
+
+def csr(values: np.ndarray, indices: np.ndarray, indptr: np.ndarray, columns: int | None = None) -> Csr:
+    """Wrap CSR arrays, square unless `columns` is given, without copying the long ones."""
+    from scipy.sparse import csr_array
+
+    rows = len(indptr) - 1
+    if len(indices) < 2**31:
+        indptr = indptr.astype(np.int32)  # Or SciPy would widen the indices to match.
+    return csr_array((values, indices, indptr), shape=(rows, rows if columns is None else columns))
+
+
+def with_values(matrix: Csr, values: np.ndarray) -> Csr:
+    """Return a float32 matrix with the same entries as `matrix` and other values."""
+    return csr(values.astype(np.float32, copy=False), matrix.indices, matrix.indptr, matrix.shape[1])
+
+
+def of_rows(matrix: Csr, per_row: np.ndarray) -> np.ndarray:
+    """Return, for each entry, its row's number in `per_row`."""
+    return np.repeat(per_row, np.diff(matrix.indptr))
+
+
+def row_sums(matrix: Csr) -> np.ndarray:
+    """Return the sum of each row, taken in float64."""
+    sums = np.zeros(matrix.shape[0])
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    sums[filled] = np.add.reduceat(matrix.data, matrix.indptr[filled], dtype=np.float64)
+    return sums
+
+
+def reciprocal(values: np.ndarray) -> np.ndarray:
+    """Return 1/values, and 0 for 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+
+
+def scaled(matrix: Csr, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> Csr:
+    """Return diag(rows) · matrix · diag(columns)."""
+    values = matrix.data
+    if rows is not None:
+        values = values * of_rows(matrix, rows.astype(np.float32))
+    if columns is not None:
+        values = values * columns.astype(np.float32).take(matrix.indices)
+    return with_values(matrix, values)
+
+
+def row_normalised(matrix: Csr) -> Csr:
+    """Return the matrix with each non-empty row summing to 1."""
+    return scaled(matrix, rows=reciprocal(row_sums(matrix)))
+
+
+def plus_identity(matrix: Csr) -> Csr:
+    """Return matrix + I."""
+    from scipy.sparse import eye_array
+
+    return matrix + eye_array(matrix.shape[0], dtype=np.float32, format="csr")
+
+
+def restricted(matrix: Csr, nodes: np.ndarray) -> Csr:
+    """Return the rows and columns of `nodes`, which are sorted and make up whole components."""
+    if len(nodes) == matrix.shape[0]:
+        return matrix
+    position = np.zeros(matrix.shape[0], np.int32)
+    position[nodes] = np.arange(len(nodes))
+    rows = matrix[nodes]
+    return csr(rows.data, position.take(rows.indices), rows.indptr)

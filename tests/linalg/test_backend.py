@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sealed import SealedBackend
+
+from nodefold.linalg import chebyshev_series, open_backend, unit_rows
+
+quick = settings(max_examples=30, deadline=None, derandomize=True, database=None)
+
+
+@quick
+@given(rows=st.integers(1, 90), inner=st.integers(1, 90), width=st.integers(1, 150), seed=st.integers(0, 99))
+def test_product_matches_scipy_at_any_shape(rows, inner, width, seed):
+    rng, ops = np.random.default_rng(seed), open_backend()
+    matrix = sparse.csr_array(rng.normal(size=(rows, inner)) * (rng.random((rows, inner)) < 0.1))
+    x = rng.normal(size=(inner, width))
+    np.testing.assert_allclose(
+        ops.gather(ops.product(ops.operator(matrix), ops.tall(x))), matrix @ x, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("terms", range(1, 9))
+def test_filter_matches_the_forward_recurrence(terms):
+    rng = np.random.default_rng(terms)
+    matrix, x, series = (
+        sparse.csr_array(rng.random((30, 30)) / 30),
+        rng.normal(size=(30, 70)),
+        rng.normal(size=terms),
+    )
+    ours, reference = (
+        ops.gather(ops.filter(ops.operator(matrix), series, ops.tall(x)))
+        for ops in (open_backend(), SealedBackend())
+    )
+    np.testing.assert_allclose(ours, reference, atol=1e-4)
+
+
+def test_reused_memory_does_not_leak_into_results():
+    ops, identity = open_backend(), sparse.eye_array(40, format="csr")
+    poisoned = [ops.tall(np.full((40, 32), np.nan)) for _ in range(4)]
+    del poisoned
+    x = np.arange(40.0 * 20).reshape(40, 20)
+    np.testing.assert_allclose(
+        ops.gather(ops.filter(ops.operator(identity), [1, 1, 1, 1], ops.tall(x))), 4 * x
+    )
+
+
+def test_dense_operations_across_blocks():
+    rng, ops = np.random.default_rng(0), open_backend()
+    x, y, small = rng.normal(size=(5000, 9)), rng.normal(size=(5000, 20)), rng.normal(size=(9, 3))
+    np.testing.assert_allclose(ops.gram(ops.tall(x), ops.tall(y)), x.T @ y, atol=1e-3)
+    np.testing.assert_allclose(ops.gram(ops.tall(x), precise=True), x.T @ x, atol=1e-4)
+    np.testing.assert_allclose(ops.gather(ops.times(ops.tall(x), small)), x @ small, atol=1e-5)
+    scaled = ops.map_rows(lambda xp, block, factor: block * factor, ops.tall(x), y[:, 0])
+    np.testing.assert_allclose(ops.gather(scaled, np.array([4999, 3])), (x * y[:, :1])[[4999, 3]], atol=1e-5)
+
+
+def test_random_depends_only_on_seed_row_and_column():
+    ops = open_backend()
+    whole = ops.gather(ops.random(4000, 40, 7))
+    np.testing.assert_array_equal(ops.gather(ops.random(np.array([3999, 5]), 9, 7)), whole[[3999, 5], :9])
+    np.testing.assert_allclose(whole.T @ whole / 4000, np.eye(40), atol=0.08)
+    assert not np.array_equal(whole, ops.gather(ops.random(4000, 40, 8)))
+
+
+def test_unit_rows_keep_zero_rows():
+    ops = open_backend()
+    rows = ops.gather(unit_rows(ops, ops.tall(np.array([[3, 4], [0, 0], [3e-12, 4e-12]]))))
+    np.testing.assert_allclose(rows, [[0.6, 0.8], [0, 0], [0.6, 0.8]], atol=1e-6)
+
+
+def test_series_is_cut_within_its_tolerance():
+    series, points = chebyshev_series(np.exp, 1e-3), np.linspace(-1, 1, 99)
+    assert len(series) == 5
+    np.testing.assert_allclose(np.polynomial.chebyshev.chebval(points, series), np.exp(points), atol=3e-3)

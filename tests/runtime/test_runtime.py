@@ -1,0 +1,95 @@
+import logging
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from graphs import from_dense, planted
+from threadpoolctl import threadpool_info
+
+import nodefold as nf
+from nodefold.runtime import parallel_map, phase, progress, threads
+
+
+def fit(_=None):
+    return nf.embed(
+        from_dense(planted(size=400, inside=0.05, outside=0.005)[0]), dimensions=16, workers=3
+    ).vectors
+
+
+def test_results_keep_their_order_and_nested_calls_finish():
+    with threads(4):
+        assert parallel_map(lambda i: sum(parallel_map(abs, range(i))), range(50)) == [
+            i * (i - 1) // 2 for i in range(50)
+        ]
+
+
+def test_an_error_on_any_thread_reaches_the_caller():
+    def fail_off_the_main_thread(_):
+        time.sleep(0.01)
+        if threading.current_thread() is not threading.main_thread():
+            raise ZeroDivisionError
+
+    with threads(3), pytest.raises(ZeroDivisionError):
+        parallel_map(fail_off_the_main_thread, range(500))
+
+
+def test_ctrl_c_drops_the_tasks_not_yet_started():
+    started = []
+
+    def task(number):
+        started.append(number)
+        if number == 5:
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(0.005)
+
+    with threads(2), pytest.raises(KeyboardInterrupt):
+        parallel_map(task, range(5000))
+    assert len(started) < 2500
+
+
+def test_concurrent_fits_agree_and_give_blas_back():
+    expected, before = fit(), threadpool_info()
+    with ThreadPoolExecutor(4) as callers:
+        for vectors in callers.map(fit, range(8)):
+            np.testing.assert_array_equal(vectors, expected)
+    assert threadpool_info() == before
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_a_forked_child_can_fit():
+    expected = fit()
+    with multiprocessing.get_context("fork").Pool(1) as child:
+        np.testing.assert_array_equal(child.apply_async(fit).get(120), expected)
+
+
+def test_progress_gives_share_and_time_left(monkeypatch, caplog):
+    now = [0.0]
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    with caplog.at_level(logging.INFO, "nodefold"), phase("walks", 4) as advance:
+        now[0] = 30.0
+        advance(1)
+    assert caplog.messages == ["walks: 25%, 1:30 left"]
+
+
+def test_compiling_is_announced_once_and_follows_a_callee_in_another_file(tmp_path):
+    header = "from nodefold.runtime import kernel\n"
+    (tmp_path / "outer.py").write_text(header + "from inner import g\n@kernel\ndef f():\n    return g()\n")
+    script = "import logging; logging.basicConfig(); logging.getLogger('nodefold').setLevel(20)\n"
+    script += "import outer; print(outer.f())"
+
+    def run():
+        done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+        return done.stdout.strip(), done.stderr.count("Compiling")
+
+    (tmp_path / "inner.py").write_text(header + "@kernel\ndef g():\n    return 1\n")
+    assert [run(), run()] == [("1", 1), ("1", 0)]
+    (tmp_path / "inner.py").write_text(header + "@kernel\ndef g():\n    return 22\n")
+    assert run() == ("22", 1)

@@ -1,0 +1,67 @@
+"""A slow float64 backend whose tall matrices cannot be read by anything but the backend."""
+
+import numpy as np
+
+from nodefold.linalg import open_backend
+
+
+class Sealed:
+    __slots__ = ("shape",)
+
+    def __init__(self, shape):
+        self.shape = shape
+
+    def __array__(self, *arguments, **options):
+        raise AssertionError("a method looked inside a tall matrix")
+
+
+class SealedBackend:
+    def __init__(self):
+        self._held = {}
+
+    def _seal(self, values):
+        handle = Sealed(values.shape)
+        self._held[handle] = values
+        return handle
+
+    def operator(self, matrix):
+        return self._seal(matrix.toarray().astype(np.float64))
+
+    def tall(self, array):
+        return self._seal(np.array(array, np.float64))
+
+    def random(self, rows, columns, seed):
+        cpu = open_backend()
+        return self.tall(cpu.gather(cpu.random(rows, columns, seed)))
+
+    def product(self, operator, x):
+        return self._seal(self._held[operator] @ self._held[x])
+
+    def filter(self, operator, series, x):
+        matrix, terms = self._held[operator], [self._held[x], self._held[operator] @ self._held[x]]
+        while len(terms) < len(series):
+            terms.append(2 * matrix @ terms[-1] - terms[-2])
+        return self._seal(sum(factor * term for factor, term in zip(series, terms, strict=False)))
+
+    def gram(self, x, y=None, *, precise=False):
+        return self._held[x].T @ self._held[y or x]
+
+    def times(self, x, small):
+        return self._seal(self._held[x] @ small)
+
+    def map_rows(self, function, *inputs):
+        arrays = [self._held[x] if isinstance(x, Sealed) else x[:, None].astype(float) for x in inputs]
+        return self._seal(
+            np.vstack(
+                [
+                    function(np, *halves)
+                    for halves in zip(*(np.array_split(a, 2) for a in arrays), strict=True)
+                ]
+            )
+        )
+
+    def gather(self, x, rows=None):
+        return self._held[x][slice(None) if rows is None else rows].astype(np.float32)
+
+    def write(self, x, destination, rows):
+        destination[rows, : x.shape[1]] = self._held[x]
