@@ -1,0 +1,52 @@
+"""Turn a graph into one vector per node.
+
+Names are imported when first used, which keeps `import nodefold` and the command line quick to start.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Embedding": "embedding",
+    "Graph": "graph",
+    "InputError": "errors",
+    "ProNE": "methods.prone",
+    "UnknownNodeError": "errors",
+    "as_graph": "io",
+    "classify": "evaluation",
+    "embed": "methods",
+    "enhance": "methods.enhance",
+    "load": "io",
+    "read_graph": "io",
+    "read_labels": "io",
+    "read_nodes": "io",
+}
+
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from nodefold.embedding import Embedding as Embedding
+    from nodefold.errors import InputError as InputError
+    from nodefold.errors import UnknownNodeError as UnknownNodeError
+    from nodefold.evaluation import classify as classify
+    from nodefold.graph import Graph as Graph
+    from nodefold.io import as_graph as as_graph
+    from nodefold.io import load as load
+    from nodefold.io import read_graph as read_graph
+    from nodefold.io import read_labels as read_labels
+    from nodefold.io import read_nodes as read_nodes
+    from nodefold.methods import embed as embed
+    from nodefold.methods.enhance import enhance as enhance
+    from nodefold.methods.prone import ProNE as ProNE
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nodefold' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"nodefold.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

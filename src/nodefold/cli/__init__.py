@@ -1,0 +1,83 @@
+"""The command line: parsing and printing only. Each command is a module with `run(parser, words)`."""
+
+import argparse
+import gc
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
+
+from nodefold import __version__
+from nodefold.errors import InputError
+
+COMMANDS = {
+    "embed": "Write one vector per node of a graph.",
+    "info": "Show what is read from a graph file.",
+    "enhance": "Improve any tool's vectors by propagating them over the graph.",
+    "evaluate": "Score vectors.",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """A parser whose errors are one message, like every other mistake of a user's."""
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(allow_abbrev=False, **options)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message.rstrip('.')}. See: {self.prog} --help")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
+    try:
+        _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError, MemoryError) as error:
+        print(f"nodefold: {error or 'Out of memory.'}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("nodefold: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def console_script() -> int:
+    """Run `main` as a whole process, in which collecting the libraries' long-lived objects is wasted time."""
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
+def _run(words: list[str]) -> None:
+    parser = Parser(
+        prog="nodefold",
+        description="Turn a graph into one vector per node.",
+        epilog="Example: nodefold embed edges.csv -o vectors.parquet",
+    )
+    parser.add_argument("--version", action="version", version=f"nodefold {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parsers = {name: commands.add_parser(name, help=job, description=job) for name, job in COMMANDS.items()}
+    if not words or words[0] not in parsers:
+        parser.parse_args(words or ["--help"])
+    with _notices_on_stderr():
+        importlib.import_module(f"nodefold.cli.{words[0]}").run(parsers[words[0]], words[1:])
+
+
+@contextmanager
+def _notices_on_stderr() -> Iterator[None]:
+    log, handler = logging.getLogger("nodefold"), logging.StreamHandler(sys.stderr)
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

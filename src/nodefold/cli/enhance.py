@@ -1,0 +1,26 @@
+"""nodefold enhance VECTORS GRAPH -o OUT"""
+
+import time
+from argparse import ArgumentParser
+
+from nodefold.cli import flags
+from nodefold.cli.reports import save_vectors
+from nodefold.io import check_destination, load
+from nodefold.methods.enhance import Enhancer
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    started = time.perf_counter()
+    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+    flags.add_graph(parser)
+    flags.add_output(parser)
+    flags.add_json(parser)
+    flags.add_fields(parser, Enhancer, "parameters")
+    options = parser.parse_intermixed_args(words)
+    enhancer = Enhancer(**flags.given_fields(options, Enhancer))
+    enhancer.resolved_params()
+    check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
+    embedding, graph = load(options.vectors), flags.graph_from(parser, options)
+    for ids in (embedding.ids, graph.ids):
+        check_destination(options.output, ids=ids)
+    save_vectors(enhancer.apply(embedding, graph), options, started)

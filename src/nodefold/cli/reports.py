@@ -1,0 +1,33 @@
+"""What commands print on standard output."""
+
+import json
+import time
+from argparse import Namespace
+from typing import Any
+
+from nodefold import __version__
+from nodefold.embedding import Embedding
+from nodefold.runtime import log
+
+
+def print_json(report: dict[str, Any]) -> None:
+    print(json.dumps({**report, "version": __version__}, indent=2))
+
+
+def save_vectors(embedding: Embedding, options: Namespace, started: float) -> None:
+    """Write the output, and say what it holds."""
+    embedding.save(options.output)
+    seconds = round(time.perf_counter() - started, 2)
+    log.info(f"Wrote {len(embedding):,} vectors of {embedding.dimensions} to {options.output} ({seconds} s).")
+    if options.json:
+        print_json(
+            {
+                "output": options.output,
+                "nodes": len(embedding),
+                "isolated": int(embedding.isolated.sum()),
+                "dimensions": embedding.dimensions,
+                "method": embedding.method,
+                "parameters": embedding.parameters,
+                "seconds": seconds,
+            }
+        )

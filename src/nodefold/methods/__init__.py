@@ -1,0 +1,28 @@
+"""The methods, one paper to a file, and the call that runs any of them by name."""
+
+from typing import Any
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.methods.estimator import Estimator
+from nodefold.methods.prone import ProNE
+
+METHODS: dict[str, type[Estimator]] = {method.name: method for method in (ProNE,)}
+DEFAULT_METHOD = "prone"
+
+
+def method_class(name: str) -> type[Estimator]:
+    """Return the estimator that has this name."""
+    if not isinstance(name, str) or name.lower() not in METHODS:
+        raise InputError(f"There is no method {name!r}. The methods are: {', '.join(METHODS)}.")
+    return METHODS[name.lower()]
+
+
+def embed(graph: Any, method: str = DEFAULT_METHOD, **parameters: Any) -> Embedding:
+    """Return one vector per node of a `Graph`, a path, or anything that `as_graph` takes.
+
+    >>> emb = embed([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], dimensions=2)
+    >>> emb.ids.tolist(), emb.vectors.shape
+    (['a', 'b', 'c', 'd'], (4, 2))
+    """
+    return method_class(method)(**parameters).fit(graph).embedding_

@@ -1,0 +1,124 @@
+"""What every method shares: scikit-learn's conventions, and the steps around a fit."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.graph import Graph
+from nodefold.io import as_graph
+from nodefold.methods.parameters import checked_values, param
+from nodefold.runtime import log, threads
+
+MAX_DIMENSIONS = 8192
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(param,))
+def estimator(cls: Class) -> Class:
+    """Turn a class's `param` fields into keyword parameters, stored as given."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+
+
+@estimator
+class Configured:
+    """Parameters, by scikit-learn's conventions."""
+
+    name: ClassVar[str]
+
+    seed: int = param(0, "The same seed gives the same bytes.", low=0, flags=("--random_state",))
+    workers: int | None = param(
+        None, "Threads; the result does not depend on it. Default, or 0: all usable cores.", low=0
+    )
+    preset: Literal["paper"] | None = param(None, "Use the published values for the parameters not given.")
+
+    def __new__(cls, *positional: Any, **given: Any) -> Self:
+        cls._refuse_unknown(given)
+        self = super().__new__(cls)
+        self.__dict__["_given"] = frozenset(given)
+        return self
+
+    def __post_init__(self) -> None:
+        self._apply_preset(self.__dict__.pop("_given"))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters by name."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
+
+    def set_params(self, **given: Any) -> Self:
+        """Change parameters, and return self."""
+        self._refuse_unknown(given)
+        self.__dict__.update(given)
+        if "preset" in given:
+            self._apply_preset(given)
+        return self
+
+    def resolved_params(self) -> dict[str, Any]:
+        """Check the parameters, and return those that the result depends on."""
+        return {name: value for name, value in checked_values(self).items() if name != "workers"}
+
+    def __repr__(self) -> str:
+        shown = {declared.name: repr(getattr(self, declared.name)) for declared in fields(self)}
+        changed = [f"{f.name}={shown[f.name]}" for f in fields(self) if shown[f.name] != repr(f.default)]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _apply_preset(self, given: Iterable[str]) -> None:
+        for declared in fields(self):
+            if self.preset == "paper" and "paper" in declared.metadata and declared.name not in given:
+                setattr(self, declared.name, declared.metadata["paper"])
+
+    @classmethod
+    def _refuse_unknown(cls, given: Iterable[str]) -> None:
+        known = [declared.name for declared in fields(cls)]
+        for name in given:
+            if name not in known:
+                close = difflib.get_close_matches(name, known, 1)
+                hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known)}."
+                raise InputError(f"{cls.name} has no parameter {name!r}. {hint}")
+
+
+@estimator
+class Estimator(Configured):
+    """A method. After `fit`, `embedding_` holds one vector per node."""
+
+    dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
+
+    def fit(self, graph: Any, y: None = None) -> Self:
+        """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is there for pipelines."""
+        self.resolved_params()
+        graph = as_graph(graph)
+        with threads(self.workers):
+            self._store(graph, graph.ids, self._embed(graph))
+        return self
+
+    def fit_transform(self, graph: Any, y: None = None, **options: Any) -> np.ndarray:
+        """Fit, and return the vectors: row i belongs to `embedding_.ids[i]`."""
+        return self.fit(graph, **options).embedding_.vectors
+
+    def _embed(self, graph: Graph) -> np.ndarray:
+        raise NotImplementedError
+
+    def _store(self, graph: Graph, ids: np.ndarray, vectors: np.ndarray, **chosen: Any) -> None:
+        """Keep the result, with the values `chosen` for parameters that follow the graph."""
+        parameters = self.resolved_params() | chosen
+        self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=graph.reading)
+
+
+def symmetric(graph: Graph, method: str) -> Graph:
+    """Return the graph without direction, with a notice if it had any."""
+    if graph.directed:
+        log.warning(f"{method} needs an undirected graph, so the edges' direction was dropped.")
+    return graph.undirected()
+
+
+def notice_rank(vectors: np.ndarray) -> None:
+    """Say so if the last columns are zero because the graph had nothing to put in them."""
+    if not vectors[:, -1].any() and len(used := np.flatnonzero(vectors.any(axis=0))):
+        log.warning(
+            f"The graph fills only {used[-1] + 1} of the {vectors.shape[1]} dimensions; the rest are zero."
+        )

@@ -1,0 +1,78 @@
+"""What the factorisation methods share: which nodes are factorised, and what the others get."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from nodefold.graph import Graph
+from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_width
+from nodefold.linalg.sparse import Csr, restricted
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.methods.unreached import complete
+from nodefold.runtime import phase
+from nodefold.runtime.limits import require_memory
+
+_FEWEST_NODES = 8
+_MISSED_BELOW = 0.05  # Of the energy of an average column.
+
+
+@estimator
+class Factorisation(Estimator):
+    """A method that factorises a matrix made from the graph.
+
+    Leading singular vectors say nothing about a component that they miss. So a component with less than
+    one dimension's share of the nodes is not factorised, and it and any other that is missed follow the
+    rule in `unreached.complete`.
+    """
+
+    _tall_matrices: ClassVar[int] = 3
+
+    def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
+        """Return the factor, its rows not yet normalised. Every node of `adjacency` has an edge."""
+        raise NotImplementedError
+
+    def _finish(self, ops: Backend, adjacency: Csr, factor: list[Tall]) -> Tall:
+        """Return the vectors. Popping the factor from its list lets its memory go early."""
+        return factor.pop()
+
+    def _products(self) -> float:
+        """Return about how many sparse products a fit takes, for the progress line."""
+        raise NotImplementedError
+
+    def _embed(self, graph: Graph) -> np.ndarray:
+        graph = symmetric(graph, self.name)
+        require_memory(self._bytes_needed(graph), f"{self.name} on this graph", "Try fewer dimensions.")
+        adjacency, components = adjacency_matrix(graph), graph.components()
+        nodes = factorised_nodes(components, self.dimensions)
+        vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32)
+        ops = open_backend()
+        if len(nodes):
+            with phase(self.name, self._products()):
+                core = restricted(adjacency, nodes)
+                factor = [_without_missed(ops, self._factorise(ops, core), components[nodes])]
+                ops.write(self._finish(ops, core, factor), vectors, nodes)
+        complete(ops, adjacency, components, vectors, self.seed)
+        notice_rank(vectors)
+        return vectors
+
+    def _bytes_needed(self, graph: Graph) -> float:
+        width = sketch_width(self.dimensions, graph.n_nodes)
+        return 4 * graph.n_nodes * (self._tall_matrices * width) + 32 * len(graph.indices) + 64 * width**2
+
+
+def factorised_nodes(components: np.ndarray, dimensions: int) -> np.ndarray:
+    """Return the nodes of the components that are large enough to claim a dimension."""
+    sizes = np.bincount(components)
+    linked = sizes[sizes > 1]
+    fewest = max(_FEWEST_NODES, min(linked.sum() / dimensions, linked.max())) if len(linked) > 1 else 2
+    return np.flatnonzero(sizes[components] >= fewest)
+
+
+def _without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
+    """Zero the components that hold only what the iteration had not yet removed."""
+    if components.min() == components.max() or not factor.shape[1]:
+        return factor
+    energy = np.bincount(components, row_lengths(ops, factor).astype(np.float64) ** 2)
+    caught = energy > _MISSED_BELOW * energy.sum() / factor.shape[1]
+    return ops.map_rows(lambda xp, block, keep: block * keep, factor, caught[components])

@@ -1,0 +1,72 @@
+"""ProNE (Zhang, Dong, Wang, Tang and Ding, IJCAI 2019)."""
+
+from functools import partial
+
+import numpy as np
+
+from nodefold.linalg import Backend, Tall, randomized_svd, sketch_width, unit_rows
+from nodefold.linalg.sparse import Csr, of_rows, row_sums, with_values
+from nodefold.methods.estimator import estimator
+from nodefold.methods.factorisation import Factorisation
+from nodefold.methods.parameters import param
+from nodefold.methods.propagation import Propagating
+from nodefold.runtime.random import stream
+
+
+@estimator
+class ProNE(Propagating, Factorisation):
+    """A sparse factorisation, then spectral propagation.
+
+    The first stage is R = unit(U√Σ) from the randomized SVD of F, where on each edge
+    F_ij = ln P_ij − ln(λ q_j), P = D⁻¹A and q_j ∝ (Σ_i P_ij)^α. The second filters R over the graph.
+    Weights are used; self-loops and direction are dropped.
+
+    >>> ring = [(node, (node + 1) % 20) for node in range(20)]
+    >>> ProNE(dimensions=4).fit_transform(ring).shape
+    (20, 4)
+    """
+
+    name = "prone"
+
+    negative_exponent: float = param(0.75, "α, the power of a node's share as a negative.", low=-4, high=4)
+    negative_ratio: float = param(1.0, "λ, negatives per edge.", above=0)
+    iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)
+    propagate: bool = param(True, "Run the second stage. Without it the output is the factorisation.")
+
+    def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
+        f, f_transposed = map(
+            ops.operator, shifted_log(adjacency, self.negative_exponent, self.negative_ratio)
+        )
+        n = adjacency.shape[0]
+        return randomized_svd(
+            ops,
+            partial(ops.product, f),
+            partial(ops.product, f_transposed),
+            ops.random(n, sketch_width(self.dimensions, n), stream(self.seed)),
+            self.dimensions,
+            self.iterations,
+        )[0]
+
+    def _finish(self, ops: Backend, adjacency: Csr, factor: list[Tall]) -> Tall:
+        if not self.propagate:
+            return unit_rows(ops, factor.pop())
+        return self._propagate(ops, adjacency, unit_rows(ops, factor.pop()))
+
+    def _products(self) -> float:
+        return 2 * self.iterations + 2 + self.propagate * len(self._series())
+
+
+def shifted_log(adjacency: Csr, exponent: float, ratio: float) -> tuple[Csr, Csr]:
+    """Return F and F'. A is symmetric, so F' has the same entries with the two ends' terms swapped."""
+    degrees = row_sums(adjacency)
+    shares = (adjacency @ (1 / degrees).astype(np.float32)).astype(np.float64) ** exponent
+    of_source = np.log(degrees).astype(np.float32)
+    of_target = np.log(ratio * shares / shares.sum()).astype(np.float32)
+    log_weights = np.log(adjacency.data)
+
+    def minus(row_term: np.ndarray, column_term: np.ndarray) -> Csr:
+        values = log_weights - of_rows(adjacency, row_term)
+        values -= column_term.take(adjacency.indices)
+        return with_values(adjacency, values)
+
+    return minus(of_source, of_target), minus(of_target, of_source)
