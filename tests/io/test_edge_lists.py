@@ -292,3 +292,9 @@ def test_many_ids_with_many_repeats(read, name):
     rows = [(name(first), name(second)) for first, second in ends.tolist()]
     graph = read("".join(f"{first} {second} 1.0 \n" for first, second in rows), directed=True)
     assert edges_of(graph) == Counter(rows)
+
+
+@pytest.mark.parametrize("content", ["7,8\n8,7.0\n", "\xe9,b\nb,e\u0301\n"])
+def test_ids_that_differ_only_in_spelling_stay_apart_with_a_notice(read, caplog, content):
+    assert read(content).n_nodes == 3
+    assert "kept as two nodes" in caplog.text

@@ -12,13 +12,13 @@ _GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio: its multiples spre
 def number_distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number int64 keys in order of first sight. Returns where each number is first, and every key's."""
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
-    slots, done, count = 2**10, 0, 0
+    slots, done, count = 2**11, 0, 0
     while done < len(keys):
         table = np.zeros(2 * slots, np.int64)
         seen = keys[firsts[:count]]
         _insert(seen, 0, table, 0, np.empty(count, np.int32), np.empty(count, np.int64))
         done, count = _insert(keys, done, table, count, numbers, firsts)
-        slots *= 2
+        slots *= 4 if slots < 2**21 else 2
     return firsts[:count], numbers
 
 
