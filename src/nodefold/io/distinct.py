@@ -30,7 +30,7 @@ def _insert(
     mask = len(table) - 2
     for at in range(start, len(keys)):
         ahead = keys[min(at + _LOOK_AHEAD, len(keys) - 1)]
-        prefetch(table, (ahead ^ ahead >> 32) * _GOLDEN >> 31 & mask)  # type: ignore[call-arg]
+        prefetch(table, (ahead ^ ahead >> 32) * _GOLDEN >> 31 & mask)
         slot = (keys[at] ^ keys[at] >> 32) * _GOLDEN >> 31 & mask
         while table[slot + 1] and table[slot] != keys[at]:
             slot = (slot + 2) & mask

@@ -26,36 +26,42 @@ def number(*columns: Any) -> tuple[np.ndarray, list[np.ndarray]]:
 
     Integers and text are sorted, so the order of the edges does not matter. Other ids keep their first order.
     """
-    if not isinstance(columns[0], np.ndarray):
-        if not columns[0].dtype.is_integer():
-            return _number_text(columns)
-        columns = tuple(parallel_map(lambda column: column.to_numpy(), columns))
-    if len(columns[0]) and all(column.dtype == np.int64 for column in columns):
-        return _number_integers(columns)
-    return _number_objects([column.tolist() for column in columns])
+    if isinstance(columns[0], np.ndarray):
+        if len(columns[0]) and all(column.dtype == np.int64 for column in columns):
+            return _number_integers([part for column in columns for part in _parts(column)], len(columns))
+        return _number_objects([column.tolist() for column in columns])
+    if not columns[0].dtype.is_integer():
+        return _number_text(columns)
+    # A series is in chunks. Each is viewed where it lies, since joining them would copy it all.
+    chunks = [chunk.to_numpy() for column in columns for chunk in column.get_chunks()]
+    return _number_integers([part for chunk in chunks for part in _parts(chunk)], len(columns))
 
 
-def _number_integers(columns: tuple[np.ndarray, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
-    low, high = min(int(column.min()) for column in columns), max(int(column.max()) for column in columns)
-    if low < 0 or high > 8 * len(columns[0]) + 2**16:  # Too sparse for a table with a slot per integer.
-        return _number_sparse(columns)
-    present = np.zeros(high + 1, bool)
-    for column in columns:
-        present[column] = True
-    ids = np.flatnonzero(present)
-    if len(ids) == high - low + 1:
-        return ids, [np.subtract(column, low, dtype=np.int32, casting="unsafe") for column in columns]
-    rows = np.cumsum(present, dtype=np.int32) - 1
-    return ids, [rows[column] for column in columns]
+def _parts(values: np.ndarray) -> list[np.ndarray]:
+    return [values[part] for part in blocks(len(values), _BLOCK)]
 
 
-def _number_sparse(columns: tuple[np.ndarray, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
+def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """`parts`, end to end, make up the columns."""
+    bounds = np.array(parallel_map(lambda part: (part.min(), part.max()), parts))
+    stops = np.cumsum([len(part) for part in parts])
+    if bounds.min() < 0 or bounds.max() > 4 * stops[-1] + 2**16:  # Too sparse for a slot per integer.
+        return _number_sparse(np.concatenate(parts), n_columns)
+    present = np.zeros(bounds.max() + 1, bool)
+    for part in parts:
+        present[part] = True
+    row_of, rows = np.cumsum(present, dtype=np.int32) - 1, np.empty(stops[-1], np.int32)
+    places = list(zip(parts, np.split(rows, stops[:-1]), strict=True))
+    parallel_map(lambda place: row_of.take(place[0], out=place[1], mode="clip"), places)
+    return np.flatnonzero(present), np.split(rows, n_columns)
+
+
+def _number_sparse(ends: np.ndarray, n_columns: int) -> tuple[np.ndarray, list[np.ndarray]]:
     from nodefold.io.distinct import number_distinct
 
-    ends = np.concatenate(columns)
     firsts, numbers = number_distinct(ends)
     order = np.argsort(ends[firsts])
-    return ends[firsts[order]], _renumbered(np.split(numbers, len(columns)), order)
+    return ends[firsts[order]], _renumbered(np.split(numbers, n_columns), order)
 
 
 def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -92,7 +98,7 @@ def _spell_out(ids: Any, numbers: np.ndarray, ends: Any) -> bool:
 
 
 def _warn_of_twins(ids: Any) -> None:
-    """Ids are kept as written, but 7 beside 7.0, or an accent coded two ways, is seldom meant as two nodes."""
+    """Ids are kept as written, but 7 beside 7.0, or an accent coded two ways, is seldom two nodes."""
     suspects = ids.filter(ids.str.contains(r"^\d+\.0+$|\p{Mn}"))
     plain = suspects.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFC")
     if len(suspects) and len(twins := ((plain != suspects) & plain.is_in(ids.implode())).arg_true()):
