@@ -80,7 +80,8 @@ def _install(peer: Peer, folder: Path) -> None:
     python, base = folder / "bin" / "python", _find_python(peer.python)
     if uv := _find_uv():
         run([base, "-m", "venv", "--clear", "--without-pip", folder])
-        run([uv, "pip", "install", "--python", python, *peer.requirements])
+        # As pip does. Without bytecode the peer's imports would look slower than they are.
+        run([uv, "pip", "install", "--compile-bytecode", "--python", python, *peer.requirements])
     else:
         run([base, "-m", "venv", "--clear", folder])
         run([python, "-m", "pip", "install", *peer.requirements])

@@ -45,7 +45,7 @@ class Graph:
     @property
     def n_edges(self) -> int:
         """Distinct pairs, self-loops included; ordered pairs if directed."""
-        return len(self.indices) if self.directed else (len(self.indices) + len(self._loops)) // 2
+        return len(self.indices) if self.directed else (len(self.indices) + len(self.loop_positions)) // 2
 
     @cached_property
     def node_sides(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class Graph:
         edge_ends = np.diff(self.indptr)
         if self.directed:
             edge_ends += np.bincount(self.indices, minlength=self.n_nodes)
-        edge_ends[self.indices[self._loops]] -= 2 if self.directed else 1
+        edge_ends[self.indices[self.loop_positions]] -= 2 if self.directed else 1
         return edge_ends == 0
 
     def components(self) -> np.ndarray:
@@ -97,7 +97,7 @@ class Graph:
             "directed": self.directed,
             "weighted": self.weights is not None,
             "total_weight": self._total_weight(),
-            "self_loops": len(self._loops),
+            "self_loops": len(self.loop_positions),
             "isolated": int(self.isolated.sum()),
             "components": int(self.components().max(initial=-1)) + 1,
         }
@@ -110,8 +110,8 @@ class Graph:
             nodes += " (" + ", ".join(f"{size:,} {side}" for side, size in self._side_sizes().items()) + ")"
         parts = [nodes, _counted(self.n_edges, "edge"), "directed" if self.directed else "undirected"]
         parts += self.notes or ["unweighted" if self.weights is None else "weighted"]
-        if len(self._loops):
-            parts.append(_counted(len(self._loops), "self-loop"))
+        if len(self.loop_positions):
+            parts.append(_counted(len(self.loop_positions), "self-loop"))
         if self.isolated.any():
             parts.append(f"{self.isolated.sum():,} isolated")
         return ", ".join(parts)
@@ -124,7 +124,7 @@ class Graph:
         return component_labels(self.indptr, self.indices)
 
     @cached_property
-    def _loops(self) -> np.ndarray:
+    def loop_positions(self) -> np.ndarray:
         """The positions in `indices` of the self-loops."""
         positions = np.empty(self.n_nodes, np.int64)
         return positions[: _find_loops(self.indptr, self.indices, positions)].copy()
@@ -133,7 +133,7 @@ class Graph:
         if self.weights is None:
             return float(self.n_edges)
         total = self.weights.sum()
-        return float(total if self.directed else (total + self.weights[self._loops].sum()) / 2)
+        return float(total if self.directed else (total + self.weights[self.loop_positions].sum()) / 2)
 
     def _side_sizes(self) -> dict[str, int]:
         return dict(zip(self.sides or (), np.bincount(self.node_sides, minlength=2).tolist(), strict=True))

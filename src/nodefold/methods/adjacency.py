@@ -20,7 +20,7 @@ def unit_weights(graph: Graph) -> np.ndarray:
 def adjacency_matrix(graph: Graph) -> Csr:
     """Return A with weights of mean 1 and no self-loops."""
     weights, indices, indptr = unit_weights(graph), graph.indices, graph.indptr
-    loops = graph._loops
+    loops = graph.loop_positions
     if len(loops):
         weights, indices = np.delete(weights, loops), np.delete(indices, loops)
         indptr = indptr - np.searchsorted(loops, indptr)
