@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
         help="holds NAME/edges.tsv.gz and NAME/labels.tsv.gz (default: ../shared/graphs)",
     )
     add("--rows", nargs="+", default=["*"], metavar="NAME", help="only these graphs or rows; * is a wildcard")
+    add("--peers", nargs="+", metavar="TOOL", help="only these peers")
     add("--skip-slow", action="store_true", help="leave out the rows that take minutes")
     add("--no-f1", action="store_true", help="measure time and memory only")
     add("--seeds", type=int, default=5, help="embedding seeds on each side (default: 5)")
@@ -52,11 +53,13 @@ def chosen_suites(arguments: argparse.Namespace) -> dict[str, Suite]:
         named = any(fnmatch(str(name), pattern) for name in (row, row.graph) for pattern in arguments.rows)
         return named and not (row.slow and arguments.skip_slow)
 
+    def trimmed(row: Row) -> Row:
+        peers = [peer for peer in row.peers if peer.tool in (arguments.peers or [peer.tool])]
+        return replace(row, peers=peers, train=None if arguments.no_f1 else row.train)
+
     suites = {}
     for name in arguments.suites or SUITES:
-        rows = [
-            replace(row, train=None) if arguments.no_f1 else row for row in SUITES[name].rows if wanted(row)
-        ]
+        rows = [trimmed(row) for row in SUITES[name].rows if wanted(row) and trimmed(row).peers]
         if rows:
             suites[name] = replace(SUITES[name], rows=rows)
     return suites

@@ -17,6 +17,22 @@ PEER_COMMAND = [Command("nodevectors", "python {scripts}/nodevectors_prone.py {e
 ONE_THREAD = [Fit("nodefold", "embed", PRONE, workers=1)]
 TWO_THREADS = Fit("nodefold", "embed", PRONE, workers=2)
 
+HUNDRED_THOUSAND = HeavyTailed(nodes=100_000, edges=500_000)
+WALKLETS = Fit("nodefold", "embed", {"method": "walklets", "scales": [1, 2, 3, 4]})
+
+
+def node2vec(graph, p, q, train=None):
+    bias = {"p": p, "q": q}
+    peers = [Fit("fastnode2vec", "node2vec", bias), Fit("pecanpy", "node2vec", bias)]
+    ours = Fit("nodefold", "embed", {"method": "node2vec", **bias})
+    return Row(graph, ours, peers, train=train, slow=True, note=f"p={p}, q={q}")
+
+
+def walks(p, q):
+    sides = [Fit(tool, "walks", {"p": p, "q": q}) for tool in ("nodefold", "pecanpy")]
+    return Row("blogcatalog", sides[0], sides[1:], slow=True, note=f"p={p}, q={q}")
+
+
 SUITES = {
     "prone": Suite(
         "ProNE, 128 dimensions, fit only",
@@ -42,5 +58,20 @@ SUITES = {
             Row("com_dblp", TWO_THREADS, ONE_THREAD, slow=True),
             Row(MILLION, TWO_THREADS, ONE_THREAD, slow=True),
         ],
+    ),
+    "node2vec": Suite(
+        "node2vec, 128 dimensions, 10 walks of 80, window 10, one epoch, walks included",
+        [
+            node2vec("cora", 1, 1, train=0.5),
+            node2vec("ppi", 4, 1, train=0.5),
+            node2vec("wikipedia", 4, 0.5, train=0.5),
+            node2vec("blogcatalog", 0.25, 0.25, train=0.5),
+            node2vec(HUNDRED_THOUSAND, 0.25, 0.25),
+        ],
+    ),
+    "walks": Suite("Walks alone, 10 of 80 nodes from each node", [walks(1, 1), walks(0.25, 0.25)]),
+    "walklets": Suite(
+        "Walklets, 4 scales of 32 dimensions, 10 walks of 80",
+        [Row("ppi", WALKLETS, [Fit("karateclub", "walklets")], train=0.5, slow=True)],
     ),
 }

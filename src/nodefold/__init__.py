@@ -9,16 +9,21 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "DeepWalk": "methods.node2vec",
     "Embedding": "embedding",
     "Graph": "graph",
     "InputError": "errors",
+    "LINE": "methods.line",
+    "Node2Vec": "methods.node2vec",
     "ProNE": "methods.prone",
     "UnknownNodeError": "errors",
+    "Walklets": "methods.walklets",
     "as_graph": "io",
     "classify": "evaluation",
     "embed": "methods",
     "enhance": "methods.enhance",
     "load": "io",
+    "random_walks": "methods.walking",
     "read_graph": "io",
     "read_labels": "io",
     "read_nodes": "io",
@@ -39,7 +44,12 @@ if TYPE_CHECKING:
     from nodefold.io import read_nodes as read_nodes
     from nodefold.methods import embed as embed
     from nodefold.methods.enhance import enhance as enhance
+    from nodefold.methods.line import LINE as LINE
+    from nodefold.methods.node2vec import DeepWalk as DeepWalk
+    from nodefold.methods.node2vec import Node2Vec as Node2Vec
     from nodefold.methods.prone import ProNE as ProNE
+    from nodefold.methods.walking import random_walks as random_walks
+    from nodefold.methods.walklets import Walklets as Walklets
 
 
 def __getattr__(name: str) -> Any:

@@ -64,6 +64,8 @@ def test_classify_reports_each_share(nodefold):
         ("embed -o out.npz", "GRAPH"),
         ("embed edges.csv", "--output"),
         ("enhance absent.npz edges.csv -o out.npz", "absent.npz"),
+        ("embed edges.csv -o out.npz --method deepwalk --p 2", "Use --method node2vec or walklets"),
+        ("walks spaced.csv -o out.txt", "New York"),
         ("fold edges.csv", "fold"),
     ],
 )

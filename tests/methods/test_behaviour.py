@@ -15,7 +15,7 @@ import nodefold as nf
 from nodefold.methods import METHODS, factorisation
 
 FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
-UNDIRECTED = FACTORISATIONS
+UNDIRECTED = [*FACTORISATIONS, "line"]
 
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -124,7 +124,7 @@ def test_users_and_items_stay_apart(method, tmp_path):
     [
         clique(range(3)) + clique(range(3, 6)),
         [*nx.barabasi_albert_graph(300, 3, seed=0).edges, *((n, n + 1) for n in range(300, 1300, 2))],
-        [*nx.gnp_random_graph(400, 0.2, seed=0).edges, *ring(60, first=400)],
+        [*nx.planted_partition_graph(8, 50, 0.8, 0.1, seed=0).edges, *ring(60, first=400)],
     ],
     ids=["two triangles", "500 pairs", "a faint ring"],
 )

@@ -1,15 +1,25 @@
 """nodefold embed GRAPH -o OUT"""
 
+import inspect
 import time
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable
 from dataclasses import fields
+from typing import Any
 
 from nodefold.cli import Parser, flags
 from nodefold.cli.reports import save_vectors
 from nodefold.errors import InputError
-from nodefold.io import check_destination
+from nodefold.io import check_destination, load, read_nodes
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 from nodefold.methods.estimator import Estimator
+from nodefold.methods.sampled import OnWalks
+
+# The keywords that some methods' `fit` has, each given as a file: its reader, and its help.
+_FIT_FILES: dict[str, tuple[Callable[[str], Any], str]] = {
+    "init": (load, "Earlier vectors to start from."),
+    "nodes": (read_nodes, "A list of the nodes to embed. Default: all."),
+}
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -18,13 +28,28 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_output(parser)
     flags.add_json(parser)
     method = add_method(parser, words)
+    for name in _fit_files(method):
+        parser.add_argument(f"--{name}", metavar="FILE", default=SUPPRESS, help=_FIT_FILES[name][1])
+    if issubclass(method, OnWalks):
+        parser.add_argument(
+            "--from-walks", action="store_true", help="The input is a file of walks to train on."
+        )
     options = parser.parse_intermixed_args(words)
     estimator = method(**flags.given_fields(options, method))
     estimator.resolved_params()
-    check_destination(options.output, inputs=[flags.graph_path(parser, options)])
-    graph = flags.graph_from(parser, options)
-    check_destination(options.output, ids=graph.ids)
-    save_vectors(estimator.fit(graph).embedding_, options, started)
+    source, files = (
+        flags.graph_path(parser, options),
+        {k: v for k, v in vars(options).items() if k in _FIT_FILES},
+    )
+    check_destination(options.output, inputs=[source, *files.values()])
+    extras = {name: _FIT_FILES[name][0](path) for name, path in files.items()}
+    if isinstance(estimator, OnWalks) and options.from_walks:
+        estimator.fit_walks(source, **extras)
+    else:
+        graph = flags.graph_from(parser, options)
+        check_destination(options.output, ids=graph.ids)
+        estimator.fit(graph, **extras)
+    save_vectors(estimator.embedding_, options, started)
 
 
 def add_method(parser: ArgumentParser, words: list[str]) -> type[Estimator]:
@@ -35,8 +60,16 @@ def add_method(parser: ArgumentParser, words: list[str]) -> type[Estimator]:
         each.add_argument("--method", default=DEFAULT_METHOD, metavar="M", help=help)
     method = method_class(first_look.parse_known_args(words)[0].method)
     flags.add_fields(parser, method, f"parameters of {method.name}")
-    for flag in (word.partition("=")[0] for word in words):
-        owners = [name for name, other in METHODS.items() if flag in map(flags.flag_name, fields(other))]
+    for flag in (word.partition("=")[0] for word in words if word.startswith("--")):
+        owners = [name for name, other in METHODS.items() if flag in _flags_of(other)]
         if owners and method.name not in owners:
             raise InputError(f"The method {method.name} has no {flag}. Use --method {' or '.join(owners)}.")
     return method
+
+
+def _fit_files(method: type[Estimator]) -> list[str]:
+    return [name for name in _FIT_FILES if name in inspect.signature(method.fit).parameters]
+
+
+def _flags_of(method: type[Estimator]) -> list[str]:
+    return [*map(flags.flag_name, fields(method)), *(f"--{name}" for name in _fit_files(method))]

@@ -34,11 +34,14 @@ def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] 
     check_writable(path, inputs)
     if ids is None or (ids := as_ids(ids)).dtype != object:
         return
-    forms = printed_forms(ids)
-    if (repeated := _first_repeat(forms)) is not None:
-        raise InputError(f"{path}: two nodes would both be written as {repeated!r}. Rename one of them.")
+    require_distinct(forms := printed_forms(ids), path)
     if check_ids := getattr(_format(suffix), "check_ids", None):
         check_ids(forms, os.fspath(path))
+
+
+def require_distinct(forms: list[str], path: PathLike) -> None:
+    if (repeated := _first_repeat(forms)) is not None:
+        raise InputError(f"{path}: two nodes would both be written as {repeated!r}. Rename one of them.")
 
 
 def save(embedding: Embedding, path: PathLike) -> None:

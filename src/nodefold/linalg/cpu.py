@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.linalg.cpu_kernels import fill_random, multiply_rows
+from nodefold.linalg.cpu_kernels import multiply_rows
 from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.progress import advancer
+from nodefold.runtime.random import fill_random
 
 _BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
 _EDGES_PER_TASK = 2**15
@@ -59,7 +60,7 @@ class CpuBackend:
         keys = rows.astype(np.int64) if isinstance(rows, np.ndarray) else np.arange(rows)
         out = self._allocate(len(keys), columns)
         tasks = blocks(len(keys), _BLOCK_ROWS)
-        parallel_map(lambda block: fill_random(out.storage[block], keys[block], columns, seed), tasks)
+        parallel_map(lambda block: fill_random(out.storage[block], keys[block], columns, seed, 3**0.5), tasks)
         return out
 
     def product(self, operator: Any, x: Any) -> CpuTall:

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.runtime import kernel, simd
+from nodefold.runtime import inline, kernel, simd
 from nodefold.runtime.buffers import LINE
-from nodefold.runtime.random import random_bits
 
 _WIDE = 4 * LINE  # What AVX2's registers hold with room to spare.
 _AHEAD = 16  # Edges between a row's prefetch and its use: enough to hide memory's latency.
-_TO_UNIT_VARIANCE = np.float32(3**0.5 / 2**31)
 
 
 @kernel
@@ -45,7 +43,7 @@ def multiply_rows(
             simd.store(out, row * width + column, _blend(a * narrow, b, z, c, out, row * width + column))
 
 
-@kernel
+@inline
 def _blend(total: Any, b: float, z: np.ndarray, c: float, out: np.ndarray, offset: int) -> Any:
     # A zero factor must not touch its matrix, which may hold anything.
     if b != 0:
@@ -53,11 +51,3 @@ def _blend(total: Any, b: float, z: np.ndarray, c: float, out: np.ndarray, offse
     if c != 0:
         total += c * simd.load_like(out, offset, total)
     return total
-
-
-@kernel
-def fill_random(out: np.ndarray, keys: np.ndarray, columns: int, seed: int) -> None:
-    for row in range(len(out)):
-        key = random_bits(seed, keys[row])
-        for column in range(columns):
-            out[row, column] = np.float32(np.int32(random_bits(key, column))) * _TO_UNIT_VARIANCE

@@ -5,9 +5,14 @@ from typing import Any
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.methods.estimator import Estimator
+from nodefold.methods.line import LINE
+from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
+from nodefold.methods.walklets import Walklets
 
-METHODS: dict[str, type[Estimator]] = {method.name: method for method in (ProNE,)}
+METHODS: dict[str, type[Estimator]] = {
+    method.name: method for method in (ProNE, Node2Vec, Walklets, DeepWalk, LINE)
+}
 DEFAULT_METHOD = "prone"
 
 

@@ -93,7 +93,7 @@ class Estimator(Configured):
         self.resolved_params()
         graph = as_graph(graph)
         with threads(self.workers):
-            self._store(graph, graph.ids, self._embed(graph))
+            self._store(graph.ids, self._embed(graph), graph.reading)
         return self
 
     def fit_transform(self, graph: Any, y: None = None, **options: Any) -> np.ndarray:
@@ -103,10 +103,10 @@ class Estimator(Configured):
     def _embed(self, graph: Graph) -> np.ndarray:
         raise NotImplementedError
 
-    def _store(self, graph: Graph, ids: np.ndarray, vectors: np.ndarray, **chosen: Any) -> None:
+    def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
         """Keep the result, with the values `chosen` for parameters that follow the graph."""
         parameters = self.resolved_params() | chosen
-        self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=graph.reading)
+        self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=reading)
 
 
 def symmetric(graph: Graph, method: str) -> Graph:

@@ -9,11 +9,10 @@ from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_wid
 from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
-from nodefold.methods.unreached import complete
+from nodefold.methods.unreached import complete, in_tiny_components
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
 
-_FEWEST_NODES = 8
 _MISSED_BELOW = 0.05  # Of the energy of an average column.
 
 
@@ -44,7 +43,7 @@ class Factorisation(Estimator):
         graph = symmetric(graph, self.name)
         require_memory(self._bytes_needed(graph), f"{self.name} on this graph", "Try fewer dimensions.")
         adjacency, components = adjacency_matrix(graph), graph.components()
-        nodes = factorised_nodes(components, self.dimensions)
+        nodes = np.flatnonzero(~in_tiny_components(components, self.dimensions))
         vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32)
         ops = open_backend()
         if len(nodes):
@@ -59,14 +58,6 @@ class Factorisation(Estimator):
     def _bytes_needed(self, graph: Graph) -> float:
         width = sketch_width(self.dimensions, graph.n_nodes)
         return 4 * graph.n_nodes * (self._tall_matrices * width) + 32 * len(graph.indices) + 64 * width**2
-
-
-def factorised_nodes(components: np.ndarray, dimensions: int) -> np.ndarray:
-    """Return the nodes of the components that are large enough to claim a dimension."""
-    sizes = np.bincount(components)
-    linked = sizes[sizes > 1]
-    fewest = max(_FEWEST_NODES, min(linked.sum() / dimensions, linked.max())) if len(linked) > 1 else 2
-    return np.flatnonzero(sizes[components] >= fewest)
 
 
 def _without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:

@@ -29,6 +29,19 @@ def param(
     return field(default=default, metadata={"help": help, "low": low, "above": above, "high": high, **extra})
 
 
+def redeclared(base: Any, name: str, **changes: Any) -> Any:
+    """Declare an inherited parameter again, with another `default` or `paper` value."""
+    inherited = base.__dataclass_fields__[name]
+    return field(
+        default=changes.pop("default", inherited.default), metadata={**inherited.metadata, **changes}
+    )
+
+
+def shares(dimensions: int, parts: int) -> list[int]:
+    """Divide the dimensions as evenly as they go."""
+    return [(dimensions + parts - 1 - part) // parts for part in range(parts)]
+
+
 def value_type(declared: Field) -> tuple[Any, bool]:
     """Return a field's type apart from None, and whether None is allowed."""
     if typing.get_origin(declared.type) in (typing.Union, types.UnionType):

@@ -13,6 +13,7 @@ from nodefold.runtime.random import stream
 _DIFFUSION_STEPS = 4
 _OWN_SHARE = 0.4  # Small, so that two nodes of one component always have a high cosine.
 _FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
+_FEWEST_NODES = 8
 _LENGTH_SAMPLE = 4096
 
 
@@ -35,6 +36,20 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
         fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], target.shape[1], seed)
         length = _usual_length(vectors, known)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), target, nodes)
+
+
+def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
+    """Return a mask of the nodes that are left to `complete` because their components are too small.
+
+    In a graph of several, those are the components of under eight nodes and, if `dimensions` is given, any
+    but the largest with less than one dimension's share of the nodes.
+    """
+    sizes = np.bincount(components)
+    linked = sizes[sizes > 1]
+    if len(linked) < 2:
+        return sizes[components] < 2
+    share = min(linked.sum() / dimensions, linked.max()) if dimensions else 0
+    return sizes[components] < max(_FEWEST_NODES, share)
 
 
 def nonzero_rows(vectors: np.ndarray) -> np.ndarray:

@@ -9,19 +9,25 @@ from typing import Any
 
 from nodefold.runtime.progress import log
 
+_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+# Without reference counts, which every thread would contend for, and without an entry from Python.
+_INLINE_OPTIONS = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 _building = threading.RLock()
 
 
 class Kernel:
     """A function that Numba compiles on first use, runs without the GIL and caches on disk."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.py_func = function
+    def __init__(self, function: Callable[..., Any], inline: bool = False) -> None:
+        self.py_func, self._inline = function, inline
         self._compiled: Any = None
         functools.update_wrapper(self, function)
         function._is_kernel = True  # type: ignore[attr-defined]
 
     def __call__(self, *arguments: Any) -> Any:
+        if self._inline:
+            raise TypeError(f"only a kernel can call {self.py_func.__name__}")
         return (self._compiled or self._build())(*arguments)
 
     @property
@@ -38,9 +44,7 @@ class Kernel:
                 # Numba's cache watches only a function's own file, so the name carries its callees' too.
                 sources = b"".join(path.read_bytes() for path in sorted(self._source_files()))
                 self.py_func.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:10]
-                jit = functools.partial(
-                    numba.njit, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy"
-                )
+                jit = functools.partial(numba.njit, **_OPTIONS, **(_INLINE_OPTIONS if self._inline else {}))
                 try:
                     self._compiled = jit(cache=True)(self.py_func)
                 except RuntimeError:  # No folder is writable.
@@ -59,6 +63,11 @@ class Kernel:
 def kernel(function: Callable[..., Any]) -> Kernel:
     """Compile `function`, which may see only arrays, scalars, tuples of them and other kernels."""
     return Kernel(function)
+
+
+def inline(function: Callable[..., Any]) -> Kernel:
+    """Compile a part of an inner loop. Only kernels may call it, and it may not allocate or return arrays."""
+    return Kernel(function, inline=True)
 
 
 @functools.cache

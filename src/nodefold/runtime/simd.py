@@ -8,13 +8,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLAGS = ("contract", "reassoc")
+
+# The values in one register. Elsewhere than on AVX-512, 8 fill one register or two.
+_FEATURES = vars(config)["CPU_FEATURES"]
+_FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
+REGISTER = 16 if "+avx512f" in _FEATURES else 8
 
 intrinsic: Any = extending.intrinsic  # Its callers pass values where its definitions take types.
 
@@ -96,6 +101,41 @@ def prefetch(typer: Any, array: Any, offset: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _INT(0), _INT(3), _INT(1)])
 
     return types.void(array, offset), emit
+
+
+@intrinsic
+def if_positive(typer: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    """Choose lane by lane between two vectors or numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sides = (_as_vector(context, builder, values[i], signature.args[i], test.lanes) for i in (1, 2))
+        return builder.select(builder.fcmp_ordered(">", values[0], ir.Constant(values[0].type, None)), *sides)
+
+    return test(test, then, otherwise), emit
+
+
+@intrinsic
+def totals(typer: Any, vectors: Any) -> Any:
+    """Return the sums of a tuple of vectors. Their number is a power of two, at least their lanes'."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        level = cgutils.unpack_tuple(builder, values[0])
+        partials = vectors.dtype.lanes  # The lanes that still belong to one sum.
+        while len(level) > 1:
+            pairs, lanes = list(zip(level[::2], level[1::2], strict=True)), level[0].type.count
+            if partials > 1:
+                evens, odds = range(0, 2 * lanes, 2), range(1, 2 * lanes, 2)
+                level = [builder.fadd(_pick(builder, p, evens), _pick(builder, p, odds)) for p in pairs]
+                partials //= 2
+            else:
+                level = [_pick(builder, pair, range(2 * lanes)) for pair in pairs]
+        return level[0]
+
+    return Vector(vectors.count)(vectors), emit
+
+
+def _pick(builder: Any, pair: tuple[Any, Any], lanes: range) -> Any:
+    return builder.shuffle_vector(*pair, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
 
 
 def _define_arithmetic(function: Callable[..., Any], instruction: str) -> None:

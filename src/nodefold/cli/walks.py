@@ -1,0 +1,29 @@
+"""nodefold walks GRAPH -o OUT"""
+
+from argparse import ArgumentParser
+
+from nodefold.cli import flags
+from nodefold.cli.reports import print_json
+from nodefold.io import read_nodes
+from nodefold.methods.walking import WalkSettings, random_walks
+from nodefold.runtime import log
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    flags.add_graph(parser)
+    flags.add_output(parser, "walks: .txt, .walks, .tsv or .parquet")
+    parser.add_argument("--nodes", metavar="FILE", help="A list of the nodes to start from. Default: all.")
+    flags.add_json(parser)
+    flags.add_fields(parser, WalkSettings, "parameters")
+    options = parser.parse_intermixed_args(words)
+    from nodefold.io.walks import check_walks_destination
+
+    given = flags.given_fields(options, WalkSettings)
+    parameters = WalkSettings(**given).resolved_params()
+    check_walks_destination(options.output, inputs=[flags.graph_path(parser, options), options.nodes])
+    starts = options.nodes and read_nodes(options.nodes)
+    walks = random_walks(flags.graph_from(parser, options), starts, **given)
+    walks.save(options.output)
+    log.info(f"Wrote {len(walks):,} walks to {options.output}.")
+    if options.json:
+        print_json({"output": options.output, "walks": len(walks), "parameters": parameters})

@@ -1,0 +1,80 @@
+"""LINE (Tang, Qu, Wang, Zhang, Yan and Mei, WWW 2015)."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.graph import Graph
+from nodefold.linalg.rows import unit_block
+from nodefold.linalg.sparse import of_rows
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.estimator import estimator, symmetric
+from nodefold.methods.parameters import param, redeclared, shares
+from nodefold.methods.sampled import Sampled
+from nodefold.runtime.random import stream
+
+_SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 400, 30
+
+
+@estimator
+class LINE(Sampled):
+    """Skip-gram on edges drawn in proportion to their weights.
+
+    First order brings linked nodes together, with one table, and drops direction. Second order brings
+    nodes with the same neighbours together, with a table of contexts, and follows direction. Each is scaled
+    to length 1, and with both each has half of the dimensions.
+
+    >>> ring = [(node, (node + 1) % 20) for node in range(20)]
+    >>> LINE(order="first", dimensions=8).fit(ring).embedding_.most_similar(5, k=1)[0][0] in (4, 6)
+    True
+    """
+
+    name = "line"
+    _trains_tiny_components = False
+
+    learning_rate: float = redeclared(Sampled, "learning_rate", default=0.05, paper=0.025)
+    order: Literal["first", "second", "both"] = param("both", "The proximity to keep.")
+    samples: int | None = param(
+        None, "Edges drawn in an epoch. Default: 400 for each node plus 30 for each edge.", low=1, high=10**13
+    )
+
+    def resolved_params(self) -> dict[str, Any]:
+        parameters = super().resolved_params()
+        if self.order == "both" and self.dimensions < 2:
+            raise InputError("Both orders need at least 2 dimensions.")
+        return parameters
+
+    def _embed(self, graph: Graph) -> np.ndarray:
+        usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
+        self._chosen["samples"] = self.samples or usual
+        orders = ["first", "second"] if self.order == "both" else [self.order]
+        vectors = np.empty((graph.n_nodes, self.dimensions), np.float32)
+        first = 0
+        for order, width in zip(orders, shares(self.dimensions, len(orders)), strict=True):
+            columns, first = slice(first, first + width), first + width
+            vectors[:, columns] = unit_block(np, self._complete(graph, self._order(graph, order, columns)))
+        return vectors
+
+    def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
+        from nodefold.skipgram import EdgeSamples, Model
+
+        if order == "first":
+            graph = symmetric(graph, "LINE's first order")
+        edges, seed = adjacency_matrix(graph), stream(self.seed, order == "first")
+        sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
+        # Components are separate problems, so each gets samples for its nodes, however light its edges.
+        component = graph.components()[sources]
+        weights = (
+            edges.data
+            * np.bincount(graph.components())[component]
+            / np.bincount(component, edges.data)[component]
+        )
+        return self._train(
+            EdgeSamples(sources, edges.indices, weights, graph.n_nodes, self._chosen["samples"], seed),
+            [Model(columns.stop - columns.start, 1, 1)],
+            seed,
+            one_table=order == "first",
+            forward=graph.directed,
+            start=None if self._start is None else self._start[:, columns],
+        )

@@ -1,0 +1,132 @@
+"""What the methods that train skip-gram on samples share."""
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.graph import Graph
+from nodefold.ids import find_rows
+from nodefold.io import as_graph, load
+from nodefold.linalg import open_backend
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.estimator import Estimator, estimator
+from nodefold.methods.parameters import param
+from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
+from nodefold.methods.walking import Walking
+from nodefold.runtime import log, threads
+
+if TYPE_CHECKING:
+    from nodefold.skipgram import Corpus, Model
+
+_FEWEST_VISITS = 400_000
+_MOST_EPOCHS = 10_000
+
+
+@estimator
+class Sampled(Estimator):
+    """After `fit`, `loss_` is the last epoch's mean loss for a positive pair with its negatives,
+    `losses_` has that of each epoch, and `pairs_` counts the positive pairs.
+    """
+
+    negatives: int = param(5, "Negative samples for each positive pair.", low=1, high=1000)
+    learning_rate: float = param(0.025, "The first step size, which falls linearly.", above=0, high=1)
+    epochs: int | None = param(
+        None,
+        "Passes of training. Default: 1, or on a tiny graph enough for 400,000 visits.",
+        low=1,
+        high=10**6,
+        flags=("--iter",),
+    )
+
+    # In a tiny component, pairs at one exact distance can leave two neighbours with nothing in common.
+    _trains_tiny_components: ClassVar[bool] = True
+
+    def fit(self, graph: Any, y: None = None, *, init: Any = None) -> Self:
+        """Embed a graph. `init` is an earlier `Embedding`, or its file, to start from; ids are matched."""
+        self.resolved_params()
+        graph = as_graph(graph)
+        self._begin(graph.ids, init)
+        with threads(self.workers):
+            empty = graph.isolated.all()
+            vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
+        self._end(graph.ids, vectors, graph.reading)
+        return self
+
+    def _begin(self, ids: np.ndarray, init: Any) -> None:
+        self.losses_: list[float] = []
+        self.pairs_ = 0
+        self._chosen: dict[str, Any] = {}
+        self._start = None if init is None else _rows_to_start_from(init, ids, self.dimensions)
+
+    def _end(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any]) -> None:
+        self.loss_, self._start = self.losses_[-1] if self.losses_ else math.nan, None
+        log.info(f"Trained on {self.pairs_:,} pairs; mean loss {self.loss_:.4f}.")
+        self._store(ids, vectors, reading, **self._chosen)
+
+    def _train(self, corpus: "Corpus", models: list["Model"], seed: int, **options: Any) -> np.ndarray:
+        from nodefold.skipgram import train
+
+        epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(_FEWEST_VISITS / corpus.visits))
+        self._chosen["epochs"] = epochs
+        options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
+        trained = train(corpus, models, epochs=epochs, seed=seed, **options)
+        earlier, share = self.losses_ or trained.losses, trained.pairs / max(1, self.pairs_ + trained.pairs)
+        self.losses_ = [(1 - share) * a + share * b for a, b in zip(earlier, trained.losses, strict=True)]
+        self.pairs_ += trained.pairs
+        return trained.vectors
+
+    def _complete(self, graph: Graph, vectors: np.ndarray) -> np.ndarray:
+        """Zero the isolated nodes, and fill in those that training missed."""
+        vectors[graph.isolated] = 0
+        if not self._trains_tiny_components:
+            vectors[in_tiny_components(graph.components())] = 0
+        if not (nonzero_rows(vectors) | graph.isolated).all():
+            complete(
+                open_backend(), adjacency_matrix(graph.undirected()), graph.components(), vectors, self.seed
+            )
+        return vectors
+
+
+@estimator
+class OnWalks(Walking, Sampled):
+    """Skip-gram on random walks, or on a user's own."""
+
+    def fit_walks(self, walks: Any, *, init: Any = None) -> Self:
+        """Train on lists of ids, or on a file as `Walks.save` writes it. The walk parameters are not used."""
+        from nodefold.io.walks import as_walks
+        from nodefold.skipgram import GivenWalks
+
+        self.resolved_params()
+        ids, visits, lengths = as_walks(walks)
+        self._begin(ids, init)
+        with threads(self.workers):
+            vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
+        self._end(ids, vectors, {})
+        return self
+
+    def _embed(self, graph: Graph) -> np.ndarray:
+        from nodefold.skipgram import RandomWalks
+
+        starts = np.flatnonzero(~graph.isolated)
+        walks = RandomWalks(
+            self._walker(graph), graph.n_nodes, starts, self.num_walks, self.walk_length, self.seed
+        )
+        return self._learn(walks, graph)
+
+    def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
+        raise NotImplementedError
+
+
+def _rows_to_start_from(init: Any, ids: np.ndarray, dimensions: int) -> np.ndarray:
+    earlier = init if isinstance(init, Embedding) else load(init)
+    if earlier.dimensions != dimensions:
+        raise InputError(
+            f"init has {earlier.dimensions} dimensions, not {dimensions}. Set dimensions to match."
+        )
+    rows = find_rows(earlier.ids, ids)
+    if (rows < 0).all():
+        raise InputError("init shares no id with the graph.")
+    return earlier.vectors[rows] * (rows >= 0)[:, None]

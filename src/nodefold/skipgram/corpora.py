@@ -1,0 +1,131 @@
+"""What the trainer learns from: chunks of node numbers, in which END closes each walk."""
+
+from typing import Protocol
+
+import numpy as np
+
+from nodefold.runtime import blocks, kernel, parallel_map
+from nodefold.runtime.alias import alias_tables, draw
+from nodefold.runtime.random import random_bits, stream
+from nodefold.walks import END, Walker
+
+CHUNK_VISITS = 8000  # One task: a few milliseconds of work.
+_FEWEST_COUNTED = 1_000_000
+
+
+class Corpus(Protocol):
+    counts: np.ndarray  # Proportional to each node's visits.
+    visits: int  # In one epoch, at most.
+    chunks: int  # In one epoch.
+    longest_chunk: int  # In visits.
+
+    def chunk(self, epoch: int, index: int) -> np.ndarray: ...
+
+
+class RandomWalks:
+    """Walks that are drawn when their chunk is asked for, afresh in each epoch."""
+
+    def __init__(
+        self, walker: Walker, nodes: int, starts: np.ndarray, each: int, length: int, seed: int
+    ) -> None:
+        self._walker, self._length, self._key = walker, length, stream(seed, 10)
+        self._starts = np.random.default_rng(stream(seed, 11)).permutation(starts)
+        self._walks, self._per_chunk = each * len(starts), max(1, CHUNK_VISITS // length)
+        self.visits, self.chunks = self._walks * length, -(-self._walks // self._per_chunk)
+        self.longest_chunk = self._per_chunk * length
+        self.counts = self._count(nodes, min(self._walks, max(len(starts), _FEWEST_COUNTED // length)))
+
+    def chunk(self, epoch: int, index: int) -> np.ndarray:
+        first, end = index * self._per_chunk, min((index + 1) * self._per_chunk, self._walks)
+        numbers = range(epoch * self._walks + first, epoch * self._walks + end)
+        return self._walker.walks(self._starts, numbers, self._length, self._key).ravel()
+
+    def _count(self, nodes: int, walks: int) -> np.ndarray:
+        """Count the visits of the first walks, which start from every node."""
+
+        def tally(group: list[slice]) -> np.ndarray:
+            counts = np.zeros(nodes, np.int64)
+            for part in group:
+                numbers = range(part.start, part.stop)
+                _tally(self._walker.walks(self._starts, numbers, self._length, self._key).ravel(), counts)
+            return counts
+
+        total, parts = np.zeros(nodes, np.int64), blocks(walks, 16 * self._per_chunk)
+        groups = [parts[some] for some in blocks(len(parts), 4 + nodes // 2**16)]
+        for some in blocks(len(groups), max(2, 2**24 // nodes)):  # Bounds the tallies held at once.
+            total += sum(parallel_map(tally, groups[some]))
+        return total
+
+
+@kernel
+def _tally(visits: np.ndarray, counts: np.ndarray) -> None:
+    for node in visits:
+        if node != END:
+            counts[node] += 1
+
+
+class GivenWalks:
+    """A user's walks, in an order shuffled by the seed. One longer than a chunk is cut."""
+
+    def __init__(self, visits: np.ndarray, lengths: np.ndarray, nodes: int, seed: int) -> None:
+        order = np.random.default_rng(stream(seed, 11)).permutation(len(lengths))
+        self._stream = np.full(len(visits) + len(lengths), END, np.int32)
+        _shuffle(visits, np.cumsum(lengths) - lengths, lengths, order, self._stream)
+        ends, cuts = np.cumsum(lengths[order] + 1), [0]
+        while cuts[-1] < len(self._stream):
+            limit = cuts[-1] + CHUNK_VISITS
+            whole = ends[max(0, int(np.searchsorted(ends, limit, "right")) - 1)]
+            cuts.append(int(whole) if cuts[-1] < whole <= limit else limit)
+        self._cuts, self.chunks, self.longest_chunk = cuts, len(cuts) - 1, CHUNK_VISITS
+        self.counts, self.visits = np.zeros(nodes, np.int64), len(visits)
+        _tally(self._stream, self.counts)
+
+    def chunk(self, epoch: int, index: int) -> np.ndarray:
+        return self._stream[self._cuts[index] : self._cuts[index + 1]]
+
+
+@kernel
+def _shuffle(
+    visits: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, order: np.ndarray, out: np.ndarray
+) -> None:
+    position = 0
+    for walk in order:
+        for step in range(lengths[walk]):
+            out[position + step] = visits[firsts[walk] + step]
+        position += lengths[walk] + 1
+
+
+class EdgeSamples:
+    """Edges drawn in proportion to their weights, each as a walk of two nodes."""
+
+    def __init__(
+        self,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        nodes: int,
+        samples: int,
+        seed: int,
+    ) -> None:
+        self._ends = np.column_stack([sources, targets]).astype(np.int32)
+        self._aliases = alias_tables(weights if np.ptp(weights) else weights[:0])
+        self._samples, self._key, self._per_chunk = samples, stream(seed, 10), CHUNK_VISITS // 2
+        self.counts = np.bincount(targets, weights, nodes)
+        self.visits, self.chunks, self.longest_chunk = (
+            2 * samples,
+            -(-samples // self._per_chunk),
+            CHUNK_VISITS,
+        )
+
+    def chunk(self, epoch: int, index: int) -> np.ndarray:
+        first = index * self._per_chunk
+        out = np.full((min(self._per_chunk, self._samples - first), 3), END, np.int32)
+        _draw_edges(self._ends, self._aliases, out, epoch * self._samples + first, self._key)
+        return out.ravel()
+
+
+@kernel
+def _draw_edges(ends: np.ndarray, aliases: np.ndarray, out: np.ndarray, first_number: int, key: int) -> None:
+    for sample in range(len(out)):
+        edge = draw(aliases, 0, len(ends), random_bits(key, first_number + sample))
+        out[sample, 0], out[sample, 1] = ends[edge, 0], ends[edge, 1]
