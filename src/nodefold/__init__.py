@@ -14,12 +14,16 @@ _HOMES = {
     "Graph": "graph",
     "InputError": "errors",
     "LINE": "methods.line",
+    "MNMF": "methods.mnmf",
     "Node2Vec": "methods.node2vec",
+    "Nystrom": "methods.sepne",
     "ProNE": "methods.prone",
+    "SepNE": "methods.sepne",
     "UnknownNodeError": "errors",
     "Walklets": "methods.walklets",
     "as_graph": "io",
     "classify": "evaluation",
+    "communities": "tasks.communities",
     "embed": "methods",
     "enhance": "methods.enhance",
     "load": "io",
@@ -27,6 +31,7 @@ _HOMES = {
     "read_graph": "io",
     "read_labels": "io",
     "read_nodes": "io",
+    "separated_factorisation": "separated",
 }
 
 __all__ = list(_HOMES)
@@ -45,11 +50,16 @@ if TYPE_CHECKING:
     from nodefold.methods import embed as embed
     from nodefold.methods.enhance import enhance as enhance
     from nodefold.methods.line import LINE as LINE
+    from nodefold.methods.mnmf import MNMF as MNMF
     from nodefold.methods.node2vec import DeepWalk as DeepWalk
     from nodefold.methods.node2vec import Node2Vec as Node2Vec
     from nodefold.methods.prone import ProNE as ProNE
+    from nodefold.methods.sepne import Nystrom as Nystrom
+    from nodefold.methods.sepne import SepNE as SepNE
     from nodefold.methods.walking import random_walks as random_walks
     from nodefold.methods.walklets import Walklets as Walklets
+    from nodefold.separated import separated_factorisation as separated_factorisation
+    from nodefold.tasks.communities import communities as communities
 
 
 def __getattr__(name: str) -> Any:

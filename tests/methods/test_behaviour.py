@@ -15,7 +15,7 @@ import nodefold as nf
 from nodefold.methods import METHODS, factorisation
 
 FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
-UNDIRECTED = [*FACTORISATIONS, "line"]
+UNDIRECTED = [*FACTORISATIONS, "line", "sepne", "nystrom"]
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -87,3 +87,18 @@ def randomized_svd(
     basis = orthonormalise(ops, basis)
     values, axes = principal_axes(ops, apply_transposed(basis), rank)
     return ops.times(basis, axes * np.sqrt(values)), values
+
+
+def dense_svd(
+    ops: Backend, x: Tall, rank: int, iterations: int, seed: int, *, symmetric: bool = False
+) -> Tall:
+    """Return V√Σ of a square matrix that is held whole, by `randomized_svd` of its transpose."""
+
+    def apply(y: Tall) -> Tall:
+        return ops.times(x, ops.gather(y))
+
+    def apply_transposed(y: Tall) -> Tall:
+        return apply(y) if symmetric else ops.tall(ops.gram(x, y))
+
+    start = ops.random(x.shape[0], sketch_width(rank, x.shape[0]), seed)
+    return randomized_svd(ops, apply_transposed, apply, start, rank, iterations)[0]

@@ -1,6 +1,6 @@
 """Polynomial stand-ins for functions of a matrix whose eigenvalues lie in [−1, 1]."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,3 +17,8 @@ def chebyshev_series(function: Callable[..., Any], tolerance: float = 0.0) -> np
     series = chebyshev.chebinterpolate(function, _HIGHEST_DEGREE)
     tails = np.cumsum(np.abs(series[::-1]))[::-1]
     return series[: max(1, int(np.count_nonzero(tails > tolerance * tails[0])))]
+
+
+def power_series(weights: Sequence[float]) -> list[float]:
+    """Return the Chebyshev series of Σ weights[j] x^j."""
+    return chebyshev.poly2cheb(np.array(weights, float)).tolist()

@@ -27,3 +27,13 @@ def row_lengths(ops: Backend, x: Tall) -> np.ndarray:
 
 def _lengths(xp: Any, block: Any) -> Any:
     return xp.sqrt(xp.linalg.vecdot(block, block))[:, None]
+
+
+def side_by_side(ops: Backend, parts: list[Tall]) -> Tall:
+    """Join the columns of several matrices."""
+    return ops.map_rows(lambda xp, *blocks: xp.concat(blocks, axis=1), *parts)
+
+
+def log_above_one(xp: Any, block: Any) -> Any:
+    """Return ln max(1, x) of each value of an ordinary array."""
+    return xp.log(xp.clip(block, 1, None))

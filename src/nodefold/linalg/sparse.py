@@ -70,3 +70,25 @@ def restricted(matrix: Csr, nodes: np.ndarray) -> Csr:
     position[nodes] = np.arange(len(nodes))
     rows = matrix[nodes]
     return csr(rows.data, position.take(rows.indices), rows.indptr)
+
+
+def spectral_radius(matrix: Csr) -> float:
+    """Estimate the largest eigenvalue of a non-negative matrix, from below, by power iteration."""
+    vector, radius = np.full(matrix.shape[0], matrix.shape[0] ** -0.5, np.float32), 0.0
+    for _ in range(100):
+        image = matrix @ vector
+        earlier, radius = radius, float(np.linalg.norm(image))
+        if abs(radius - earlier) <= 1e-5 * radius:
+            break
+        vector = image / radius + vector / 2  # The shift stops a bipartite graph from swinging.
+        vector /= np.linalg.norm(vector)
+    return radius
+
+
+def pick_columns(rows: Csr, wanted: np.ndarray) -> Csr:
+    """Return rows[:, wanted], for ascending `wanted`, in time that, unlike SciPy's, does not grow with the number of columns."""
+    places = np.minimum(np.searchsorted(wanted, rows.indices), len(wanted) - 1)
+    kept = np.flatnonzero(wanted[places] == rows.indices)
+    return csr(
+        rows.data[kept], places[kept].astype(np.int32), np.searchsorted(kept, rows.indptr), len(wanted)
+    )

@@ -6,12 +6,14 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.methods.estimator import Estimator
 from nodefold.methods.line import LINE
+from nodefold.methods.mnmf import MNMF
 from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
+from nodefold.methods.sepne import Nystrom, SepNE
 from nodefold.methods.walklets import Walklets
 
 METHODS: dict[str, type[Estimator]] = {
-    method.name: method for method in (ProNE, Node2Vec, Walklets, DeepWalk, LINE)
+    method.name: method for method in (ProNE, Node2Vec, Walklets, SepNE, Nystrom, MNMF, DeepWalk, LINE)
 }
 DEFAULT_METHOD = "prone"
 

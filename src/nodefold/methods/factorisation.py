@@ -26,6 +26,8 @@ class Factorisation(Estimator):
     """
 
     _tall_matrices: ClassVar[int] = 3
+    _follows_direction: ClassVar[bool] = False
+    _remedy: ClassVar[str] = "Try fewer dimensions."
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
         """Return the factor, its rows not yet normalised. Every node of `adjacency` has an edge."""
@@ -40,8 +42,9 @@ class Factorisation(Estimator):
         raise NotImplementedError
 
     def _embed(self, graph: Graph) -> np.ndarray:
-        graph = symmetric(graph, self.name)
-        require_memory(self._bytes_needed(graph), f"{self.name} on this graph", "Try fewer dimensions.")
+        graph = graph if self._follows_direction else symmetric(graph, self.name)
+        self._directed = graph.directed
+        require_memory(self._bytes_needed(graph), f"{self.name} on this graph", self._remedy)
         adjacency, components = adjacency_matrix(graph), graph.components()
         nodes = np.flatnonzero(~in_tiny_components(components, self.dimensions))
         vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32)
@@ -51,7 +54,13 @@ class Factorisation(Estimator):
                 core = restricted(adjacency, nodes)
                 factor = [_without_missed(ops, self._factorise(ops, core), components[nodes])]
                 ops.write(self._finish(ops, core, factor), vectors, nodes)
-        complete(ops, adjacency, components, vectors, self.seed)
+        complete(
+            ops,
+            adjacency_matrix(graph.undirected()) if graph.directed else adjacency,
+            components,
+            vectors,
+            self.seed,
+        )
         notice_rank(vectors)
         return vectors
 

@@ -30,7 +30,7 @@ def param(
 
 
 def redeclared(base: Any, name: str, **changes: Any) -> Any:
-    """Declare an inherited parameter again, with another `default` or `paper` value."""
+    """Declare an inherited parameter again, with another `default`, `paper` value or limit."""
     inherited = base.__dataclass_fields__[name]
     return field(
         default=changes.pop("default", inherited.default), metadata={**inherited.metadata, **changes}
@@ -40,6 +40,14 @@ def redeclared(base: Any, name: str, **changes: Any) -> Any:
 def shares(dimensions: int, parts: int) -> list[int]:
     """Divide the dimensions as evenly as they go."""
     return [(dimensions + parts - 1 - part) // parts for part in range(parts)]
+
+
+def order_weights(given: Any) -> np.ndarray:
+    """Return the weights of a matrix's powers, scaled to sum to 1."""
+    weights = np.atleast_1d(np.asarray(given, float))
+    if not weights.any() or len(weights) > 30:
+        raise InputError("order_weights needs from 1 to 30 values, and one above 0.")
+    return weights / weights.max() / (weights / weights.max()).sum()
 
 
 def value_type(declared: Field) -> tuple[Any, bool]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.linalg import Backend, Tall, chebyshev_series
+from nodefold.linalg import Backend, chebyshev_series
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, plus_identity, restricted, row_normalised
 from nodefold.runtime import blocks, kernel, parallel_map
@@ -21,8 +21,7 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
     """Fill, in place, every zero row of a node with an edge.
 
     A node takes the mean of its nearest nodes that have vectors. A component in which none has one gets
-    `component_vectors`, at the usual length of the other rows. Those keep to the last fifth of the
-    columns, which say least: over all of them they cost a classifier two points on the other nodes.
+    its own direction, at the usual length of the other rows.
     """
     known = nonzero_rows(vectors)
     missing = ~known & (np.diff(adjacency.indptr) > 0)
@@ -32,10 +31,17 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
     if (missing & reached).any():
         spread_to_unreached(adjacency, vectors, known)
     if len(nodes := np.flatnonzero(missing & ~reached)):
-        target = vectors[:, -max(_FEWEST_COLUMNS, vectors.shape[1] // 5) :] if known.any() else vectors
-        fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], target.shape[1], seed)
-        length = _usual_length(vectors, known)
-        ops.write(ops.map_rows(lambda xp, block: block * length, fill), target, nodes)
+        fill = np.zeros((len(nodes), vectors.shape[1]), np.float32)
+        fill_components(
+            ops,
+            restricted(adjacency, nodes),
+            components[nodes],
+            fill,
+            seed,
+            len(nodes) / (len(nodes) + reached.sum()),
+        )
+        fill *= _usual_length(vectors, known)
+        vectors[nodes] = fill
 
 
 def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
@@ -61,8 +67,16 @@ def nonzero_rows(vectors: np.ndarray) -> np.ndarray:
     return mask
 
 
-def component_vectors(ops: Backend, adjacency: Csr, components: np.ndarray, columns: int, seed: int) -> Tall:
-    """Return unit rows: a random direction for each component, plus noise diffused along its edges."""
+def fill_components(
+    ops: Backend, adjacency: Csr, components: np.ndarray, out: np.ndarray, seed: int, share: float
+) -> None:
+    """Write unit rows: a random direction for each component, plus noise diffused along its edges.
+
+    They keep to the last columns, which say least, in the `share` that such nodes have of the graph. Over
+    all the columns, they would cost a classifier two points on the other nodes.
+    """
+    out = out[:, -max(_FEWEST_COLUMNS, round(share * out.shape[1])) :]
+    columns = out.shape[1]
     walk = ops.operator(row_normalised(plus_identity(adjacency)))
     lazy_steps = chebyshev_series(lambda p: p**_DIFFUSION_STEPS, 1e-9).tolist()
     own = ops.filter(walk, lazy_steps, ops.random(len(components), columns, stream(seed, 1)))
@@ -70,7 +84,8 @@ def component_vectors(ops: Backend, adjacency: Csr, components: np.ndarray, colu
     def mix(xp: Any, of_component: Any, of_node: Any) -> Any:
         return unit_block(xp, unit_block(xp, of_component) + _OWN_SHARE * unit_block(xp, of_node))
 
-    return ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
+    mixed = ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
+    ops.write(mixed, out, np.arange(len(out)))
 
 
 def _usual_length(vectors: np.ndarray, known: np.ndarray) -> float:
@@ -82,8 +97,7 @@ def _usual_length(vectors: np.ndarray, known: np.ndarray) -> float:
 def spread_to_unreached(adjacency: Csr, vectors: np.ndarray, known: np.ndarray) -> None:
     """Give each node not `known` the weighted mean of its neighbours one hop nearer to a known one."""
     matrix = (adjacency.indptr.astype(np.int64), adjacency.indices, adjacency.data)
-    hops = np.where(known, 0, -1).astype(np.int32)
-    order = _by_hops(matrix[0], matrix[1], hops)
+    hops, order = search_from(adjacency, known)
     # Rings of nodes depend on one another, so only a ring's own rows can be shared among threads.
     starts = np.flatnonzero(np.diff(hops[order], prepend=0, append=-1))
     for ring in np.split(order, starts[1:-1]):
@@ -91,9 +105,14 @@ def spread_to_unreached(adjacency: Csr, vectors: np.ndarray, known: np.ndarray) 
         parallel_map(lambda nodes: _average_nearer(matrix, hops, nodes, vectors), tasks)
 
 
+def search_from(adjacency: Csr, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's hops from the mask `sources` (−1 if none leads there), and the others in that order."""
+    hops = np.where(sources, 0, -1).astype(np.int32)
+    return hops, _by_hops(adjacency.indptr.astype(np.int64), adjacency.indices, hops)
+
+
 @kernel
 def _by_hops(indptr: np.ndarray, indices: np.ndarray, hops: np.ndarray) -> np.ndarray:
-    """Search outward from the nodes at 0 hops, filling in `hops`. Return the others in the order found."""
     queue, end = np.empty(len(hops), np.int32), 0
     for node in range(len(hops)):
         if hops[node] == 0:

@@ -1,0 +1,202 @@
+"""What SepNE and Nyström share: landmarks, and embedding only the nodes asked for."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.graph import Graph
+from nodefold.ids import IdIndex, as_ids
+from nodefold.io import as_graph
+from nodefold.linalg import open_backend
+from nodefold.linalg.rows import unit_block
+from nodefold.linalg.sparse import Csr, csr, reciprocal, restricted, row_sums, scaled
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.methods.landmarks import choose_landmarks
+from nodefold.methods.parameters import param
+from nodefold.methods.unreached import fill_components, in_tiny_components, search_from
+from nodefold.runtime import log, parallel_map, phase, threads
+from nodefold.runtime.limits import require_memory
+from nodefold.separated import Landmarks, Polynomial, Proximity
+
+SMALL_NODES, SMALL_PATHS = 20_000, 2e7
+LENGTH = 3.0  # Of every row. At 1, a classifier's usual regularisation costs it two or three points.
+_TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
+_MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
+_FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
+
+
+@estimator
+class Landmarked(Estimator):
+    """After `fit`, `embed` gives further nodes in the same space, `landmarks_` has the landmarks' ids, and
+    `unreached_` is the share of the nodes last asked for that no landmark reaches.
+    """
+
+    proximity: Literal["P+P2", "I+P"] | None = param(
+        None, "The matrix to factorise. Default: P+P2 on a small graph, I+P on a large one."
+    )
+    landmarks: int | None = param(None, "How many. Default: follows the graph's size.", low=1, high=20_000)
+    landmark_rule: Literal["degree", "dominating"] | None = param(
+        None, "Top degree, or a greedy dominating set. Default: dominating with P+P2, degree with I+P."
+    )
+
+    def fit(self, graph: Any, y: None = None, *, nodes: Iterable[Any] | None = None) -> Self:
+        """Factorise the landmarks of a graph, and embed `nodes` (default: all)."""
+        self.resolved_params()
+        graph = as_graph(graph)
+        self._index, self._reading = IdIndex(graph.ids), graph.reading
+        rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
+        with threads(self.workers):
+            self._start(symmetric(graph, self.name))
+            self._store(graph.ids[rows], self._vectors(rows), graph.reading, **self._chosen)
+        notice_rank(self.embedding_.vectors)
+        return self
+
+    def embed(self, nodes: Iterable[Any]) -> Embedding:
+        """Return the vectors of any nodes of the fitted graph. One embedded before keeps its vector."""
+        if not hasattr(self, "embedding_"):
+            raise InputError("Call fit first.")
+        rows = self._rows(nodes)
+        with threads(self.workers):
+            vectors = self._vectors(rows)
+        return Embedding(
+            self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
+        )
+
+    def transform(self, nodes: Iterable[Any]) -> np.ndarray:
+        """Return a row for each of `nodes`, as `embed` does."""
+        wanted = as_ids(nodes)
+        return self.embed(wanted)[wanted]
+
+    def _reach(self) -> int:
+        """Return how many hops from a landmark a node gets a vector of its own."""
+        raise NotImplementedError
+
+    def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        raise NotImplementedError
+
+    def _solve(self, rows: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
+        if isinstance(nodes, str):
+            raise InputError("nodes is a list of ids. Read a file of them with read_nodes.")
+        rows = self._index.require(as_ids(nodes))
+        return rows[np.sort(np.unique(rows, return_index=True)[1])]
+
+    def _start(self, graph: Graph) -> None:
+        self._adjacency, self._components = adjacency_matrix(graph), graph.components()
+        self._slots = np.zeros(graph.n_nodes, np.int64)  # Where `_kept` has each node. Slot 0 is zeros.
+        self._kept, self._count = np.zeros((1, self.dimensions), np.float32), 1
+        candidates = ~in_tiny_components(self._components, self.dimensions)
+        self._chosen = self._choose(int(candidates.sum()))
+        count = self._chosen["landmarks"]
+        require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")
+        nodes = choose_landmarks(self._adjacency, candidates, count, self._chosen["landmark_rule"], self.seed)
+        self.landmarks_, seeds = graph.ids[nodes], np.zeros(graph.n_nodes, bool)
+        self._is_landmark = seeds.copy()
+        if len(nodes):
+            self._first = Landmarks(nodes, *self._proximities(nodes), self.dimensions)
+            lengths = np.linalg.norm(self._first.phi, axis=1)
+            clear = lengths > _FAINT * lengths.mean()
+            self._keep(nodes[clear], self._first.phi[clear])
+            seeds[nodes[clear]] = self._is_landmark[nodes] = True
+        self._hops = search_from(self._adjacency, seeds)[0]
+        linked = np.diff(self._adjacency.indptr) > 0
+        self._share_apart = np.count_nonzero(self._hops[linked] < 0) / max(1, linked.sum())
+
+    def _choose(self, nodes: int) -> dict[str, Any]:
+        paths = np.sum(np.diff(self._adjacency.indptr).astype(np.float64) ** 2)
+        proximity = self.proximity or ("P+P2" if nodes <= SMALL_NODES and paths <= SMALL_PATHS else "I+P")
+        usual = max(self.dimensions * 3 // 2, min(nodes // 16, _MOST_LANDMARKS))
+        return {
+            "proximity": proximity,
+            "landmarks": min(nodes, self.landmarks or usual),
+            "landmark_rule": self.landmark_rule or ("dominating" if proximity == "P+P2" else "degree"),
+        }
+
+    def _proximities(self, landmarks: np.ndarray) -> tuple[Proximity, Proximity]:
+        """Return M and M'."""
+        inverse, terms = reciprocal(row_sums(self._adjacency)), _TERMS[self._chosen["proximity"]]
+        both = parallel_map(lambda side: scaled(self._adjacency, **{side: inverse}), ("rows", "columns"))
+        m, transposed = parallel_map(lambda i: Polynomial(both[i], both[1 - i], terms, landmarks), (0, 1))
+        return m, transposed
+
+    def _vectors(self, rows: np.ndarray) -> np.ndarray:
+        linked = self._adjacency.indptr[rows + 1] > self._adjacency.indptr[rows]
+        unreached = linked & ~self._is_reached(rows)
+        self.unreached_ = float(unreached.sum() / max(1, linked.sum()))
+        if self.unreached_:
+            log.info(
+                f"No landmark reaches {self.unreached_:.1%} of the nodes; they follow their nearest reached ones."
+            )
+        self._embed_new(rows[linked & (self._slots[rows] == 0)])
+        return self._kept[self._slots[rows]]
+
+    def _is_reached(self, rows: np.ndarray) -> np.ndarray:
+        hops = self._hops[rows]
+        return (hops == 0) | ((hops > 0) & (hops <= self._reach()) & ~self._is_landmark[rows])
+
+    def _embed_new(self, rows: np.ndarray) -> None:
+        self._embed_components(rows[self._hops[rows] < 0])
+        reached, rings = self._ways_to_reached(rows[self._hops[rows] >= 0])
+        if len(reached):
+            blocks = self._blocks(reached)
+            with phase(self.name, len(reached)) as advance:
+
+                def solve(block: np.ndarray) -> np.ndarray:
+                    vectors = self._solve(block).astype(np.float32)
+                    advance(len(block))
+                    return vectors
+
+                for block, vectors in zip(blocks, parallel_map(solve, blocks), strict=True):
+                    self._keep(block, vectors)
+        for ring, nearer in rings:
+            slots = self._slots[nearer.indices].astype(np.int32)
+            self._keep(ring, csr(nearer.data, slots, nearer.indptr, len(self._kept)) @ self._kept)
+
+    def _ways_to_reached(self, rows: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, Csr]]]:
+        """Return the nodes to solve for, and ring by ring outward the others with their edges to nearer nodes."""
+        waiting: dict[int, list[np.ndarray]] = {}
+        reached, rings = [rows[:0]], []
+
+        def add(nodes: np.ndarray) -> None:
+            direct = self._is_reached(nodes)
+            reached.append(nodes[direct])
+            far = nodes[~direct][np.argsort(self._hops[nodes[~direct]], kind="stable")]
+            distances, firsts = np.unique(self._hops[far], return_index=True)
+            for distance, ring in zip(distances.tolist(), np.split(far, firsts[1:]), strict=False):
+                waiting.setdefault(distance, []).append(ring)
+
+        add(rows)
+        for distance in range(max(waiting, default=0), 0, -1):
+            if distance in waiting:
+                ring = np.unique(np.concatenate(waiting.pop(distance)))
+                nearer = self._adjacency[ring]
+                nearer.data[self._hops[nearer.indices] != distance - 1] = 0
+                nearer.eliminate_zeros()
+                rings.append((ring, nearer))
+                add(nearer.indices[self._slots[nearer.indices] == 0])
+        return np.unique(np.concatenate(reached)), rings[::-1]
+
+    def _embed_components(self, rows: np.ndarray) -> None:
+        """Embed, whole, the components that have no landmark."""
+        if len(rows):
+            nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
+            vectors = np.zeros((len(nodes), self.dimensions), np.float32)
+            part = restricted(self._adjacency, nodes)
+            fill_components(
+                open_backend(), part, self._components[nodes], vectors, self.seed, self._share_apart
+            )
+            self._keep(nodes, vectors)
+
+    def _keep(self, rows: np.ndarray, vectors: np.ndarray) -> None:
+        end = self._count + len(rows)
+        if end > len(self._kept):
+            grown = np.zeros((min(2 * end, len(self._slots) + 1), self.dimensions), np.float32)
+            grown[: self._count], self._kept = self._kept[: self._count], grown
+        self._kept[self._count : end, : vectors.shape[1]] = LENGTH * unit_block(np, vectors)
+        self._slots[rows], self._count = np.arange(self._count, end), end

@@ -1,0 +1,138 @@
+"""M ≈ WC' by blocks that share nothing but the landmarks (Li, Zhang and Song, AAAI 2019).
+
+With M₀₀ ≈ H = ΦΨ', block i has W = A'Φ and C = B'Ψ, where A and B minimise
+
+    ‖M_ii − A'HB‖² + ‖M_0i − HB‖² + ‖M_i0 − A'H‖² + λ(‖M_ir − A'M_0r‖² + ‖M_ri − M_r0 B‖²) + η(‖A‖² + ‖B‖²)
+
+and r is all other nodes. H has rank d, so by Woodbury's identity one k×k solve for each side reduces the
+alternating updates of A and B to d×d updates of W and C.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.runtime import parallel_map, threads
+from nodefold.separated.proximity import Polynomial, Proximity, dense, gram_of
+
+_NOISE = 1e-12  # A smaller squared ratio of singular values is rounding.
+
+
+class Landmarks:
+    """The first stage: Φ = U√Σ and Ψ = V√Σ of M₀₀, a row for each of `nodes`, which are ascending."""
+
+    def __init__(self, nodes: np.ndarray, m: Proximity, transposed: Proximity, rank: int) -> None:
+        from scipy.linalg import eigh
+
+        self.nodes, self._sides = nodes, (m, transposed)
+        self._outside: list[np.ndarray] = []
+        self._corner = dense(m.to_landmarks(nodes))
+        top = (max(0, len(nodes) - rank), len(nodes) - 1)
+        squares, right = eigh(self._corner.T @ self._corner, subset_by_index=top)
+        kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1]
+        self._values, right = np.sqrt(squares[kept]), right[:, kept]
+        self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
+
+    def nystrom(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the W and C that the landmark loss alone gives."""
+        m, transposed = self._sides
+        return m.to_landmarks(rows) @ (self.psi / self._values), transposed.to_landmarks(rows) @ (
+            self.phi / self._values
+        )
+
+    def prepare(self) -> None:
+        """Take, for each side, the Gram matrix of the landmarks' rows or columns over all other nodes."""
+        if not self._outside:
+            corners = (self._corner.T, self._corner)
+            self._outside = parallel_map(
+                lambda side: self._sides[1 - side].landmark_gram() - gram_of(corners[side]), (0, 1)
+            )
+
+    def solve(
+        self, rows: np.ndarray, weight: float, ridge: float, sweeps: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return W and C of a block of ascending non-landmarks, for λ = `weight` and η = `ridge`."""
+        self.prepare()
+        local = self._sides[0].within(rows)
+        near = [side.to_landmarks(rows) for side in self._sides]
+        reduced = parallel_map(
+            lambda side: self._reduce(side, rows, local.T if side else local, near, weight, ridge), (0, 1)
+        )
+        factors = [np.zeros((len(rows), len(self._values)))] * 2
+        for _ in range(sweeps):
+            for side, (constant, inverse) in enumerate(reduced):
+                other = factors[1 - side]
+                target = constant + (local.T if side else local) @ other @ inverse
+                factors[side] = target @ np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
+        return factors[0], factors[1]
+
+    def _reduce(
+        self, side: int, rows: np.ndarray, local: Any, near: list[Any], weight: float, ridge: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B. Sums over r come by subtraction."""
+        own, other = (self.psi, self.phi) if side else (self.phi, self.psi)
+        corner, outward, inward = self._corner.T if side else self._corner, near[side], near[1 - side]
+        g = (own * self._values) @ own.T + weight * (self._outside[side] - gram_of(inward))
+        g[np.diag_indices(len(g))] += ridge
+        e = np.linalg.solve(g, own)
+        everywhere = self._sides[side].through_all(rows, self._sides[1 - side], e)
+        rest = everywhere - outward @ (corner.T @ e) - local @ (inward @ e)
+        return outward @ (other @ (own.T @ e)) + weight * rest, own.T @ e
+
+
+def separated_factorisation(
+    matrix: Any,
+    landmarks: Sequence[int],
+    blocks: Sequence[Sequence[int]],
+    rank: int,
+    *,
+    global_weight: float = 0.4,
+    regularisation: float = 0.1,
+    iterations: int = 10,
+    workers: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return W and C with `matrix` ≈ WC', for any SciPy sparse matrix.
+
+    `landmarks` and each of `blocks` are numbers of a row and of the column that goes with it. Rows in none
+    of them are zero, and so are columns past the rank of the landmarks' own submatrix.
+
+    >>> from scipy.sparse import csr_array
+    >>> w, c = separated_factorisation(csr_array(np.ones((6, 6))), [0], [[1, 2], [3, 4, 5]], rank=1)
+    >>> bool(np.allclose(w @ c.T, 1, atol=0.1))
+    True
+    """
+    from scipy.sparse import csr_array
+
+    square = csr_array(matrix, dtype=np.float64, copy=True)
+    (height, width), size = square.shape, max(square.shape)
+    square.resize((size, size))
+    nodes, *parts = (np.sort(np.asarray(part, np.int64)) for part in (landmarks, *blocks))
+    listed = np.concatenate([nodes, *parts])
+    if not len(nodes) or listed.min() < 0 or listed.max() >= size or len(np.unique(listed)) < len(listed):
+        raise InputError(
+            f"Give at least one landmark, and list each number from 0 to {size - 1} at most once."
+        )
+    if (
+        min(rank, iterations) < 1
+        or global_weight < 0
+        or regularisation <= 0
+        or not np.isfinite(square.data).all()
+    ):
+        raise InputError(
+            "rank, iterations and regularisation must be positive, global_weight not negative, and the matrix finite."
+        )
+    both, parts = (square, square.T.tocsr()), [part for part in parts if len(part)]
+    w, c = np.zeros((size, rank)), np.zeros((size, rank))
+    with threads(workers):
+        first = Landmarks(
+            nodes, Polynomial(*both, (0, 1, 0), nodes), Polynomial(*both[::-1], (0, 1, 0), nodes), rank
+        )
+        first.prepare()
+        solved = parallel_map(
+            lambda rows: first.solve(rows, global_weight, regularisation, iterations), parts
+        )
+    for rows, (left, right) in zip([nodes, *parts], [(first.phi, first.psi), *solved], strict=True):
+        w[rows, : left.shape[1]], c[rows, : right.shape[1]] = left, right
+    return w[:height], c[:width]
