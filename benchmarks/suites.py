@@ -20,6 +20,10 @@ TWO_THREADS = Fit("nodefold", "embed", PRONE, workers=2)
 HUNDRED_THOUSAND = HeavyTailed(nodes=100_000, edges=500_000)
 WALKLETS = Fit("nodefold", "embed", {"method": "walklets", "scales": [1, 2, 3, 4]})
 
+SWEEPS = {"iterations": 200, "dimensions": 128}
+OUR_MNMF = Fit("nodefold", "embed", {"method": "mnmf", "communities": 10, "tolerance": 0, **SWEEPS})
+PEER_MNMF = [Fit("karateclub", "mnmf", {"clusters": 10, **SWEEPS})]
+
 
 def node2vec(graph, p, q, train=None):
     bias = {"p": p, "q": q}
@@ -67,6 +71,14 @@ SUITES = {
             node2vec("wikipedia", 4, 0.5, train=0.5),
             node2vec("blogcatalog", 0.25, 0.25, train=0.5),
             node2vec(HUNDRED_THOUSAND, 0.25, 0.25),
+        ],
+    ),
+    "mnmf": Suite(
+        "M-NMF, 128 dimensions, 10 communities, 200 sweeps",
+        [
+            Row("cora", OUR_MNMF, PEER_MNMF, train=0.5, slow=True),
+            Row("fb100_amherst", OUR_MNMF, PEER_MNMF, train=0.5, slow=True),
+            Row("com_dblp", Fit("nodefold", "embed", {"method": "mnmf"}), [], slow=True, note="defaults"),
         ],
     ),
     "walks": Suite("Walks alone, 10 of 80 nodes from each node", [walks(1, 1), walks(0.25, 0.25)]),

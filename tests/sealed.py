@@ -49,16 +49,20 @@ class SealedBackend:
     def times(self, x, small):
         return self._seal(self._held[x] @ small)
 
+    def _on_halves(self, function, inputs):
+        def halves(x):
+            if isinstance(x, Sealed):
+                return np.array_split(self._held[x], 2)
+            return np.array_split(x[:, None].astype(float), 2) if x.ndim == 1 else [x.astype(float)] * 2
+
+        return [function(np, *half) for half in zip(*map(halves, inputs), strict=True)]
+
     def map_rows(self, function, *inputs):
-        arrays = [self._held[x] if isinstance(x, Sealed) else x[:, None].astype(float) for x in inputs]
-        return self._seal(
-            np.vstack(
-                [
-                    function(np, *halves)
-                    for halves in zip(*(np.array_split(a, 2) for a in arrays), strict=True)
-                ]
-            )
-        )
+        return self._seal(np.vstack(self._on_halves(function, inputs)))
+
+    def update_rows(self, function, *inputs):
+        blocks, *terms = zip(*self._on_halves(function, inputs), strict=True)
+        return self._seal(np.vstack(blocks)), [sum(halves) for halves in terms]
 
     def gather(self, x, rows=None):
         return self._held[x][slice(None) if rows is None else rows].astype(np.float32)

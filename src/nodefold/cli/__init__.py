@@ -17,6 +17,7 @@ COMMANDS = {
     "embed": "Write one vector per node of a graph.",
     "info": "Show what is read from a graph file.",
     "enhance": "Improve any tool's vectors by propagating them over the graph.",
+    "communities": "Write the community of each node.",
     "walks": "Write random walks.",
     "evaluate": "Score vectors.",
 }

@@ -10,8 +10,12 @@ from nodefold.ids import pair_up
 
 
 def write(embedding: Embedding, file: BinaryIO) -> None:
+    write_frame(embedding.to_polars(), file)
+
+
+def write_frame(frame: pl.DataFrame, file: BinaryIO) -> None:
     try:
-        embedding.to_polars().write_parquet(file, compression="snappy", statistics=False)
+        frame.write_parquet(file, compression="snappy", statistics=False)
     except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
         raise OSError(str(error)) from error
 

@@ -53,6 +53,15 @@ class Backend(Protocol):
         A 1-D array holds one number per row and arrives as a column.
         """
 
+    def update_rows(
+        self, function: Callable[..., Any], x: Tall, *inputs: Tall | np.ndarray
+    ) -> tuple[Tall, list[np.ndarray]]:
+        """Return a new x and sums over its rows, such as its Gram matrix, from one pass.
+
+        `function(xp, *blocks)` returns a block of the new x, then the block's term of each sum. Inputs
+        arrive as in `map_rows`; a 2-D array is a small matrix, and arrives whole. The sums are float64.
+        """
+
     def gather(self, x: Tall, rows: np.ndarray | None = None) -> np.ndarray:
         """Copy some rows, or all, out."""
 

@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -92,8 +92,7 @@ class CpuBackend:
                 total += left.T @ (left if y is None else y.values[rows].astype(kind, copy=False))
             return total
 
-        rows = blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
-        groups = [rows[part] for part in blocks(len(rows), -(-len(rows) // _GRAM_TASKS))]
+        groups = _grouped_blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
         return functools.reduce(np.add, parallel_map(partial, groups))
 
     def times(self, x: Any, small: np.ndarray) -> CpuTall:
@@ -101,13 +100,21 @@ class CpuBackend:
         return self._fill(x.shape[0], small.shape[1], lambda rows, out: np.matmul(x.values[rows], small, out))
 
     def map_rows(self, function: Callable[..., Any], *inputs: Any) -> CpuTall:
-        arrays = [x.values if isinstance(x, CpuTall) else x.astype(np.float32)[:, None] for x in inputs]
-
-        def result(rows: slice) -> np.ndarray:
-            return function(np, *(array[rows] for array in arrays))
-
+        result = _on_rows(function, inputs)
         columns = result(slice(0, 1)).shape[1]
-        return self._fill(len(arrays[0]), columns, lambda rows, out: np.copyto(out, result(rows)))
+        return self._fill(inputs[0].shape[0], columns, lambda rows, out: np.copyto(out, result(rows)))
+
+    def update_rows(
+        self, function: Callable[..., Any], x: Any, *inputs: Any
+    ) -> tuple[CpuTall, list[np.ndarray]]:
+        out, result = self._allocate(*x.shape), _on_rows(function, (x, *inputs))
+
+        def terms(rows: slice) -> list[np.ndarray]:
+            out.values[rows], *of_block = result(rows)
+            return of_block
+
+        groups = _grouped_blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
+        return out, _summed(parallel_map(lambda group: _summed(map(terms, group)), groups))
 
     def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
         return x.values.copy() if rows is None else x.values[rows]
@@ -148,3 +155,30 @@ class CpuBackend:
         tall = CpuTall(buffer[:size].reshape(rows, padded(columns)), columns)
         weakref.finalize(tall, self._spare.append, buffer)
         return tall
+
+
+def _on_rows(function: Callable[..., Any], inputs: Sequence[Any]) -> Callable[[slice], Any]:
+    """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
+    arrays = [x.values if isinstance(x, CpuTall) else x.astype(np.float32) for x in inputs]
+
+    def block(given: Any, array: np.ndarray, rows: slice) -> np.ndarray:
+        if isinstance(given, CpuTall):
+            return array[rows]
+        return array[rows, None] if array.ndim == 1 else array
+
+    return lambda rows: function(np, *(block(*pair, rows) for pair in zip(inputs, arrays, strict=True)))
+
+
+def _grouped_blocks(rows: int, size: int) -> list[list[slice]]:
+    parts = blocks(rows, size)
+    return [parts[group] for group in blocks(len(parts), -(-len(parts) // _GRAM_TASKS))]
+
+
+def _summed(lists: Iterable[list[np.ndarray]]) -> list[np.ndarray]:
+    """Add lists of arrays place by place, in order and in float64."""
+    remaining = iter(lists)
+    sums = [np.asarray(term, np.float64) for term in next(remaining)]
+    for terms in remaining:
+        for total, term in zip(sums, terms, strict=True):
+            total += term
+    return sums

@@ -1,0 +1,45 @@
+"""nodefold communities GRAPH [-o OUT]"""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from nodefold.cli import flags
+from nodefold.cli.reports import print_json
+from nodefold.io.tables import check_table_destination, write_table
+from nodefold.methods.mnmf import MNMF
+from nodefold.runtime import log
+from nodefold.tasks.communities import Communities, communities
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    flags.add_graph(parser)
+    flags.add_output(parser, "table, if not to standard output: .csv, .tsv or .parquet", required=False)
+    flags.add_json(parser)
+    flags.add_fields(parser, MNMF, "parameters of mnmf")
+    options = parser.parse_intermixed_args(words)
+    given = flags.given_fields(options, MNMF)
+    MNMF(**given).resolved_params()
+    check_table_destination(options.output, inputs=[flags.graph_path(parser, options)])
+    found = communities(flags.graph_from(parser, options), **given)
+    if options.output or not options.json:
+        write_table(found.to_polars(), options.output)
+    log.info(
+        f"Found {found.count:,} communities. Modularity {found.modularity:.3f}, "
+        f"from {found.model.start_modularity_:.3f} at the start."
+    )
+    if options.json:
+        where = {"output": options.output} if options.output else {"members": found.to_polars().to_dicts()}
+        print_json(_report(found) | where)
+
+
+def _report(found: Communities) -> dict[str, Any]:
+    return {
+        "nodes": len(found.ids),
+        "isolated": int((found.labels < 0).sum()),
+        "communities": found.count,
+        "modularity": found.modularity,
+        "start_modularity": found.model.start_modularity_,
+        "sweeps": len(found.model.loss_history_),
+        "converged": found.model.converged_,
+        "parameters": found.model.embedding_.parameters,
+    }

@@ -1,0 +1,1 @@
+"""Jobs that put the methods and their vectors to use."""

@@ -1,0 +1,69 @@
+"""A graph's communities, by M-NMF."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nodefold.io.tables import write_table
+from nodefold.io.text import PathLike
+from nodefold.methods.mnmf import MNMF
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False)
+class Communities:
+    """Each node's community. The fitted `model` also has the vectors and the soft memberships."""
+
+    model: MNMF
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.model.embedding_.ids
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The community of each of `ids`, or −1 for an isolated node."""
+        return self.model.communities_
+
+    @property
+    def strengths(self) -> np.ndarray:
+        """The share of each node's membership that is in its community."""
+        return self.model.strengths_
+
+    @property
+    def modularity(self) -> float:
+        return self.model.modularity_
+
+    @property
+    def count(self) -> int:
+        """The number of communities that have a node."""
+        return len(np.unique(self.labels[self.labels >= 0]))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Communities: {self.count:,} among {len(self.ids):,} nodes, modularity {self.modularity:.3f}>"
+        )
+
+    def to_polars(self) -> "pl.DataFrame":
+        """Return `node`, `community` and `strength`, after `side` if bipartite. Isolated nodes have nulls."""
+        import polars as pl
+
+        nodes = self.model.embedding_.to_polars().drop("vector").rename({"id": "node"})
+        found = pl.DataFrame({"community": self.labels, "strength": self.strengths})
+        return nodes.hstack(found.select(pl.when(pl.col("community") >= 0).then(pl.all())))
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as .csv, .tsv or .parquet."""
+        write_table(self.to_polars(), path)
+
+
+def communities(graph: Any, **parameters: Any) -> Communities:
+    """Find the communities of a `Graph`, a path or anything that `as_graph` takes, with `MNMF`'s parameters.
+
+    >>> communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+    <Communities: 2 among 6 nodes, modularity 0.357>
+    """
+    return Communities(MNMF(**parameters).fit(graph))
