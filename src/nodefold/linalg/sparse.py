@@ -86,7 +86,7 @@ def spectral_radius(matrix: Csr) -> float:
 
 
 def pick_columns(rows: Csr, wanted: np.ndarray) -> Csr:
-    """Return rows[:, wanted], for ascending `wanted`, in time that, unlike SciPy's, does not grow with the number of columns."""
+    """Return rows[:, wanted], for ascending `wanted`, in a time that does not grow with the columns as SciPy's does."""
     places = np.minimum(np.searchsorted(wanted, rows.indices), len(wanted) - 1)
     kept = np.flatnonzero(wanted[places] == rows.indices)
     return csr(

@@ -97,8 +97,8 @@ class SepNE(Landmarked):
         step = ops.operator(scaled(self._adjacency, inverse, inverse))
         values, vectors = eigenpairs(ops, step, 2 * self.dimensions, stream(self.seed), _AROPE_PRODUCTS)
         weights, basis = sum(values**order for order in range(1, _AROPE_ORDERS + 1)), ops.gather(vectors)
-        left = basis * np.float32(inverse)[:, None] * np.float32(weights)
-        basis *= np.float32(roots)[:, None]
+        left = basis * inverse.astype(np.float32)[:, None] * np.float32(weights)
+        basis *= roots.astype(np.float32)[:, None]
         return LowRank(left, basis, landmarks), LowRank(basis, left, landmarks)
 
 

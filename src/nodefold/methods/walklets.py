@@ -9,6 +9,7 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.linalg import open_backend, principal_axes
+from nodefold.linalg.rows import unit_block
 from nodefold.methods.estimator import estimator
 from nodefold.methods.parameters import param, redeclared, shares
 from nodefold.methods.sampled import OnWalks
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 class Walklets(BiasedWalking, OnWalks):
     """One skip-gram model for each scale s, on the pairs exactly s steps apart, which stand for P^s.
 
-    All scales learn from one pass of walks. After `fit`, `scales_[s]` is the `Embedding` of scale s alone.
+    All scales learn from one pass of walks, and each has rows of length 1. After `fit`, `scales_[s]` is the `Embedding` of scale s alone.
 
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> Walklets(scales=[1, 3], dimensions=8).fit(ring).scales_[3].vectors.shape
@@ -71,6 +72,8 @@ class Walklets(BiasedWalking, OnWalks):
         self._parts = {
             s: self._complete(graph, part) if graph else part for s, part in zip(scales, parts, strict=True)
         }
+        for part in parts:
+            part[:] = unit_block(np, part)
         return _principal_components(vectors, self.dimensions) if reduced and len(scales) > 1 else vectors
 
     def _end(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any]) -> None:

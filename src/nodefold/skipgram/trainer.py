@@ -28,7 +28,7 @@ _CURVATURE = 0.07  # Of the loss, for each unit of a pair's weight, in its steep
 _LARGEST_STEP = 4.0  # Of all a visit's pairs together.
 _LAST_RATE = 1e-4
 _NOISE_EXPONENT = 0.75
-_START_SIZE = 4  # Over the dimensions. word2vec's 1 spends much of one epoch on leaving the origin.
+_START_SIZE = 1 / 32  # word2vec's 1/dimensions spends much of one epoch on leaving the origin.
 # The negatives that a tile shares. With fewer, each weighs so much that its noise costs F1.
 _SHARED_IN_WINDOW, _SHARED_AT_ONE_DISTANCE, _FRESH = 32, 16, 4
 
@@ -185,6 +185,6 @@ def _initialise(table: np.ndarray, rules: Rules, models: Sequence[Model], key: i
             np.arange(rows.start, rows.stop),
             model.dimensions,
             key ^ number,
-            _START_SIZE / model.dimensions,
+            _START_SIZE,
         )
         table[rules.context_rows :][rows, rules.models[number, 0] :][:, : model.dimensions] = values
