@@ -74,3 +74,16 @@ def test_series_is_cut_within_its_tolerance():
     series, points = chebyshev_series(np.exp, 1e-3), np.linspace(-1, 1, 99)
     assert len(series) == 5
     np.testing.assert_allclose(np.polynomial.chebyshev.chebval(points, series), np.exp(points), atol=3e-3)
+
+
+def test_an_update_returns_the_new_rows_and_their_sums():
+    rng, ops = np.random.default_rng(0), open_backend()
+    x, scale, small = rng.random((2500, 5)), rng.random(2500), rng.random((5, 5))
+
+    def update(xp, block, scale, small):
+        new = scale * block @ small
+        return new, new.T @ new, xp.sum(block)
+
+    new, sums = ops.update_rows(update, ops.tall(x), scale, small)
+    for found, expected in zip([ops.gather(new), *sums], update(np, x, scale[:, None], small), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-5)

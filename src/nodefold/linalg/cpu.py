@@ -40,7 +40,9 @@ class CpuOperator:
             np.require(matrix.data, np.float32, ["C", "W"]),
         )
         work = indptr + np.arange(len(indptr))
-        cuts = np.searchsorted(work, np.arange(0, work[-1], _EDGES_PER_TASK))
+        tasks = -(-int(work[-1]) // _EDGES_PER_TASK)
+        tasks += tasks > 1 and tasks % 2  # Or one thread would finish a small product alone.
+        cuts = np.searchsorted(work, np.linspace(0, work[-1], tasks, endpoint=False))
         self.runs = list(pairwise([*np.unique(cuts).tolist(), matrix.shape[0]]))
 
 
