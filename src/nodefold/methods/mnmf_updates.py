@@ -52,7 +52,7 @@ class Factors:
         self.u, (self._utu, htu, overlap) = ops.update_rows(
             _update_u, self.u, *self._similarity(self.m), self.h, *smalls
         )
-        self.c = _rescaled(self.c, htu.copy(), self.c @ self._utu)
+        self.c = _rescaled(np, self.c, htu.copy(), self.c @ self._utu)
         misfit = np.trace(self._hth) - 2 * np.vdot(htu, self.c) + np.vdot(self.c @ self._utu, self.c)
         skew = np.sum((self._hth - np.eye(len(self._hth))) ** 2)
         expected = np.sum(self._gth**2)
@@ -80,17 +80,16 @@ def null_model_factor(adjacency: Csr) -> np.ndarray:
     return degrees / np.sqrt(degrees.sum())
 
 
-def _rescaled(x: Any, numerator: Any, denominator: Any) -> Any:
+def _rescaled(xp: Any, x: Any, numerator: Any, denominator: Any) -> Any:
     """Return x ∘ numerator ⊘ denominator. Both of those are overwritten."""
     denominator += _TINY
     numerator /= denominator
     numerator *= x
-    numerator += _FLOOR
-    return numerator
+    return xp.clip(numerator, _FLOOR, None)
 
 
 def _update_m(xp: Any, m: Any, first_order: Any, second_order: Any, utu: Any) -> tuple[Any, ...]:
-    m = _rescaled(m, first_order + second_order, m @ utu)
+    m = _rescaled(xp, m, first_order + second_order, m @ utu)
     return m, m.T @ m
 
 
@@ -98,7 +97,7 @@ def _update_u(
     xp: Any, u: Any, first_order: Any, second_order: Any, h: Any, alpha_c: Any, normal: Any
 ) -> tuple[Any, ...]:
     sm = first_order + second_order
-    u = _rescaled(u, sm + h @ alpha_c, u @ normal)
+    u = _rescaled(xp, u, sm + h @ alpha_c, u @ normal)
     return u, u.T @ u, h.T @ u, xp.sum(xp.linalg.vecdot(sm, u))
 
 
@@ -111,5 +110,5 @@ def _update_h(
     null = g * (beta * gth)
     pull = beta * ah + u @ (alpha * c_transposed) + (2 * orthogonality - alpha) * h
     push = null + xp.sqrt(null * null + (h @ (8 * orthogonality * hth)) * pull)
-    new = h * xp.sqrt(2 * pull / (push + _TINY)) + _FLOOR
+    new = xp.clip(h * xp.sqrt(2 * pull / (push + _TINY)), _FLOOR, None)
     return new, new.T @ new, g.T @ new, xp.sum(xp.linalg.vecdot(ah, h))
