@@ -53,6 +53,15 @@ def from_dense(matrix, **options):
     return nf.as_graph(csr_array(matrix), **options)
 
 
+def edges_of(graph):
+    """Return each edge's weight by its ends. An undirected edge is listed once, its earlier row first."""
+    entries, ids = graph.to_scipy().tocoo(), graph.ids.tolist()
+    listed = zip(entries.row, entries.col, entries.data, strict=True)
+    return {
+        (ids[row], ids[column]): value for row, column, value in listed if graph.directed or row <= column
+    }
+
+
 def unit(rows):
     rows = np.asarray(rows, np.float64)
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)

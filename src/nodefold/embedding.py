@@ -28,6 +28,7 @@ class Embedding:
         method: The name of the method that made them, if known.
         parameters: Its resolved parameters.
         reading: The graph's `reading` rules, by which later edges are read the same way.
+        state: What else the method learned, as named arrays. Only .nodefold files keep it.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Embedding:
         parameters: dict[str, Any] | None = None,
         *,
         reading: dict[str, Any] | None = None,
+        state: dict[str, np.ndarray] | None = None,
     ) -> None:
         self.ids = as_ids(ids)
         self.vectors: np.ndarray = np.asarray(vectors, dtype=np.float32)
@@ -46,6 +48,7 @@ class Embedding:
                 f"{len(self.ids):,} ids need a matrix with one row each, not shape {self.vectors.shape}."
             )
         self.method, self.parameters, self.reading = method, dict(parameters or {}), dict(reading or {})
+        self.state = dict(state or {})
 
     @property
     def dimensions(self) -> int:

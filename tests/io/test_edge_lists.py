@@ -7,35 +7,17 @@ import lzma
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
+from graphs import edges_of
 from xopen import xopen
 
 from nodefold.errors import InputError
 from nodefold.io import as_graph, read_graph
 
-SAMPLES = Path(__file__).parents[3] / "shared" / "files"
 PATH = {("a", "b"): 1.5, ("b", "c"): 2.0}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="edges.txt", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_graph(tmp_path / name, **options)
-
-    return read
-
-
-def edges_of(graph):
-    entries, ids = graph.to_scipy().tocoo(), graph.ids.tolist()
-    listed = zip(entries.row, entries.col, entries.data, strict=True)
-    return {
-        (ids[row], ids[column]): value for row, column, value in listed if graph.directed or row <= column
-    }
 
 
 @pytest.mark.parametrize(
@@ -152,6 +134,20 @@ def test_ids(read, content, ids):
             )
             for rule, weight in {"sum": 12, "max": 5, "mean": 4, "last": 3, "count": 3}.items()
         ),
+        (
+            "a;b;1.500\nb;c;2\n",
+            "line 1.*--decimal-comma",
+            {"decimal_comma": True},
+            {("a", "b"): 1500, ("b", "c"): 2},
+        ),
+        (
+            "a;b;2\n" + "b;c;1.500\n",
+            "line 2.*--decimal-comma",
+            {"decimal_comma": False},
+            {("a", "b"): 2, ("b", "c"): 1.5},
+        ),
+        ("0,1,2\n1,0,0\n2,0,0\n", "--format matrix", {"format": "matrix"}, {(0, 1): 1, (0, 2): 2}),
+        ("1 2 3\n2 1\n", "--format adjlist", {"format": "adjlist"}, {(1, 2): 1, (1, 3): 1}),
         ("a;b;1,200\n", "--decimal-comma", {"decimal_comma": True}, {("a", "b"): 1.2}),
         ("a;b;1,200\n", "--decimal-comma", {"decimal_comma": False}, {("a", "b"): 1200}),
         (
@@ -189,6 +185,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(read, content, message
         ("a b 1\nb c 0\n", {}, {("a", "b"): 1}),
         ("a b 1\na b 1\nb c 1.5\n", {"min_weight": 2}, {("a", "b"): 2}),
         ("a;b;1.200,5\nb;c;1.300\n", {}, {("a", "b"): 1200.5, ("b", "c"): 1300}),
+        ("a;b;1.500\nb;c;0.25\n", {}, {("a", "b"): 1.5, ("b", "c"): 0.25}),
         ("# Directed graph\n2 1\n", {}, {(2, 1): 1}),
         ("# Undirected graph\n2 1\n", {}, {(1, 2): 1}),
         ("% asym unweighted\n2 1\n", {}, {(2, 1): 1}),
@@ -222,16 +219,12 @@ def test_a_bad_row_far_down_is_named_by_its_line(read, preamble, row):
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
         (bytes(range(256)), "not text"),
         ("x" * 2**21, "no rows"),
-        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1\n", "Matrix Market"),
-        ('*Vertices 2\n1 "a"\n', "Pajek"),
         ("graph [\n node [\n", "GML"),
         ("digraph G {\n a -> b\n}", "DOT"),
         ("1 2 3\n2 1\n3 1\n", "adjacency list"),
         ("1 2\n2 1 3\n3 2\n", "adjacency list"),
         ("1 2 3 4\n2 1 3 4\n3 1 2 4\n4 1 2 3\n", "adjacency list"),
         ("0,1,1\n1,0,1\n1,1,0\n", "adjacency matrix"),
-        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
-        (",0,1,2\n0,0,1,1\n1,1,0,1\n2,1,1,0\n", "adjacency matrix"),
         ("a,b,c\n0,2,1\n2,0,1\n1,1,0\n", "adjacency matrix"),
         ("1 .5 .2\n.5 1 .1\n.2 .1 1\n", "adjacency matrix"),
     ],
@@ -267,18 +260,6 @@ def test_random_files_agree_with_networkx(read, seed):
     graph = read(end.join(gap.join(map(str, row)) for row in rows), directed=bool(seed % 2))
     assert edges_of(graph) == edges_of(as_graph(rows, directed=bool(seed % 2)))
     assert edges_of(graph) == {tuple(row[:2] if seed % 2 else sorted(row[:2])): row[2] for row in rows}
-
-
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample files in ../shared are absent")
-def test_real_files_are_read_rightly_or_refused_by_name():
-    for sample in json.loads((SAMPLES / "expected.json").read_text()):
-        path = SAMPLES / sample["file"]
-        if path.suffix in (".mtx", ".sif", ".adjlist", ".gml", ".gexf", ".net"):
-            with pytest.raises(InputError, match="cannot read as a graph"):
-                read_graph(path)
-        else:
-            info = read_graph(path, unweighted="needs_flag" in sample).info()
-            assert {key: info[key] for key in sample["info"]} == sample["info"], path.name
 
 
 def test_importing_loads_no_heavy_library():

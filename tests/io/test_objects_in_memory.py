@@ -1,9 +1,13 @@
 """Graphs from matrices, arrays, lists and NetworkX."""
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+from graphs import edges_of
 from scipy import sparse
 
 from nodefold.errors import InputError
@@ -11,6 +15,24 @@ from nodefold.io import as_graph
 
 RING = np.array([[0, 2, 0, 1], [2, 0, 3, 0], [0, 3, 0, 4], [1, 0, 4, 0]])
 ROWS = [(0, 1, 2), (1, 2, 3), (2, 3, 4), (3, 0, 1)]
+FRAME = pd.DataFrame(ROWS, columns=["source", "target", "weight"])
+
+
+class Tensor:
+    """The methods of PyTorch's that are called."""
+
+    __module__ = "torch"
+
+    def __init__(self, values):
+        self.detach = self.cpu = lambda: self
+        self.numpy = lambda: np.array(values)
+
+
+class Data:
+    __module__ = "torch_geometric.data.data"
+
+    def __init__(self, edge_index, num_nodes, **attributes):
+        vars(self).update(attributes, edge_index=Tensor(edge_index), num_nodes=num_nodes)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +49,21 @@ ROWS = [(0, 1, 2), (1, 2, 3), (2, 3, 4), (3, 0, 1)]
         np.array(ROWS, float),
         nx.from_numpy_array(RING),
         nx.from_numpy_array(RING).edges(data="weight"),
+        FRAME,
+        FRAME.astype(float),
+        FRAME.convert_dtypes(),
+        FRAME.astype("category"),
+        FRAME.set_index(["source", "target"]),
+        FRAME[["weight", "target", "source"]],
+        pd.DataFrame(ROWS),
+        pd.DataFrame(RING),
+        pl.from_pandas(FRAME),
+        pl.from_pandas(FRAME).cast(pl.UInt8).lazy(),
+        pa.table(FRAME),
+        pa.record_batch(FRAME),
+        igraph.Graph.Weighted_Adjacency(RING.tolist(), mode="undirected"),
+        Tensor(ROWS),
+        Data(RING.nonzero(), 4, edge_weight=Tensor(RING[RING > 0])),
     ],
 )
 def test_every_form_gives_the_same_graph(given):
@@ -65,6 +102,25 @@ def test_networkx_keeps_its_nodes_and_direction():
     assert as_graph(nx.path_graph(3), directed=True).n_edges == 4
 
 
+def test_a_tables_ids_keep_their_types():
+    assert as_graph(pl.DataFrame({"from": ["7"], "to": ["8"]})).ids.tolist() == ["7", "8"]
+    assert as_graph(pd.DataFrame({"from": [1, "1"], "to": [(0, 1), 1]})).ids.tolist() == [1, (0, 1), "1"]
+    two_sided = as_graph(pd.DataFrame({"user": [7], "item": ["7"]}))
+    assert two_sided.ids.tolist() == [("user", 7), ("item", "7")]
+
+
+def test_a_pandas_adjacency_matrix_is_matched_by_name():
+    matrix = nx.to_pandas_adjacency(nx.DiGraph([("b", "a"), ("a", "c"), ("c", "b")]))
+    assert edges_of(as_graph(matrix[["c", "b", "a"]])) == {("b", "a"): 1, ("a", "c"): 1, ("c", "b"): 1}
+
+
+def test_igraph_and_pytorch_geometric_keep_isolated_nodes_and_direction():
+    named = as_graph(igraph.Graph(3, [(1, 0)], directed=True, vertex_attrs={"name": ["a", "b", "c"]}))
+    assert (edges_of(named), named.n_nodes) == ({("b", "a"): 1}, 3)
+    cycle = as_graph(Data([[0, 1, 2, 2], [1, 2, 0, 0]], 5))
+    assert (edges_of(cycle), cycle.n_nodes) == ({(0, 1): 1, (1, 2): 1, (2, 0): 1}, 5)
+
+
 def test_a_multigraphs_repeats_are_merged_and_reported():
     graph = as_graph(nx.MultiGraph([("a", "b"), ("a", "b")]))
     assert (graph.n_edges, graph.weights) == (1, None)
@@ -90,7 +146,13 @@ def test_options_apply_to_a_graph_too():
         (sparse.csr_array([[0, np.nan], [np.nan, 0]]), "weight nan"),
         (np.ones((9, 5)), "bipartite=True"),
         ({"ab": "cd"}, "dict"),
-        (pd.DataFrame({"ab": [1], "cd": [2]}), "DataFrame"),
+        (pd.DataFrame({"source": [1, None], "target": [2, 3]}), "row 1: column 'source' is empty"),
+        (pd.DataFrame({"source": [1.5], "target": [2]}), "no exact id"),
+        (pl.DataFrame({"source": [1], "target": [2], "price": [3]}), "--weight"),
+        (pl.DataFrame({"source": [[1]], "target": [2]}), "holds lists"),
+        (igraph.Graph([(0, 1)], vertex_attrs={"name": ["a", "a"]}), "repeated"),
+        (Data([[0], [5]], 2), "from 0 to 1"),
+        (Data([[0], [1]], 2, edge_attr=Tensor([[3]])), "weight='edge_attr'"),
     ],
 )
 def test_refusals(given, message):

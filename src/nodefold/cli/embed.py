@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -10,15 +10,15 @@ from typing import Any
 from nodefold.cli import Parser, flags
 from nodefold.cli.reports import save_vectors
 from nodefold.errors import InputError
-from nodefold.io import check_destination, load, read_nodes
+from nodefold.io import check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.methods.sampled import OnWalks
 
 # The keywords that some methods' `fit` has, each given as a file: its reader, and its help.
-_FIT_FILES: dict[str, tuple[Callable[[str], Any], str]] = {
-    "init": (load, "Earlier vectors to start from."),
-    "nodes": (read_nodes, "A list of the nodes to embed. Default: all."),
+_FIT_FILES: dict[str, tuple[Callable[[Namespace], Any], str]] = {
+    "init": (lambda options: load(options.init), "Earlier vectors to start from."),
+    "nodes": (lambda options: flags.nodes_from(options, "nodes"), "A list of the nodes to embed. Default: all."),
 }
 
 
@@ -30,6 +30,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     method = add_method(parser, words)
     for name in _fit_files(method):
         parser.add_argument(f"--{name}", metavar="FILE", default=SUPPRESS, help=_FIT_FILES[name][1])
+    if "nodes" in _fit_files(method):
+        flags.add_list_flags(parser, "nodes")
     if issubclass(method, OnWalks):
         parser.add_argument(
             "--from-walks", action="store_true", help="The input is a file of walks to train on."
@@ -42,8 +44,10 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         {k: v for k, v in vars(options).items() if k in _FIT_FILES},
     )
     check_destination(options.output, inputs=[source, *files.values()])
-    extras = {name: _FIT_FILES[name][0](path) for name, path in files.items()}
+    extras = {name: _FIT_FILES[name][0](options) for name in files}
     if isinstance(estimator, OnWalks) and options.from_walks:
+        if isinstance(source, list):
+            parser.error("--from-walks reads one file")
         estimator.fit_walks(source, **extras)
     else:
         graph = flags.graph_from(parser, options)

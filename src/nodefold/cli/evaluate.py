@@ -13,7 +13,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     options = parser.parse_args(words)
     report = classify(
         options.vectors,
-        options.labels,
+        flags.labels_from(options),
         train=options.train or 0.5,
         repeats=options.repeats,
         seed=options.seed,
@@ -28,7 +28,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
 
 def _add_classify(parser: ArgumentParser) -> None:
     parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
-    parser.add_argument("labels", metavar="LABELS", help="A table of node and label.")
+    flags.add_labels(parser)
     parser.add_argument(
         "--train",
         type=flags.listed(float),

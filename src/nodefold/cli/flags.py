@@ -1,14 +1,18 @@
 """Flags made from the dataclasses that declare parameters and reading options."""
 
+import re
 import typing
 from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from typing import Any, Literal
 
+from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.io import ReadOptions, read_graph
+from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.methods.parameters import value_type
+
+_TABLE_OPTIONS = ("header", "delimiter", "comments", "encoding", "sheet")
 
 
 def flag_name(declared: Field) -> str:
@@ -36,24 +40,77 @@ def given_fields(options: Namespace, declaring: type) -> dict[str, Any]:
 
 
 def add_graph(parser: ArgumentParser) -> None:
-    """Add the graph's path, by position or as --input, and the reading flags."""
-    parser.add_argument("graph", nargs="?", metavar="GRAPH", help="The graph file.")
-    parser.add_argument("--input", metavar="GRAPH", help="The same, as a flag.")
+    """Add the graph's paths, by position or as --input, and the reading flags."""
+    help = "The graph: a file, - for standard input, or the parts of an edge table, or their folder."
+    parser.add_argument("graph", nargs="*", metavar="GRAPH", help=help)
+    parser.add_argument("--input", action="append", metavar="GRAPH", help="The same, as a flag.")
     add_fields(parser, ReadOptions, "reading the graph")
     for name in ("directed", "weighted"):
         parser.add_argument(f"--un{name}", action="store_true", help=f"The same as --no-{name}.")
+    add_list_flags(parser, "node-list")
 
 
-def graph_path(parser: ArgumentParser, options: Namespace) -> str:
-    if (options.graph is None) == (options.input is None):
+def graph_path(parser: ArgumentParser, options: Namespace) -> Any:
+    """Return the graph's path, or a list of them if there are several."""
+    if bool(options.graph) == bool(options.input):
         parser.error("give the graph once: as GRAPH or with --input")
-    return options.graph or options.input
+    paths = options.graph or options.input
+    return paths[0] if len(paths) == 1 else paths
 
 
 def graph_from(parser: ArgumentParser, options: Namespace) -> Graph:
     reading = given_fields(options, ReadOptions)
+    if "node_list" in reading:
+        if getattr(options, "output", None):
+            check_writable(options.output, [options.node_list])
+        reading["node_list"] = nodes_from(options, "node-list")
     negatives = {"undirected": options.undirected, "unweighted": options.unweighted}
     return read_graph(graph_path(parser, options), **reading, **negatives)
+
+
+def add_list_flags(parser: ArgumentParser, flag: str) -> None:
+    """Add the flags for reading the list of nodes that --`flag` names, such as --nodes-header."""
+    group = parser.add_argument_group(f"reading the file of --{flag}")
+    group.add_argument(f"--{flag}-column", metavar="TEXT", help="The column of ids: its name or number.")
+    for declared in _table_fields():
+        help = f"As --{declared.name}."
+        group.add_argument(f"--{flag}-{declared.name}", help=help, **_conversion(value_type(declared)[0]))
+
+
+def nodes_from(options: Namespace, flag: str) -> Any:
+    """Read the list that --`flag` names. Its errors name its own flags, not the graph's."""
+    name = flag.replace("-", "_")
+    keywords = {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
+    try:
+        return read_nodes(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
+    except InputError as error:
+        shared = rf"--(no-)?(?:node-(?=column))?(column|{'|'.join(_TABLE_OPTIONS)})\b"
+        raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None
+
+
+def add_labels(parser: ArgumentParser) -> None:
+    """Add the path of a label file, and its reading flags, to a command that reads no graph."""
+    parser.add_argument("labels", metavar="LABELS", help="A table of node and label, or a .mat of groups.")
+    group = parser.add_argument_group("reading the labels")
+    for name in ("node", "label"):
+        group.add_argument(
+            f"--{name}-column", metavar="TEXT", help=f"The {name}s' column: its name or number."
+        )
+    group.add_argument(
+        "--multi-label", action=BooleanOptionalAction, help="Whether a row has several labels."
+    )
+    for declared in _table_fields("variable"):
+        help = declared.metadata["help"]
+        group.add_argument(flag_name(declared), help=help, **_conversion(value_type(declared)[0]))
+
+
+def labels_from(options: Namespace) -> Any:
+    keywords = {name: getattr(options, name) for name in (*_TABLE_OPTIONS, "variable", "multi_label")}
+    return read_labels(options.labels, node=options.node_column, label=options.label_column, **keywords)
+
+
+def _table_fields(*others: str) -> list[Field]:
+    return [declared for declared in fields(ReadOptions) if declared.name in (*_TABLE_OPTIONS, *others)]
 
 
 def add_output(parser: ArgumentParser, what: str = "vectors", required: bool = True) -> None:
@@ -90,6 +147,8 @@ def _conversion(kind: Any) -> dict[str, Any]:
         return {"choices": typing.get_args(kind)}
     if typing.get_origin(kind) is Sequence:
         return {"type": listed(typing.get_args(kind)[0]), "action": Joined, "nargs": "+", "metavar": "X"}
+    if kind is Any:  # In Python it may be more than a path.
+        return {"metavar": "FILE"}
     return {"type": kind, "metavar": {int: "N", float: "X"}.get(kind, "TEXT")}
 
 

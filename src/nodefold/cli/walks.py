@@ -4,7 +4,6 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import print_json
-from nodefold.io import read_nodes
 from nodefold.methods.walking import WalkSettings, random_walks
 from nodefold.runtime import log
 
@@ -13,6 +12,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_output(parser, "walks: .txt, .walks, .tsv or .parquet")
     parser.add_argument("--nodes", metavar="FILE", help="A list of the nodes to start from. Default: all.")
+    flags.add_list_flags(parser, "nodes")
     flags.add_json(parser)
     flags.add_fields(parser, WalkSettings, "parameters")
     options = parser.parse_intermixed_args(words)
@@ -21,7 +21,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     given = flags.given_fields(options, WalkSettings)
     parameters = WalkSettings(**given).resolved_params()
     check_walks_destination(options.output, inputs=[flags.graph_path(parser, options), options.nodes])
-    starts = options.nodes and read_nodes(options.nodes)
+    starts = options.nodes and flags.nodes_from(options, "nodes")
     walks = random_walks(flags.graph_from(parser, options), starts, **given)
     walks.save(options.output)
     log.info(f"Wrote {len(walks):,} walks to {options.output}.")

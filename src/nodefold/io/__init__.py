@@ -2,8 +2,8 @@
 
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.files import read_graph
+from nodefold.io.memory.objects import as_graph
 from nodefold.io.nodes import read_labels, read_nodes
-from nodefold.io.objects import as_graph
 from nodefold.io.options import ReadOptions
 from nodefold.io.vectors import check_destination, load
 

@@ -21,13 +21,21 @@ def check_writable(path: PathLike, inputs: Iterable[Any] = ()) -> None:
         raise InputError(f"{path} cannot be written: there is no folder {target.parent}.")
     if not os.access(target.parent, os.W_OK | os.X_OK):
         raise InputError(f"{path} cannot be written: the folder {target.parent} is read-only.")
-    if not os.path.exists(target):
-        return
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and os.path.exists(source) and target.samefile(source):
+    for source in _existing(inputs):
+        if target.exists() and target.samefile(source):
             raise InputError(f"{path} is also an input, and would be overwritten. Choose another output.")
-    if not os.access(target, os.W_OK):
+        if target.parent.samefile(source):
+            raise InputError(f"{path} is in a folder that is read as an input. Choose another folder.")
+    if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"{path} is read-only. Remove it, or choose another output.")
+
+
+def _existing(inputs: Iterable[Any]) -> Iterator[PathLike]:
+    for source in inputs:
+        if isinstance(source, list | tuple):
+            yield from _existing(source)
+        elif isinstance(source, str | os.PathLike) and os.path.exists(source):
+            yield source
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from nodefold.csr import to_csr
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import pair_up, printed
-from nodefold.io.options import ReadOptions
+from nodefold.io.options import OF_ONE_INPUT, ReadOptions
 from nodefold.repeats import DisagreementError, Pairs, merge_repeats
+from nodefold.runtime.limits import require_memory
 
 MAX_NODES = 2**31 - 1
 
@@ -53,8 +54,41 @@ def two_sided_ids(sides: tuple[str, str], first: np.ndarray, second: np.ndarray)
     )
 
 
+def require_nodes(count: int, claimant: str) -> None:
+    """Refuse a declared number of nodes before anything of that size is made."""
+    if count > MAX_NODES:
+        raise InputError(f"{claimant} claims {count:,} nodes, and the limit is {MAX_NODES:,}.")
+    require_memory(48 * count, f"A graph of {count:,} nodes", f"Check the size that {claimant} claims.")
+
+
+def list_both_ways(edges: Edges, chosen: Any = True) -> Edges:
+    """An undirected edge has no first end, so in a directed graph it must lead both ways."""
+    again = np.flatnonzero((edges.sources != edges.targets) & chosen)
+    origins, locate = np.append(np.arange(len(edges.sources)), again), edges.locate
+    return replace(
+        edges,
+        sources=np.append(edges.sources, edges.targets[again]),
+        targets=np.append(edges.targets, edges.sources[again]),
+        weights=None if edges.weights is None else edges.weights[origins],
+        locate=locate and (lambda edge: locate(origins[edge])),
+    )
+
+
+def apply_direction(edges: Edges, is_arc: np.ndarray, options: ReadOptions) -> Edges:
+    """For formats in which each edge says whether it has a direction: one arc makes the graph directed."""
+    edges.directed = bool(is_arc.any())
+    is_directed = edges.directed if options.directed is None else options.directed
+    return list_both_ways(edges, ~is_arc) if is_directed and not is_arc.all() else edges
+
+
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """Apply the rules for direction, weights and repeats."""
+    if options.bipartite and edges.sides is None:
+        raise InputError("--bipartite needs a table of edges from one side to the other, or a matrix.")
+    if options.node_list is not None:
+        from nodefold.io.node_list import with_listed_nodes
+
+        edges = with_listed_nodes(edges, options.node_list)
     if not 0 < len(edges.ids) <= MAX_NODES:
         raise InputError(f"The graph has {len(edges.ids):,} nodes; it needs between 1 and {MAX_NODES:,}.")
     directed = bool(edges.directed if options.directed is None else options.directed)
@@ -63,10 +97,11 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     pairs, dropped_note = _drop_weak(pairs, options.min_weight)
     indptr, indices, weights = to_csr(pairs, len(edges.ids), directed)
     resolved = {"directed": directed, "weighted": weights is not None, "bipartite": edges.sides is not None}
+    rules = options.given() | edges.columns | resolved
     reading = {
         "id_type": _id_type(edges),
         "sides": list(edges.sides) if edges.sides else None,
-        "options": options.given() | edges.columns | resolved,
+        "options": {name: rule for name, rule in rules.items() if name not in OF_ONE_INPUT},
     }
     notes = tuple(filter(None, [weights_note, *edges.notes, pairs.merged, dropped_note]))
     return Graph(edges.ids, indptr, indices, weights, directed, edges.sides, reading, notes)

@@ -30,6 +30,8 @@ def number(*columns: Any) -> tuple[np.ndarray, list[np.ndarray]]:
         if len(columns[0]) and all(column.dtype == np.int64 for column in columns):
             return _number_integers([part for column in columns for part in _parts(column)], len(columns))
         return _number_objects([column.tolist() for column in columns])
+    if columns[0].dtype.is_object():
+        return _number_objects([column.to_list() for column in columns])
     if not columns[0].dtype.is_integer():
         return _number_text(columns)
     # A series is in chunks. Each is viewed where it lies, since joining them would copy it all.

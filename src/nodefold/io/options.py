@@ -15,8 +15,17 @@ NEGATIVES = {
 }
 
 
-def _flag(text: str) -> Any:
-    return field(default=None, metadata={"help": text})
+# These say where one input is, and so are not among the rules that are kept for later edges.
+OF_ONE_INPUT = ("format", "sheet", "variable", "node_list")
+
+FormatKey = Literal[
+    "edgelist", "matrix", "adjlist", "sif", "mtx", "pajek", "gml", "gexf", "graphml",
+    "mat", "npz", "parquet", "arrow", "xlsx",
+]  # fmt: skip
+
+
+def _flag(text: str, *other_spellings: str) -> Any:
+    return field(default=None, metadata={"help": text, "flags": other_spellings})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +47,17 @@ class ReadOptions:
     decimal_comma: bool | None = _flag("Whether a comma in a weight is its decimal mark. Default: detected.")
     comments: bool | None = _flag("Whether a line such as #tag,user is a comment. Default: detected.")
     encoding: str | None = _flag("The file's text encoding, such as cp1252. Default: detected.")
+    format: FormatKey | None = _flag("The file's format. Default: detected.")  # noqa: RUF009
+    sheet: str | None = _flag("The sheet to read, in a workbook that has several.")
+    variable: str | None = _flag("The matrix to read from a .mat or .npz file.", "--matfile-variable-name")
+    node_list: Any = _flag("A list of nodes, which adds those that no edge names.")  # noqa: RUF009
 
     def __post_init__(self) -> None:
         rules = get_args(get_args(ReadOptions.__annotations__["repeats"])[0])
         if self.repeats not in (None, *rules):
             raise InputError(f"--repeats is one of {', '.join(rules)}, not {self.repeats!r}.")
+        if self.format not in (None, *get_args(FormatKey)):
+            raise InputError(f"--format is one of {', '.join(get_args(FormatKey))}, not {self.format!r}.")
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError("--unweighted cannot go with --weight or --repeats count.")
         if self.weight is not None and self.repeats == "count":

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (*_SEPARATORS, ".parquet")
 # Text that a spreadsheet would run. Apostrophes before it match too, which makes the escape reversible.
-_FORMULA = r"^('*[=+\-@\t\r])"
+FORMULA = r"^('*[=+\-@\t\r])"
 
 
 def check_table_destination(path: PathLike | None, inputs: Iterable[Any] = ()) -> None:
@@ -37,7 +37,7 @@ def write_table(frame: "pl.DataFrame", path: PathLike | None) -> None:
     import polars as pl
 
     check_table_destination(path)
-    escaped = pl.col(pl.String).str.replace(_FORMULA, "'${1}")
+    escaped = pl.col(pl.String).str.replace(FORMULA, "'${1}")
     if path is None:
         sys.stdout.write(frame.with_columns(escaped).write_csv(separator="\t"))
         return
@@ -45,6 +45,6 @@ def write_table(frame: "pl.DataFrame", path: PathLike | None) -> None:
         if separator := _SEPARATORS.get(Path(path).suffix.lower()):
             frame.with_columns(escaped).write_csv(file, separator=separator)
         else:
-            from nodefold.io.parquet import write_frame
+            from nodefold.io.vectors.parquet import write_frame
 
             write_frame(frame, file)

@@ -1,4 +1,4 @@
-"""A file's bytes, decompressed, and its text as UTF-8 with one kind of line end."""
+"""A file's extension, and its text as UTF-8 with one kind of line end."""
 
 import codecs
 import os
@@ -25,23 +25,6 @@ def require_file(path: PathLike) -> None:
         raise InputError(f"{path}: there is no such file.")
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Name a file in it.")
-
-
-def read_bytes(path: PathLike) -> bytes:
-    """Return the content of a file, which may be gzip, bzip2, xz or zstd."""
-    from xopen import xopen
-
-    require_file(path)
-    try:
-        with open(path, "rb") as raw, xopen(raw, "rb", threads=0) as file:
-            data = file.read()
-    except MemoryError:
-        raise
-    except Exception as error:  # Every decompressor has errors of its own.
-        raise InputError(f"{path} cannot be read, or is damaged or cut short: {error}") from None
-    if not data or data.isspace():
-        raise InputError(f"{path} is empty.")
-    return data
 
 
 def as_utf8(data: bytes, path: PathLike, encoding: str | None = None) -> bytes:

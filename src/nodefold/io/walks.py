@@ -16,8 +16,9 @@ from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.numbering import number
-from nodefold.io.table import Table
-from nodefold.io.text import PathLike, as_utf8, extension, read_bytes, require_file
+from nodefold.io.sources import read_source
+from nodefold.io.tabular.table import file_ids
+from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.io.vectors import require_distinct
 
 _SEPARATORS = {".txt": " ", ".walks": " ", ".tsv": "\t", ".parquet": None}
@@ -101,9 +102,9 @@ def _read(path: str) -> tuple[pl.Series, np.ndarray]:
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{path} cannot be read as Parquet with a list column walk: {error}") from None
     else:
-        lines = pl.Series([as_utf8(read_bytes(path), path).decode()]).str.split("\n").explode()
+        lines = pl.Series([as_utf8(read_source(path).data, path).decode()]).str.split("\n").explode()
         walks = lines.str.extract_all(r"[^\t]+" if extension(path) == ".tsv" else r"[^ \t]+")
     walks = walks.list.drop_nulls()
     walks = walks.filter(walks.list.len() > 0)
-    (visits,) = Table(path, [walks.explode()], None, lambda row: path).ids(0)
+    (visits,) = file_ids(walks.explode())
     return visits, walks.list.len().to_numpy()

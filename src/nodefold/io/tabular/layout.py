@@ -3,11 +3,12 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
+from nodefold.io.sources import EmptyError
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 TRAILING_COMMENT = r"[ \t]+#(?:[ \t].*)?$"
@@ -66,13 +67,23 @@ def find_layout(data: bytes, path: str, options: ReadOptions) -> Layout:
     numbers = [number for _, number in zip(range(_SAMPLE_ROWS), content, strict=False)]
     if not numbers:
         hint = " If its ids start with # or %, give --no-comments." if any(map(str.strip, lines)) else ""
-        raise InputError(f"{path} has no rows in its first megabyte.{hint}")
+        if len(data) > _SAMPLE_BYTES:
+            raise InputError(f"{path} has no rows in its first megabyte.{hint}")
+        raise EmptyError(f"{path} has no rows.{hint}")
     if (long := next((n for n in numbers if len(lines[n]) >= csv.field_size_limit()), None)) is not None:
         raise InputError(f"{path}, line {long + 1}: {len(lines[long]):,} characters are too many for a row.")
     dialect = _dialect([lines[number] for number in numbers], comment, options)
     rows = [dialect.split(lines[number]) for number in numbers]
     titles = _count_titles(rows, numbers)
     return Layout(dialect, lines[: numbers[titles]], rows[titles:], titles)
+
+
+def given_dialect(options: ReadOptions, default_separator: str) -> Dialect:
+    """Return the dialect of a format that fixes its separator, unless the options name another."""
+    separator = _SPELLED.get(options.delimiter or "", options.delimiter or default_separator)
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise InputError(f"--delimiter is one ASCII character, tab or space, not {separator!r}.")
+    return Dialect(separator, separator == " ", _comment_pattern([], options))
 
 
 def _comment_pattern(lines: list[str], options: ReadOptions) -> str:
@@ -84,10 +95,7 @@ def _comment_pattern(lines: list[str], options: ReadOptions) -> str:
 
 def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
     if options.delimiter is not None:
-        separator = _SPELLED.get(options.delimiter, options.delimiter)
-        if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise InputError(f"--delimiter is one ASCII character, tab or space, not {separator!r}.")
-        return Dialect(separator, separator == " ", comment)
+        return replace(given_dialect(options, ","), comment=comment)
     # Each line has a vote, so that neither a title nor a bad row hides the separator. A header has them all.
     headers = [
         line for line in lines[:1] if names.is_header(re.split(r"[\t;,|]", line)) and _sniff(line) != " "

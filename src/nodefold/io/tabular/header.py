@@ -6,9 +6,9 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.io import names
-from nodefold.io.cells import PLAIN_INTEGER
-from nodefold.io.layout import NUMBER, Layout, is_number
 from nodefold.io.options import ReadOptions
+from nodefold.io.tabular.cells import PLAIN_INTEGER
+from nodefold.io.tabular.layout import NUMBER, Layout, is_number
 
 
 def commented_header(layout: Layout) -> list[str] | None:

@@ -11,11 +11,15 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.io import names
-from nodefold.io.layout import TRAILING_COMMENT, Dialect, Layout, is_number
 from nodefold.io.options import ReadOptions
+from nodefold.io.tabular.layout import TRAILING_COMMENT, Dialect, Layout, is_number
 from nodefold.runtime import kernel
 
 PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
+
+
+class WidthError(InputError):
+    """A row with more or fewer cells than the first."""
 
 
 class Cells(NamedTuple):
@@ -37,11 +41,19 @@ def read_cells(data: bytes, path: str, layout: Layout, options: ReadOptions) -> 
     return Cells(regular) if regular is not None else _read_irregular(data, path, layout)
 
 
-def width_error(path: str, line: int, count: int, layout: Layout) -> InputError:
+def ragged_rows(data: bytes, path: str, dialect: Dialect) -> pl.DataFrame:
+    """Return rows of any length as the columns `line` and `cells`, without comments and empty cells."""
+    rows = _split(_numbered_lines(data).filter(~pl.col("text").str.contains(dialect.comment)), path, dialect)
+    cell = pl.element().str.strip_chars()
+    rows = rows.with_columns(pl.col("cells").list.eval(cell.filter(cell != "")))
+    return rows.filter(pl.col("cells").list.len() > 0)
+
+
+def width_error(path: str, line: int, count: int, layout: Layout) -> WidthError:
     hint = "Put quotes around a cell that holds the separator, or give --delimiter."
     if layout.dialect.loose:
-        hint = "An id with a space needs quotes. An adjacency list cannot be read: write one edge per line."
-    return InputError(
+        hint = "An id with a space needs quotes. For an adjacency list, give --format adjlist."
+    return WidthError(
         f"{path}, line {line}: {count} column{'s' * (count != 1)}, "
         f"but line {len(layout.above) + 1} has {layout.width}. {hint}"
     )
@@ -87,6 +99,7 @@ def _column_type(layout: Layout, column: int, has_padded_integers: bool, options
         column > 1 and first[0] and (is_number(first[column]) or first[column].lower() in names.WEIGHTS)
     )
     is_plain = options.source is None and options.target is None and not options.decimal_comma
+    is_plain = is_plain and layout.dialect.separator != ";"  # There, a point may group thousands.
     is_float = all(is_number(cell) and "," not in cell for cell in sample)
     return pl.Float64 if is_weight and is_plain and is_float else pl.String
 
@@ -112,9 +125,13 @@ def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int]:
     return padded_integers, odd_bytes + (len(text) > 1 and text[1] <= 37)
 
 
+def _numbered_lines(data: bytes) -> pl.DataFrame:
+    lines = pl.Series("text", [data.decode()]).str.split("\n").explode()
+    return lines.to_frame().with_row_index("line", offset=1)
+
+
 def _read_irregular(data: bytes, path: str, layout: Layout) -> Cells:
-    lines = pl.Series("text", [data.decode()]).str.split("\n").explode().to_frame()
-    lines = lines.with_row_index("line", offset=1).slice(len(layout.above) + 1)
+    lines = _numbered_lines(data).slice(len(layout.above) + 1)
     is_comment = pl.col("text").str.contains(layout.dialect.comment + "|^```")
     comments = tuple(lines.filter(pl.col("text").str.contains(r"^[#%]\w") & is_comment).head(1000).rows())
     rows = _split(lines.filter(~is_comment), path, layout.dialect)

@@ -1,5 +1,6 @@
 """Anything in memory to a `Graph`. Another library's type is known by its name, without importing it."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -7,59 +8,64 @@ from typing import Any
 
 from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.io.arrays import from_array, from_rows
 from nodefold.io.edges import Edges, build_graph
 from nodefold.io.files import read_graph
-from nodefold.io.matrix import from_matrix
-from nodefold.io.networkx import from_networkx
+from nodefold.io.memory.arrays import from_rows
 from nodefold.io.options import ReadOptions
 
 Converter = Callable[[Any, ReadOptions], Edges]
 
-# By the package and name of the class, or of one of its bases.
-CONVERTERS: dict[tuple[str, str], Converter] = {
-    ("networkx", "Graph"): from_networkx,
-    ("numpy", "ndarray"): from_array,
-    ("scipy", "sparray"): from_matrix,
-    ("scipy", "spmatrix"): from_matrix,
+# By the package and name of the class, or of one of its bases. A converter is imported when first needed.
+CONVERTERS = {
+    ("igraph", "Graph"): "memory.igraph.from_igraph",
+    ("networkx", "Graph"): "memory.networkx.from_networkx",
+    ("numpy", "ndarray"): "memory.arrays.from_array",
+    ("pandas", "DataFrame"): "tabular.frames.from_pandas",
+    ("polars", "DataFrame"): "tabular.frames.from_polars",
+    ("polars", "LazyFrame"): "tabular.frames.from_polars",
+    ("pyarrow", "RecordBatch"): "tabular.frames.from_arrow",
+    ("pyarrow", "Table"): "tabular.frames.from_arrow",
+    ("scipy", "sparray"): "memory.matrix.from_matrix",
+    ("scipy", "spmatrix"): "memory.matrix.from_matrix",
+    ("torch", "Tensor"): "memory.geometric.from_tensor",
+    ("torch_geometric", "Data"): "memory.geometric.from_geometric",
 }
 
 
 def as_graph(graph: Any, **options: Any) -> Graph:
-    """Return a `Graph` from a path, a SciPy or dense matrix, an array or list of edges, or NetworkX.
+    """Return a `Graph` from paths, edges in a list, array or table, a matrix, or another library's graph.
 
     The keywords are those of `ReadOptions`. The argument is never changed.
 
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
-    if isinstance(graph, str | os.PathLike):
+    if _are_paths(graph):
         return read_graph(graph, **options)
     chosen = ReadOptions.from_keywords(options)
     if isinstance(graph, Graph):
         return _reread(graph, chosen) if chosen.given() else graph
-    return _convert(graph, chosen)
+    return build_graph(_converter(graph)(graph, chosen), chosen)
 
 
-def _convert(graph: Any, options: ReadOptions) -> Graph:
-    edges = _converter(graph)(graph, options)
-    if options.bipartite and edges.sides is None:
-        raise InputError("bipartite=True needs edges listed from one side to the other, or a matrix.")
-    return build_graph(edges, options)
+def _are_paths(value: Any) -> bool:
+    listed = value if isinstance(value, list | tuple) and value else [value]
+    return all(isinstance(item, str | os.PathLike) for item in listed)
 
 
 def _converter(graph: Any) -> Converter:
     for kind in type(graph).__mro__:
         if converter := CONVERTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
-            return converter
+            module, _, function = converter.rpartition(".")
+            return getattr(importlib.import_module(f"nodefold.io.{module}"), function)
     is_edge_view = type(graph).__module__.startswith("networkx.")
     # Tables and mappings iterate too, but not over edges.
     is_keyed = isinstance(graph, Mapping | bytes) or hasattr(graph, "columns") or hasattr(graph, "keys")
     if isinstance(graph, Iterable) and (is_edge_view or not is_keyed):
         return from_rows
     raise InputError(
-        f"A {type(graph).__name__} cannot be read as a graph. Pass a path, a list or array of edges, "
-        "a SciPy or NumPy matrix, or a NetworkX graph."
+        f"A {type(graph).__name__} cannot be read as a graph. Pass a path, a list, array or table of edges, "
+        "a matrix, a NetworkX or igraph graph, or PyTorch Geometric's Data."
     )
 
 

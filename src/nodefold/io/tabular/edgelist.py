@@ -7,40 +7,50 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.io import names
-from nodefold.io.columns import end_columns, read_weights, weight_column
 from nodefold.io.edges import Edges
-from nodefold.io.lookalikes import refuse_lookalikes
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
-from nodefold.io.table import Table, read_table
+from nodefold.io.sources import Source
+from nodefold.io.tabular.columns import end_columns, take_weights, weight_column
+from nodefold.io.tabular.delimited import NO_HINTS, read_table
+from nodefold.io.tabular.joined import table_of
+from nodefold.io.tabular.lookalikes import refuse_lookalikes
+from nodefold.io.tabular.matrix import from_matrix_table, is_plainly_matrix
+from nodefold.io.tabular.table import Table
 from nodefold.io.text import as_utf8
 
 _UNNAMED_SIDES = ("source", "target")
 
 
-def read(data: bytes, path: str, options: ReadOptions) -> Edges:
-    """Return the edges in a text file's bytes."""
-    text = as_utf8(data, path, options.encoding)
+def read(source: Source, options: ReadOptions) -> Edges:
+    """Return the edges in a file of any tabular format."""
+    if source.format.module is not None:
+        return from_table(table_of(source, options, NO_HINTS), options)
+    text = as_utf8(source.data, source.path, options.encoding)
     if re.match(rb"(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n", text[:65536] + b"\n"):
         text, options = _flatten_attributes(text, options)
-    return from_table(read_table(text, path, options), options)
+    return from_table(read_table(text, source.path, options), options)
 
 
 def from_table(table: Table, options: ReadOptions) -> Edges:
-    """Return the edges in a table, one per row."""
-    if options.source is None and options.target is None:
+    """Return the edges in a table: one per row, unless it is an adjacency matrix."""
+    is_open = options.source is None and options.target is None and options.format != "edgelist"
+    if options.format == "matrix" or (is_open and is_plainly_matrix(table)):
+        return from_matrix_table(table, options)
+    if is_open:
         refuse_lookalikes(table)
     ends = end_columns(table, options)
     sources, targets = table.ids(*ends)
     weight = weight_column(table, ends, options)
-    edges = number_ends(sources, targets, _sides(table, ends, sources, targets, options))
+    sides = _sides(table, ends, sources, targets, options)
+    if sides and table.is_typed:  # Each side keeps its own type.
+        (sources,), (targets,) = map(table.ids, ends)
+    edges = number_ends(sources, targets, sides)
     edges.locate, edges.notes = table.locate, list(table.notes)
     edges.directed = options.directed is None and _declares_direction(table)
     if weight is not None:
-        edges.weights = read_weights(table, weight, options.decimal_comma)
-        edges.weights_from = table.title(weight)
-        is_rating = _konect(table)[1] in ("weighted", "multiweighted")  # KONECT's words for ratings.
-        edges.are_scores = names.is_score(table.header[weight]) if table.header else is_rating
+        take_weights(edges, table, weight, options)
+        edges.are_scores |= _konect(table)[1] in ("weighted", "multiweighted")  # KONECT's words for ratings.
     for option, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
         if column is not None:
             edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
@@ -63,8 +73,8 @@ def _konect(table: Table) -> tuple[str, str]:
 
 def _declares_direction(table: Table) -> bool:
     for column, name in enumerate(table.header or []):
-        if name.lower() == "type" and table.columns[column].dtype == pl.String:
-            kinds = {kind.lower() for kind in table.columns[column].drop_nulls().unique()}
+        if name.lower() == "type" and not table.columns[column].dtype.is_numeric():
+            kinds = {kind.lower() for kind in table.text(column).drop_nulls().unique()}
             if {"directed", "undirected"} <= kinds:
                 raise InputError(
                     f"{table.path}: {table.title(column)} has both directed and undirected edges. "
@@ -84,7 +94,7 @@ def _sides(
     bipartite = options.bipartite
     if bipartite is None:
         bipartite = _konect(table)[0] == "bip" or same_kind is False
-        if not bipartite and same_kind is None and sources.is_in(targets.unique().implode()).any():
+        if not bipartite and same_kind is None and _overlap(sources, targets):
             raise InputError(
                 f"{table.path}: some ids are in both {first!r} and {second!r}. If they are two kinds "
                 "of node that happen to share ids, give --bipartite; if one kind, --no-bipartite."
@@ -93,3 +103,9 @@ def _sides(
         return None
     choices = ((names.stem(first), names.stem(second)), (first.lower(), second.lower()), _UNNAMED_SIDES)
     return next(sides for sides in choices if all(sides) and sides[0] != sides[1])
+
+
+def _overlap(sources: pl.Series, targets: pl.Series) -> bool:
+    if sources.dtype == pl.Object:
+        return not set(sources).isdisjoint(targets)
+    return sources.is_in(targets.unique().implode()).any()

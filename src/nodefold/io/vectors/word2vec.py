@@ -2,7 +2,6 @@
 
 import io
 import re
-from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -10,27 +9,30 @@ import polars as pl
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import printed_forms
-from nodefold.io.table import Table
-from nodefold.io.text import as_utf8, read_bytes
+from nodefold.io.destination import replacing
+from nodefold.io.sources import read_source
+from nodefold.io.tabular.table import file_ids
+from nodefold.io.text import as_utf8
 from nodefold.runtime import blocks, phase
 
 _NUMBERS_PER_BLOCK = 2**21
 
 
-def check_ids(forms: list[str], path: str) -> None:
+def check_ids(ids: np.ndarray, path: str) -> None:
+    forms = printed_forms(ids)
     if "" in forms or re.search(r"[\s\0]", "".join(forms)):
         unfit = next(form for form in forms if not re.fullmatch(r"[^\s\0]+", form))
         raise InputError(
-            f"{path}: word2vec text cannot hold the id {unfit!r}, since white space ends an id there. "
+            f"{path}: word2vec cannot hold the id {unfit!r}, since white space ends an id there. "
             "Use .parquet or .npz."
         )
 
 
-def write(embedding: Embedding, file: BinaryIO) -> None:
+def save(embedding: Embedding, path: str) -> None:
     """Each number is the shortest text that reads back as the same float32."""
     count, width = embedding.vectors.shape
-    file.write(f"{count} {width}\n".encode())
-    with phase("Writing", count) as advance:
+    with replacing(path) as file, phase("Writing", count) as advance:
+        file.write(f"{count} {width}\n".encode())
         for rows in blocks(count, _NUMBERS_PER_BLOCK // max(width, 1) + 1):
             ids = pl.Series("id", printed_forms(embedding.ids[rows]), dtype=pl.String)
             frame = pl.from_numpy(embedding.vectors[rows], orient="row").insert_column(0, ids)
@@ -42,9 +44,9 @@ def write(embedding: Embedding, file: BinaryIO) -> None:
 
 def read(path: str) -> Embedding:
     """The first line may be left out, as GloVe does."""
-    data = read_bytes(path)
+    data = read_source(path).data
     if b"\0" in data[:4096] and re.match(rb"\d+ \d+\n", data):
-        raise InputError(f"{path} is binary word2vec, which nodefold cannot read. Save it as text.")
+        raise InputError(f"{path} is binary word2vec, which is read under the extension .bin.")
     data = as_utf8(data, path)
     if b"\t" in data or re.search(rb"  | \n|\n ", data[:65536]) or data.endswith((b"\n\n", b" ")):
         data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data)).rstrip()
@@ -59,7 +61,7 @@ def read(path: str) -> Embedding:
         raise InputError(
             f"{path}, line 1: it promises {int(sizes[1]):,} vectors, but {frame.height:,} follow."
         )
-    (ids,) = Table(path, [frame["id"]], None, lambda row: f"{path}, line {row + skipped + 1}").ids(0)
+    (ids,) = file_ids(frame["id"])
     return Embedding(ids.to_numpy(writable=True), frame.drop("id").to_numpy(order="c", writable=True))
 
 
@@ -81,7 +83,7 @@ def _bad_line(data: bytes, path: str, skipped: int, width: int) -> InputError:
     line = next((at for at, text in numbered if at > skipped and not _is_vector(text, width)), skipped + 1)
     return InputError(
         f"{path}, line {line}: expected an id and {width} number{'s' * (width != 1)}, separated by spaces. "
-        "Vectors are read from word2vec text, .npz or .parquet."
+        "A file is read as word2vec text unless its extension names another format."
     )
 
 

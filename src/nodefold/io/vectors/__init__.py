@@ -5,25 +5,34 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
-from nodefold.io.destination import check_writable, replacing
+from nodefold.io.destination import check_writable
 from nodefold.io.text import PathLike, extension, require_file
 
-MODULES = {".npz": "npz", ".parquet": "parquet", ".emb": "word2vec", ".txt": "word2vec"}
+MODULES = {
+    ".parquet": "parquet",
+    ".npz": "npz",
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".emb": "word2vec",
+    ".txt": "word2vec",
+    ".bin": "word2vec_binary",
+    ".nodefold": "native",
+}
 
 
 class VectorFormat(Protocol):
-    """What a format's module has. One that cannot hold every id also has `check_ids(forms, path)`."""
+    """What a format's module has. One that cannot hold every id also has `check_ids(ids, path)`."""
 
     def read(self, path: str) -> Embedding: ...
 
-    def write(self, embedding: Embedding, file: BinaryIO) -> None: ...
+    def save(self, embedding: Embedding, path: str) -> None: ...
 
 
 def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] = ()) -> None:
@@ -34,9 +43,10 @@ def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] 
     check_writable(path, inputs)
     if ids is None or (ids := as_ids(ids)).dtype != object:
         return
-    require_distinct(forms := printed_forms(ids), path)
+    if suffix != ".nodefold":  # The others print their ids.
+        require_distinct(printed_forms(ids), path)
     if check_ids := getattr(_format(suffix), "check_ids", None):
-        check_ids(forms, os.fspath(path))
+        check_ids(ids, os.fspath(path))
 
 
 def require_distinct(forms: list[str], path: PathLike) -> None:
@@ -47,14 +57,23 @@ def require_distinct(forms: list[str], path: PathLike) -> None:
 def save(embedding: Embedding, path: PathLike) -> None:
     """Write vectors in the format that the extension names."""
     check_destination(path, ids=embedding.ids)
-    with replacing(path) as file:
-        _format(Path(path).suffix.lower()).write(embedding, file)
+    _format(Path(path).suffix.lower()).save(embedding, os.fspath(path))
 
 
-def load(path: PathLike) -> Embedding:
-    """Read vectors from .npz, .parquet or, under any other extension, word2vec text. No pickle is loaded."""
-    require_file(path)
-    embedding = _format(extension(path)).read(os.fspath(path))
+def load(path: PathLike, *, mmap: bool = False) -> Embedding:
+    """Read vectors in the format that the extension names, or else as word2vec text. No pickle is loaded.
+
+    A folder is read as the parts of a Parquet table. With `mmap`, the vectors of a .nodefold file stay on
+    disk, read-only and unchecked.
+    """
+    path, suffix = os.fspath(path), ".parquet" if os.path.isdir(path) else extension(path)
+    if not os.path.isdir(path):
+        require_file(path)
+    if mmap:
+        from nodefold.io.vectors import native
+
+        return native.read(path, mmap=True)
+    embedding = _format(suffix).read(path)
     if (repeated := _first_repeat(embedding.ids.tolist())) is not None:
         raise InputError(f"{path} has more than one vector for the id {repeated!r}.")
     if not (finite := np.isfinite(embedding.vectors).all(axis=1)).all():
@@ -63,7 +82,7 @@ def load(path: PathLike) -> Embedding:
 
 
 def _format(suffix: str) -> VectorFormat:
-    return cast(VectorFormat, importlib.import_module(f"nodefold.io.{MODULES.get(suffix, 'word2vec')}"))
+    return cast(VectorFormat, importlib.import_module(f"{__name__}.{MODULES.get(suffix, 'word2vec')}"))
 
 
 def _first_repeat(values: list[Any]) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from nodefold.errors import InputError
 from nodefold.ids import as_ids
 from nodefold.io.edges import Edges
-from nodefold.io.matrix import from_matrix
+from nodefold.io.memory.matrix import from_matrix
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
 
@@ -42,6 +42,16 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
             f"Edge {odd} is {rows[odd]!r}. All must be (source, target), or all (source, target, weight)."
         )
     return _from_columns([[row[column] for row in rows] for column in range(widths[0])], options)
+
+
+def add_attribute_weights(edges: Edges, values: list[Any], options: ReadOptions) -> None:
+    """Take the weights from an edge attribute, if any edge has it. One that lacks it weighs 1."""
+    attribute = options.weight or "weight"
+    if not options.ignores_weights and any(value is not None for value in values):
+        edges.weights = as_weights([1 if value is None else value for value in values], edges)
+        edges.weights_from = f"the attribute {attribute!r}"
+    elif options.weight is not None:
+        raise InputError(f"No edge has the attribute {attribute!r}.")
 
 
 def as_weights(values: Any, edges: Edges) -> np.ndarray:

@@ -7,8 +7,9 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.io import names
+from nodefold.io.edges import Edges
 from nodefold.io.options import ReadOptions
-from nodefold.io.table import Table
+from nodefold.io.tabular.table import Table
 
 _IGNORE = "ignore all weights with --unweighted"
 
@@ -51,7 +52,7 @@ def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> 
         return _named_weight(table, table.header, others, options)
     if others[0] != 2 or not (options.weighted or table.is_numeric(2)):
         return None
-    if not options.weighted and (kind := _kind_of_time(table.columns[2])):
+    if not options.weighted and (kind := _kind_of_time(table.text(2, 100_000))):
         raise InputError(
             f"{table.locate(0)}: column 3 looks like {kind}, not weights. "
             "Give --unweighted to ignore it, or --weight 3 to use it."
@@ -59,11 +60,21 @@ def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> 
     return 2
 
 
+def take_weights(edges: Edges, table: Table, column: int, options: ReadOptions) -> None:
+    edges.weights, edges.weights_from = (
+        read_weights(table, column, options.decimal_comma),
+        table.title(column),
+    )
+    edges.are_scores = bool(table.header and names.is_score(table.header[column]))
+
+
 def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.ndarray:
     """Return a column as float64, or name the first cell that is not a number."""
     cells = table.filled(column, f" Give it a weight, or {_IGNORE}.")
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
+        cells = table.text(column)
     weights = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and (weights.has_nulls() or decimal_comma):
+    if cells.dtype == pl.String and (weights.has_nulls() or decimal_comma or table.separator == ";"):
         if decimal_comma is None:
             decimal_comma = _has_decimal_commas(table, cells)
         grouping, mark = (".", ",") if decimal_comma else (",", ".")
@@ -119,7 +130,7 @@ def _named_weight(table: Table, header: list[str], others: list[int], options: R
 
 
 def _kind_of_time(cells: pl.Series) -> str | None:
-    values = cells.head(100_000).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    values = cells.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
     if not len(values):
         return None
     low, high, whole = values.min(), values.max(), (values == np.round(values)).all()
@@ -137,9 +148,12 @@ def _has_decimal_commas(table: Table, cells: pl.Series) -> bool:
     commas, points = (clear.str.contains(rf"^[^{mark}]*\d[{mark}]\d+(?:[eE].*)?$").any() for mark in ",.")
     if commas != points:
         return commas
-    if len(rows := cells.str.contains(r"^[\d.\s]*\d,\d+$").arg_true()):
+    doubtful = cells.str.contains(r"^[\d.\s]*\d,\d+$")
+    if table.separator == ";":  # Semicolons come from the countries that write 1500 as 1.500.
+        doubtful |= either_way
+    if len(rows := doubtful.arg_true()):
         raise InputError(
-            f"{table.locate(rows[0])}: is the comma in {cells[rows[0]]!r} a decimal mark? "
+            f"{table.locate(rows[0])}: in {cells[rows[0]]!r}, is the decimal mark a comma or a point? "
             "Give --decimal-comma or --no-decimal-comma."
         )
     return False

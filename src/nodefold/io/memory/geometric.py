@@ -1,0 +1,47 @@
+"""PyTorch Geometric's `Data`, and tensors. Only their own methods are called."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.io.edges import Edges
+from nodefold.io.memory.arrays import from_array
+from nodefold.io.memory.matrix import Entries, from_entries
+from nodefold.io.options import ReadOptions
+
+
+def from_tensor(tensor: Any, options: ReadOptions) -> Edges:
+    return from_array(_as_array(tensor), options)
+
+
+def from_geometric(data: Any, options: ReadOptions) -> Edges:
+    """`edge_index` lists an undirected edge both ways, so direction is told as for a matrix."""
+    if getattr(data, "edge_index", None) is None:
+        raise InputError("The Data has no edge_index.")
+    ends, count = _as_array(data.edge_index), int(data.num_nodes)
+    if ends.ndim != 2 or len(ends) != 2 or (ends.size and not 0 <= ends.min() <= ends.max() < count):
+        raise InputError(f"edge_index must be two rows of node numbers from 0 to {count - 1:,}.")
+    return from_entries(
+        Entries(ends[0], ends[1], _weights(data, ends.shape[1], options), (count, count)), options
+    )
+
+
+def _weights(data: Any, count: int, options: ReadOptions) -> np.ndarray | None:
+    if options.ignores_weights:
+        return None
+    name = options.weight or ("edge_weight" if getattr(data, "edge_weight", None) is not None else "weight")
+    if (values := getattr(data, name, None)) is None:
+        features = getattr(data, "edge_attr", None)
+        if options.weight is None and features is not None and _as_array(features).size == count:
+            raise InputError(
+                "Is edge_attr the strength of an edge? Pass weight='edge_attr' or unweighted=True."
+            )
+        return None
+    if (weights := _as_array(values)).size != count:
+        raise InputError(f"{name} has the shape {weights.shape}, not one number for each of {count:,} edges.")
+    return weights.ravel().astype(np.float64)
+
+
+def _as_array(tensor: Any) -> np.ndarray:
+    return tensor.detach().cpu().numpy() if hasattr(tensor, "detach") else np.asarray(tensor)

@@ -1,0 +1,147 @@
+"""Where input comes from: a file, standard input, a zip of one file, or a folder of parts."""
+
+import io
+import os
+import sys
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from nodefold.errors import InputError
+from nodefold.io import names
+from nodefold.io.formats import BY_KEY, Format, identify
+from nodefold.io.text import PathLike, extension, require_file
+from nodefold.runtime.limits import require_memory
+
+Paths = PathLike | Iterable[PathLike]
+
+STANDARD_INPUT = "-"
+_CHUNK = 2**24
+_NOT_EDGES = (
+    names.NODES | names.LABELS | {"groups", "features", "attributes", "vertices", "readme", "license"}
+)
+
+
+class EmptyError(InputError):
+    """A file without rows. Among several parts, that is no mistake."""
+
+
+class Source(NamedTuple):
+    """A file's content, unpacked. `path` is what messages call it."""
+
+    path: str
+    data: bytes
+    format: Format
+
+
+def read_source(path: PathLike, format_key: str | None = None) -> Source:
+    """Read a file or `-`, which may be gzip, bzip2, xz, zstd or a zip of one file."""
+    path = os.fspath(path)
+    if path != STANDARD_INPUT:
+        require_file(path)
+    label = "standard input" if path == STANDARD_INPUT else path
+    with refusing(label, "a whole file"), ExitStack() as stack:
+        raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        source = _drain(raw, label, path, format_key)
+        if source.data.startswith(b"PK\x03\x04"):
+            source = _unzip(source, format_key)
+    if not source.data or source.data.isspace():
+        raise EmptyError(f"{label} is empty.")
+    return source
+
+
+def list_parts(paths: Paths) -> list[str]:
+    """Return the files that one path or several name, a folder standing for those in it."""
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    parts = [part for path in map(os.fspath, listed) for part in _files_of(path)]
+    if not parts:
+        raise InputError("No file was named.")
+    if len(set(map(os.path.realpath, parts))) < len(parts):
+        raise InputError("A file is named twice, so its rows would count twice. Name each once.")
+    return parts
+
+
+@contextmanager
+def refusing(path: PathLike, what: str) -> Iterator[None]:
+    """Report whatever a library raises on a bad file as the user's to mend. Each has errors of its own."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(
+            f"{path} cannot be read as {what}; it may be damaged or cut short: {reason}"
+        ) from None
+
+
+def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
+    """Read in chunks, so that an endless line or a file that cannot fit is refused early."""
+    from xopen import xopen
+
+    with xopen(raw, "rb", threads=0) as file:
+        chunk = file.read(_CHUNK)
+        found = BY_KEY[format_key] if format_key else identify(extension(name), chunk)
+        content, expected = io.BytesIO(), _size_on_disk(name)
+        while chunk:
+            if found.has_lines and len(chunk) == _CHUNK and b"\n" not in chunk and b"\r" not in chunk:
+                raise InputError(
+                    f"{label} runs for over 16 MB without a line end, so it is not {found.name}."
+                )
+            content.write(chunk)
+            _require_room(found.growth * max(content.tell(), expected), label)
+            chunk = file.read(_CHUNK)
+    return Source(label, content.getvalue(), found)
+
+
+def _size_on_disk(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def _require_room(size: int, label: str) -> None:
+    require_memory(size, f"Reading {label}", "Use a machine with more, or a smaller file.")
+
+
+def _unzip(source: Source, format_key: str | None) -> Source:
+    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        if source.format.key in ("npz", "xlsx"):  # These are zips themselves.
+            _require_room(2 * sum(member.file_size for member in members), source.path)
+            return source
+        files = [name for member in members if not _is_hidden(name := member.filename)]
+        if len(files) != 1:
+            raise InputError(
+                f"{source.path} is a zip of {len(files)} files ({', '.join(files[:4])}). "
+                "Unpack it, and name the ones to read."
+            )
+        inner: IO[bytes] = archive.open(files[0])
+        with inner:
+            return _drain(inner, source.path, f"{source.path}/{files[0]}", format_key)
+
+
+def _is_hidden(name: str) -> bool:
+    """Tell whether a file is a tool's own, such as `_SUCCESS`, `.part.crc` or `__MACOSX/._edges.csv`."""
+    return Path(name).name.startswith((".", "_"))
+
+
+def _files_of(path: str) -> list[str]:
+    if path == STANDARD_INPUT or not os.path.isdir(path):
+        return [path]
+    found = sorted(name for name in os.listdir(path) if not _is_hidden(name))
+    if not found:
+        raise InputError(f"{path} is a folder with no files to read.")
+    # Labels beside the edges have two columns too, and would join the graph unnoticed.
+    kinds = [(_extension_of_part(name), _NOT_EDGES.intersection(names.words(name))) for name in found]
+    for name, kind in zip(found, kinds, strict=True):
+        if kind != kinds[0] or os.path.isdir(os.path.join(path, name)):
+            raise InputError(
+                f"{path} holds {' and '.join(dict.fromkeys([found[0], name]))}, which do not look like "
+                "parts of one table. Name the files to read."
+            )
+    return [os.path.join(path, name) for name in found]
+
+
+def _extension_of_part(name: str) -> str:
+    return extension(name).rstrip("0123456789")

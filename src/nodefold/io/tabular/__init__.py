@@ -1,0 +1,1 @@
+"""Tables of edges, labels or nodes: text, spreadsheets and data frames, all as one `Table`."""

@@ -1,0 +1,62 @@
+"""Vectors as .csv or .tsv: `id`, after `side` if the graph was bipartite, and a column per dimension."""
+
+import polars as pl
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.ids import pair_up
+from nodefold.io import names
+from nodefold.io.sources import read_source, refusing
+from nodefold.io.tables import FORMULA, write_table
+from nodefold.io.tabular.layout import is_number
+from nodefold.io.tabular.table import file_ids
+from nodefold.io.text import extension
+
+
+def save(embedding: Embedding, path: str) -> None:
+    columns = [str(dimension) for dimension in range(embedding.dimensions)]
+    numbers = pl.from_numpy(embedding.vectors, columns, orient="row")
+    write_table(embedding.to_polars().drop("vector").hstack(numbers), path)
+
+
+def read(path: str) -> Embedding:
+    """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
+    data, separator = read_source(path).data, "\t" if extension(path) == ".tsv" else ","
+    with refusing(path, f"a table of vectors separated by {separator!r}"):
+        top = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False, n_rows=1)
+        first = [cell or "" for cell in top.row(0)]
+        n_keys, has_header = 2 if first[:2] == ["side", "id"] else 1, _is_header(first)
+        schema = {str(at): pl.String if at < n_keys else pl.Float32 for at in range(len(first))}
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            skip_rows=has_header,
+            separator=separator,
+            schema=schema,
+            ignore_errors=True,
+        )
+    frame = frame.with_row_index("row", 1 + has_header).filter(~pl.all_horizontal(pl.col(schema).is_null()))
+    bad = frame.filter(pl.any_horizontal(pl.all().is_null()))["row"]
+    if len(bad) or len(first) == n_keys or not frame.height:
+        raise InputError(
+            f"{path}, row {bad[0] if len(bad) else 1}: expected an id and numbers, separated by {separator!r}."
+        )
+    *sides, cells = (_unescaped(frame[str(at)]) for at in range(n_keys))
+    if not has_header and cells.str.contains(r"^-?\d+\.\d+(?:[eE].*)?$").all():
+        raise InputError(f"{path} has only numbers. Put each vector's id in a first column.")
+    ids = file_ids(cells)[0].to_numpy(writable=True)
+    vectors = frame[:, 1 + n_keys :].to_numpy(order="c", writable=True)
+    return Embedding(pair_up(sides[0], ids) if sides else ids, vectors)
+
+
+def _is_header(row: list[str]) -> bool:
+    is_counted = len(row) > 3 and row[1:] in (
+        [str(at + start) for at in range(len(row) - 1)] for start in (0, 1)
+    )
+    return not row[0] or names.is_structural(row[0]) or is_counted or not all(map(is_number, row[1:]))
+
+
+def _unescaped(cells: pl.Series) -> pl.Series:
+    """Undo the apostrophe that `write_table` puts before a formula."""
+    bare = cells.str.strip_prefix("'")
+    return bare.zip_with(bare.str.contains(FORMULA), cells)

@@ -1,0 +1,50 @@
+"""Parquet files of `id` and `vector`, and `side` if the graph was bipartite."""
+
+import json
+from typing import BinaryIO
+
+import polars as pl
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.ids import pair_up
+from nodefold.io.destination import replacing
+from nodefold.io.sources import list_parts, refusing
+from nodefold.io.vectors.metadata import describe, restore, to_json
+
+_METADATA_KEY = "nodefold"
+
+
+def save(embedding: Embedding, path: str) -> None:
+    with replacing(path) as file:
+        write_frame(embedding.to_polars(), file, {_METADATA_KEY: to_json(describe(embedding))})
+
+
+def write_frame(frame: pl.DataFrame, file: BinaryIO, metadata: dict[str, str] | None = None) -> None:
+    try:
+        frame.write_parquet(file, compression="snappy", statistics=False, metadata=metadata)
+    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
+        raise OSError(str(error)) from error
+
+
+def read(path: str) -> Embedding:
+    """Read a file, or the parts in a folder in the order of their names."""
+    parts = list_parts(path)
+    with refusing(path, "Parquet vectors"):
+        frame = pl.concat(map(_read_part, parts), how="vertical_relaxed")
+        if not frame.height or frame["id"].has_nulls() or frame["vector"].has_nulls():
+            raise InputError(f"{path} is empty, or has a row without an id or a vector.")
+        vectors = frame["vector"].cast(pl.Array(pl.Float32, len(frame["vector"][0])))
+        with open(parts[0], "rb") as file:
+            described = json.loads(pl.read_parquet_metadata(file).get(_METADATA_KEY, "{}"))
+        ids = frame["id"].to_numpy(writable=True)
+        ids = pair_up(frame["side"], ids) if "side" in frame.columns else ids
+        return restore(ids, vectors.to_numpy(writable=True), described)
+
+
+def _read_part(path: str) -> pl.DataFrame:
+    with open(path, "rb") as file:  # Given a name, Polars would take brackets in it for a pattern.
+        frame = pl.read_parquet(file)
+    if not {"id", "vector"} <= set(frame.columns):
+        raise InputError(f"{path} has the columns {', '.join(frame.columns[:8])}, not id and vector.")
+    return frame
