@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from quality import common_labels
 from suites import HUNDRED_THOUSAND, MILLION
 
 import nodefold as nf
@@ -42,15 +43,8 @@ def requests() -> None:
         print(f"| `{generated}` | {whole:.2f} s | {' | '.join(cells)} |")
 
 
-def largest_communities(labels: Path, count: int = 20):
-    nodes, communities = nf.read_labels(labels)
-    names, sizes = np.unique(communities, return_counts=True)
-    kept = np.isin(communities, names[np.argsort(-sizes)[:count]])
-    return nodes[kept], communities[kept]
-
-
 def com_dblp(folder: Path) -> None:
-    graph, labels = nf.read_graph(folder / "edges.tsv.gz"), largest_communities(folder / "labels.tsv.gz")
+    graph, labels = nf.read_graph(folder / "edges.tsv.gz"), common_labels(folder / "labels.tsv.gz")
     wanted = np.random.default_rng(0).permutation(np.unique(labels[0]))
 
     def in_batches():

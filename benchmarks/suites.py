@@ -37,7 +37,40 @@ def walks(p, q):
     return Row("blogcatalog", sides[0], sides[1:], slow=True, note=f"p={p}, q={q}")
 
 
+AUTO = Fit("nodefold", "embed", {"method": "auto"})
+CLEORA = Fit("pycleora", "embed")
+TUNED_ON = {"pubmed": 0.1, "dblp": 0.05}
+TUNED_ON = (
+    dict.fromkeys(["ppi", "wikipedia", "cora", "wiki", "blogcatalog", "fb100_rochester"], 0.5) | TUNED_ON
+)
+HELD_OUT = dict.fromkeys(["citeseer", "github", "fb100_mich"], 0.5)
+
+
+def baseline(method, **settings):
+    ours = Fit("nodefold", "embed", {"method": method, **settings})
+    return Row("ppi", ours, [Fit("karateclub", method)], train=0.5, note=method)
+
+
 SUITES = {
+    "auto": Suite(
+        "The default method, 128 dimensions, fit only",
+        [
+            *(
+                Row(graph, AUTO, [*PEER_PRONE, CLEORA], train)
+                for graph, train in (TUNED_ON | HELD_OUT).items()
+            ),
+            Row("com_dblp", AUTO, [*PEER_PRONE, CLEORA], train=0.5, slow=True),
+            Row(MILLION, AUTO, [CLEORA], slow=True),
+        ],
+    ),
+    "baselines": Suite(
+        "Baselines at KarateClub's settings, 128 dimensions",
+        [
+            baseline("netmf", window_size=2, iterations=10),
+            baseline("hope"),
+            baseline("grarep", order=4, iterations=10),
+        ],
+    ),
     "prone": Suite(
         "ProNE, 128 dimensions, fit only",
         [

@@ -9,16 +9,23 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AROPE": "methods.spectral",
+    "Auto": "methods.auto",
     "DeepWalk": "methods.node2vec",
     "Embedding": "embedding",
+    "FastRP": "methods.fastrp",
+    "GraRep": "methods.grarep",
     "Graph": "graph",
+    "HOPE": "methods.hope",
     "InputError": "errors",
     "LINE": "methods.line",
     "MNMF": "methods.mnmf",
+    "NetMF": "methods.netmf",
     "Node2Vec": "methods.node2vec",
     "Nystrom": "methods.sepne",
     "ProNE": "methods.prone",
     "SepNE": "methods.sepne",
+    "Spectral": "methods.spectral",
     "UnknownNodeError": "errors",
     "Walklets": "methods.walklets",
     "as_graph": "io",
@@ -48,14 +55,21 @@ if TYPE_CHECKING:
     from nodefold.io import read_labels as read_labels
     from nodefold.io import read_nodes as read_nodes
     from nodefold.methods import embed as embed
+    from nodefold.methods.auto import Auto as Auto
     from nodefold.methods.enhance import enhance as enhance
+    from nodefold.methods.fastrp import FastRP as FastRP
+    from nodefold.methods.grarep import GraRep as GraRep
+    from nodefold.methods.hope import HOPE as HOPE
     from nodefold.methods.line import LINE as LINE
     from nodefold.methods.mnmf import MNMF as MNMF
+    from nodefold.methods.netmf import NetMF as NetMF
     from nodefold.methods.node2vec import DeepWalk as DeepWalk
     from nodefold.methods.node2vec import Node2Vec as Node2Vec
     from nodefold.methods.prone import ProNE as ProNE
     from nodefold.methods.sepne import Nystrom as Nystrom
     from nodefold.methods.sepne import SepNE as SepNE
+    from nodefold.methods.spectral import AROPE as AROPE
+    from nodefold.methods.spectral import Spectral as Spectral
     from nodefold.methods.walking import random_walks as random_walks
     from nodefold.methods.walklets import Walklets as Walklets
     from nodefold.separated import separated_factorisation as separated_factorisation

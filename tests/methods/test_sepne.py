@@ -165,6 +165,8 @@ def test_nodes_from_a_file(tmp_path, monkeypatch, capsys):
     (tmp_path / "g.csv").write_text("".join(f"{a},{b}\n" for a, b in ring(30)))
     for listed, status in (("12\n3\n", 0), ("12\n99\n", 2)):
         (tmp_path / "wanted.txt").write_text(listed)
-        assert main(["embed", "g.csv", "--method", "sepne", "--nodes", "wanted.txt", "-o", "out.npz"]) == status
+        assert (
+            main(["embed", "g.csv", "--method", "sepne", "--nodes", "wanted.txt", "-o", "out.npz"]) == status
+        )
     assert "99 is not among" in capsys.readouterr().err
     assert nf.load("out.npz").ids.tolist() == [12, 3]

@@ -68,7 +68,7 @@ def test_subsampling_keeps_the_stated_share():
 
 def test_the_loss_starts_at_chance_and_ends_at_the_optimum():
     walks = np.random.default_rng(0).integers(0, 50, (1000, 80))
-    untrained = np.logaddexp(0, np.log(5) / 2) + 5 * np.logaddexp(0, -np.log(5) / 2)
+    untrained = np.logaddexp(0, np.log(5) / 4) + 5 * np.logaddexp(0, -np.log(5) / 4)
     assert trained_on(walks, Model(8, 1, 5), rate=1e-9).losses == pytest.approx([untrained], rel=1e-3)
     # Contexts are independent of centres, so the best score for every pair is −ln 5.
     optimum = np.log(6) + 5 * np.log(6 / 5)

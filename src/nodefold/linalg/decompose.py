@@ -5,15 +5,19 @@ fast, and takes it again in float64 when that was not enough.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from nodefold.linalg.backend import Backend, Tall
+from nodefold.linalg.sparse import Csr, csr
+from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.buffers import padded
 
 Apply = Callable[[Tall], Tall]
 
 _OVERSAMPLING = 10
+_SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
 _FLOAT32_SUFFICES = 1e-4  # The smallest squared ratio that a float32 Gram matrix resolves well.
 _NOISE = 1e-10  # A smaller squared ratio is the rounding of the float32 matrix itself.
 
@@ -59,10 +63,16 @@ def _invert_cholesky(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return scale[:, None] * lapack.dtrtri(factor)[0], pivots
 
 
+def symmetric_eigen(small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return ascending eigenvalues, and vectors whose signs do not depend on rounding."""
+    values, vectors = np.linalg.eigh((small + small.T) / 2)
+    return values, vectors * np.where(np.sqrt(np.arange(1, len(small) + 1)) @ vectors < 0, -1, 1)
+
+
 def principal_axes(ops: Backend, x: Tall, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the largest singular values of x, at most `rank` and none zero, and their right vectors."""
     for precise in (False, True):
-        squares, axes = np.linalg.eigh(ops.gram(x, precise=precise))
+        squares, axes = symmetric_eigen(ops.gram(x, precise=precise))
         squares, axes = squares[::-1][:rank], axes[:, ::-1][:, :rank]
         if squares[-1] > _FLOAT32_SUFFICES * squares[0]:
             break
@@ -94,11 +104,26 @@ def dense_svd(
 ) -> Tall:
     """Return V√Σ of a square matrix that is held whole, by `randomized_svd` of its transpose."""
 
-    def apply(y: Tall) -> Tall:
-        return ops.times(x, ops.gather(y))
-
-    def apply_transposed(y: Tall) -> Tall:
-        return apply(y) if symmetric else ops.tall(ops.gram(x, y))
-
+    apply: Apply
+    apply_transposed: Apply
+    if np.mean(ops.gather(x, np.arange(0, x.shape[0], 32)) != 0) < _SPARSE_BELOW:
+        matrix = _as_sparse(ops, x)
+        apply = partial(ops.product, ops.operator(matrix))
+        apply_transposed = apply if symmetric else partial(ops.product, ops.operator(matrix.T.tocsr()))
+    else:
+        apply = lambda y: ops.times(x, ops.gather(y))  # noqa: E731
+        apply_transposed = apply if symmetric else lambda y: ops.tall(ops.gram(x, y))
     start = ops.random(x.shape[0], sketch_width(rank, x.shape[0]), seed)
     return randomized_svd(ops, apply_transposed, apply, start, rank, iterations)[0]
+
+
+def _as_sparse(ops: Backend, x: Tall) -> Csr:
+    def entries(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        block = ops.gather(x, np.arange(rows.start, rows.stop))
+        places = np.flatnonzero(filled := block != 0)
+        return block.take(places), (places % x.shape[1]).astype(np.int32), np.count_nonzero(filled, axis=1)
+
+    values, indices, counts = map(
+        np.concatenate, zip(*parallel_map(entries, blocks(x.shape[0], 128)), strict=True)
+    )
+    return csr(values, indices, np.concatenate([[0], np.cumsum(counts)]), x.shape[1])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nodefold.linalg.backend import Backend, Operator, Tall
-from nodefold.linalg.decompose import orthonormalise, sketch_width
+from nodefold.linalg.decompose import orthonormalise, sketch_width, symmetric_eigen
 from nodefold.linalg.filters import chebyshev_series
 
 _LARGEST_GAIN = 3000  # Of one filter. With more, float32 would lose the weakest vectors.
@@ -28,7 +28,7 @@ def eigenpairs(
     than `tolerance` of their range.
     """
     n = operator.shape[0]
-    basis = ops.random(n, sketch_width(rank + rank // 8, n), seed)
+    basis = ops.random(n, sketch_width(rank + rank // 24, n), seed)
     cut, earlier = 0.3 if by_size else 0.0, np.full(1, np.inf)
     while True:
         if basis.shape[1] < n:
@@ -36,7 +36,7 @@ def eigenpairs(
             basis, products = ops.filter(operator, series, basis), products - len(series)
         basis = orthonormalise(ops, orthonormalise(ops, basis) if basis.shape[1] == n else basis)
         projected = ops.gram(basis, ops.product(operator, basis))
-        values, rotation = np.linalg.eigh((projected + projected.T) / 2)
+        values, rotation = symmetric_eigen(projected)
         sizes = np.abs(values) if by_size else values
         best = np.argsort(-sizes, kind="stable")[:rank]
         settled = np.abs(sizes[best] - earlier).max() <= tolerance * np.ptp(sizes)

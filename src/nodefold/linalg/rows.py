@@ -14,10 +14,10 @@ def unit_rows(ops: Backend, x: Tall) -> Tall:
     return ops.map_rows(unit_block, x)
 
 
-def unit_block(xp: Any, block: Any) -> Any:
-    """Scale each row of an ordinary array to length 1."""
+def unit_block(xp: Any, block: Any, shortest: float = 0.0) -> Any:
+    """Scale each row of an ordinary array to length 1, or to zero if it is no longer than `shortest`."""
     lengths = _lengths(xp, block)
-    return block * ((lengths > _SHORTEST) / (lengths + _SHORTEST / 1e8))
+    return block * ((lengths > max(shortest, _SHORTEST)) / (lengths + _SHORTEST / 1e8))
 
 
 def row_lengths(ops: Backend, x: Tall) -> np.ndarray:

@@ -75,12 +75,13 @@ def restricted(matrix: Csr, nodes: np.ndarray) -> Csr:
 def spectral_radius(matrix: Csr) -> float:
     """Estimate the largest eigenvalue of a non-negative matrix, from below, by power iteration."""
     vector, radius = np.full(matrix.shape[0], matrix.shape[0] ** -0.5, np.float32), 0.0
+    shift = float(matrix.sum()) / matrix.shape[0] / 2
     for _ in range(100):
         image = matrix @ vector
         earlier, radius = radius, float(np.linalg.norm(image))
         if abs(radius - earlier) <= 1e-5 * radius:
             break
-        vector = image / radius + vector / 2  # The shift stops a bipartite graph from swinging.
+        vector = image + vector * shift  # The shift stops a bipartite graph from swinging.
         vector /= np.linalg.norm(vector)
     return radius
 

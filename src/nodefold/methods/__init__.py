@@ -4,18 +4,39 @@ from typing import Any
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
+from nodefold.methods.auto import Auto
 from nodefold.methods.estimator import Estimator
+from nodefold.methods.fastrp import FastRP
+from nodefold.methods.grarep import GraRep
+from nodefold.methods.hope import HOPE
 from nodefold.methods.line import LINE
 from nodefold.methods.mnmf import MNMF
+from nodefold.methods.netmf import NetMF
 from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
 from nodefold.methods.sepne import Nystrom, SepNE
+from nodefold.methods.spectral import AROPE, Spectral
 from nodefold.methods.walklets import Walklets
 
-METHODS: dict[str, type[Estimator]] = {
-    method.name: method for method in (ProNE, Node2Vec, Walklets, SepNE, Nystrom, MNMF, DeepWalk, LINE)
-}
-DEFAULT_METHOD = "prone"
+_ESTIMATORS = (
+    Auto,
+    ProNE,
+    Node2Vec,
+    Walklets,
+    SepNE,
+    MNMF,
+    DeepWalk,
+    LINE,
+    NetMF,
+    GraRep,
+    HOPE,
+    Spectral,
+    AROPE,
+    FastRP,
+    Nystrom,
+)
+METHODS: dict[str, type[Estimator]] = {method.name: method for method in _ESTIMATORS}
+DEFAULT_METHOD = "auto"
 
 
 def method_class(name: str) -> type[Estimator]:

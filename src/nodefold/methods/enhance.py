@@ -1,6 +1,6 @@
 """Improve any embedding, from any tool, by propagating it over the graph."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from nodefold.io import as_graph, load
 from nodefold.linalg import open_backend
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import estimator, notice_rank, symmetric
+from nodefold.methods.neu import neu
+from nodefold.methods.parameters import param
 from nodefold.methods.propagation import Propagating
 from nodefold.methods.unreached import complete, nonzero_rows, spread_to_unreached
 from nodefold.runtime import log, phase, threads
@@ -24,8 +26,16 @@ class Enhancer(Propagating):
 
     name = "enhance"
 
+    method: Literal["prone", "neu"] = param("prone", "ProNE's spectral propagation, or NEU.")
+
     def apply(self, embedding: Embedding, graph: Graph) -> Embedding:
         parameters = self.resolved_params()
+        if self.method == "neu" and (self.mu, self.theta, self.order) != (
+            Enhancer.mu,
+            Enhancer.theta,
+            Enhancer.order,
+        ):
+            raise InputError("NEU has no mu, theta or order.")
         graph = symmetric(graph, self.name)
         ids, rows = _rows_of_graph(embedding, graph)
         require_memory(16 * len(ids) * embedding.dimensions, "enhance", "Try fewer dimensions.")
@@ -47,7 +57,7 @@ class Enhancer(Propagating):
         if (~known & ~graph.isolated).any():
             spread_to_unreached(adjacency, start, known)
         with phase(self.name, len(self._series())):
-            result = self._propagate(ops, adjacency, ops.tall(start))
+            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(start))
         start[:, result.shape[1] :] = 0
         ops.write(result, start, np.arange(len(start)))
         complete(ops, adjacency, graph.components(), start, self.seed)
@@ -58,8 +68,8 @@ def enhance(embedding: Any, graph: Any, **parameters: Any) -> Embedding:
     """Return an `Embedding`, or a file of vectors, after ProNE's spectral propagation over `graph`.
 
     Nodes are matched by id, and rows keep their order. A node that only the graph has is added, starting
-    from its neighbours; one that the graph lacks is isolated, and gets zeros. `parameters` are ProNE's
-    `mu`, `theta` and `order`, and `seed` and `workers`.
+    from its neighbours; one that the graph lacks is isolated, and gets zeros. `parameters` are `method`
+    ("prone" or "neu"), ProNE's `mu`, `theta` and `order`, and `seed` and `workers`.
 
     >>> noisy = Embedding(["a", "b", "c"], [[1, 0], [0, 1], [1, 1]])
     >>> enhance(noisy, [("a", "b"), ("b", "c"), ("c", "d")]).ids.tolist()

@@ -37,7 +37,7 @@ class Factorisation(Estimator):
         """Return the vectors. Popping the factor from its list lets its memory go early."""
         return factor.pop()
 
-    def _products(self) -> float:
+    def _products(self, nodes: int) -> float:
         """Return about how many sparse products a fit takes, for the progress line."""
         raise NotImplementedError
 
@@ -50,10 +50,11 @@ class Factorisation(Estimator):
         vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32)
         ops = open_backend()
         if len(nodes):
-            with phase(self.name, self._products()):
+            with phase(self.name, self._products(len(nodes))):
                 core = restricted(adjacency, nodes)
-                factor = [_without_missed(ops, self._factorise(ops, core), components[nodes])]
-                ops.write(self._finish(ops, core, factor), vectors, nodes)
+                factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
+                if factor[0].shape[1]:
+                    ops.write(self._finish(ops, core, factor), vectors, nodes)
         complete(
             ops,
             adjacency_matrix(graph.undirected()) if graph.directed else adjacency,
@@ -69,7 +70,7 @@ class Factorisation(Estimator):
         return 4 * graph.n_nodes * (self._tall_matrices * width) + 32 * len(graph.indices) + 64 * width**2
 
 
-def _without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
+def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
     """Zero the components that hold only what the iteration had not yet removed."""
     if components.min() == components.max() or not factor.shape[1]:
         return factor

@@ -124,7 +124,7 @@ class MNMF(Factorisation):
     def _finish(self, ops: Backend, adjacency: Csr, factor: list[Tall]) -> Tall:
         return unit_rows(ops, factor.pop())
 
-    def _products(self) -> float:
+    def _products(self, nodes: int) -> float:
         return _PRODUCTS_PER_SWEEP * (self.iterations + self.trial_sweeps * (self.start == "random"))
 
     def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:

@@ -52,7 +52,7 @@ class ProNE(Propagating, Factorisation):
             return unit_rows(ops, factor.pop())
         return self._propagate(ops, adjacency, unit_rows(ops, factor.pop()))
 
-    def _products(self) -> float:
+    def _products(self, nodes: int) -> float:
         return 2 * self.iterations + 2 + self.propagate * len(self._series())
 
 

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 class Walklets(BiasedWalking, OnWalks):
     """One skip-gram model for each scale s, on the pairs exactly s steps apart, which stand for P^s.
 
-    All scales learn from one pass of walks, and each has rows of length 1. After `fit`, `scales_[s]` is the `Embedding` of scale s alone.
+    All scales learn from one pass of walks, and each has rows of length 1. After `fit`, `scales_[s]` is
+    the `Embedding` of scale s alone.
 
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> Walklets(scales=[1, 3], dimensions=8).fit(ring).scales_[3].vectors.shape

@@ -28,7 +28,7 @@ _CURVATURE = 0.07  # Of the loss, for each unit of a pair's weight, in its steep
 _LARGEST_STEP = 4.0  # Of all a visit's pairs together.
 _LAST_RATE = 1e-4
 _NOISE_EXPONENT = 0.75
-_START_SIZE = 1 / 32  # word2vec's 1/dimensions spends much of one epoch on leaving the origin.
+_START_SIZE = 1 / 40  # word2vec's 1/dimensions spends much of one epoch on leaving the origin.
 # The negatives that a tile shares. With fewer, each weighs so much that its noise costs F1.
 _SHARED_IN_WINDOW, _SHARED_AT_ONE_DISTANCE, _FRESH = 32, 16, 4
 
@@ -151,7 +151,7 @@ def _rules(
         forward=forward,
         context_rows=0 if one_table else len(shares),
         negatives=float(negatives),
-        shift=math.log(negatives) / 2,
+        shift=math.log(negatives) / 4,
         shared=_SHARED_IN_WINDOW if windowed else _SHARED_AT_ONE_DISTANCE,
         fresh=_FRESH,
         pairs_per_visit=pairs_per_visit,
