@@ -152,7 +152,8 @@ def _offer(state: tuple, query: int, candidate: int, score: float) -> None:
     if key < heaps[query, 0] or _holds(excluded, indptr[query], indptr[query + 1], candidate):
         return
     place, size = 0, heaps.shape[1]
-    while (child := 2 * place + 1) < size:
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
         if child + 1 < size and heaps[query, child + 1] < heaps[query, child]:
             child += 1
         if heaps[query, child] >= key:
