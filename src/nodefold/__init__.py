@@ -26,19 +26,25 @@ _HOMES = {
     "ProNE": "methods.prone",
     "SepNE": "methods.sepne",
     "Spectral": "methods.spectral",
+    "Split": "evaluation",
     "UnknownNodeError": "errors",
     "Walklets": "methods.walklets",
     "as_graph": "io",
     "classify": "evaluation",
     "communities": "tasks.communities",
+    "edge_features": "evaluation",
     "embed": "methods",
     "enhance": "methods.enhance",
+    "evaluate_links": "evaluation",
+    "explore": "report",
     "load": "io",
+    "load_split": "evaluation",
     "random_walks": "methods.walking",
     "read_graph": "io",
     "read_labels": "io",
     "read_nodes": "io",
     "separated_factorisation": "separated",
+    "split_edges": "evaluation",
 }
 
 __all__ = list(_HOMES)
@@ -47,7 +53,12 @@ if TYPE_CHECKING:
     from nodefold.embedding import Embedding as Embedding
     from nodefold.errors import InputError as InputError
     from nodefold.errors import UnknownNodeError as UnknownNodeError
+    from nodefold.evaluation import Split as Split
     from nodefold.evaluation import classify as classify
+    from nodefold.evaluation import edge_features as edge_features
+    from nodefold.evaluation import evaluate_links as evaluate_links
+    from nodefold.evaluation import load_split as load_split
+    from nodefold.evaluation import split_edges as split_edges
     from nodefold.graph import Graph as Graph
     from nodefold.io import as_graph as as_graph
     from nodefold.io import load as load
@@ -72,6 +83,7 @@ if TYPE_CHECKING:
     from nodefold.methods.spectral import Spectral as Spectral
     from nodefold.methods.walking import random_walks as random_walks
     from nodefold.methods.walklets import Walklets as Walklets
+    from nodefold.report import explore as explore
     from nodefold.separated import separated_factorisation as separated_factorisation
     from nodefold.tasks.communities import communities as communities
 

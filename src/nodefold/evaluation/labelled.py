@@ -24,8 +24,8 @@ class LabelledVectors:
 
 def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> LabelledVectors:
     """Match labels to vectors, leaving out nodes with no vector or a zero one."""
-    embedding = _as_embedding(embedding)
-    nodes, names = _as_pairs(labels)
+    embedding = as_embedding(embedding)
+    nodes, names = as_pairs(labels)
     if not nodes:
         raise InputError("The labels are empty. Give at least two classes, each with some nodes.")
     rows = find_rows(embedding.ids, nodes)
@@ -36,7 +36,7 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
         )
     found = _distinct_in_order(rows[rows >= 0])
     vectors = embedding.vectors[found]
-    _require_finite(vectors, embedding.ids[found])
+    require_finite(vectors, embedding.ids[found])
     nonzero = vectors.any(axis=1)
     if not nonzero.any():
         raise InputError(
@@ -50,7 +50,7 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
     )
 
 
-def _as_embedding(source: Any) -> Embedding:
+def as_embedding(source: Any) -> Embedding:
     if isinstance(source, str | os.PathLike):
         from nodefold.io import load
 
@@ -63,7 +63,7 @@ def _as_embedding(source: Any) -> Embedding:
     return source
 
 
-def _as_pairs(labels: Any) -> tuple[list[Any], list[str]]:
+def as_pairs(labels: Any) -> tuple[list[Any], list[str]]:
     """Return a node and a class name for each label that a node has. None and NaN are no label."""
     pairs = [
         (node, str(name))
@@ -104,11 +104,11 @@ def _distinct_in_order(values: np.ndarray) -> np.ndarray:
     return values[np.sort(np.unique(values, return_index=True)[1])]
 
 
-def _require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
+def require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
     broken = ~np.isfinite(vectors).all(axis=1)
     if broken.any():
         raise InputError(
-            f"{broken.sum():,} of the labelled nodes have NaN or infinity in their vectors, "
+            f"{broken.sum():,} of the nodes to score have NaN or infinity in their vectors, "
             f"such as {_examples(ids[broken])}. Mend or remove those vectors."
         )
 

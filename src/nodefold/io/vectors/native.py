@@ -26,11 +26,11 @@ _PLAIN_KINDS = "biufcSU"
 
 def check_ids(ids: np.ndarray, path: str) -> None:
     if not set(map(type, ids)) <= {int, str}:
-        _encode_ids(ids)
+        encode_ids(ids)
 
 
 def save(embedding: Embedding, path: str) -> None:
-    arrays = {"vectors": embedding.vectors, "ids": _encode_ids(embedding.ids)}
+    arrays = {"vectors": embedding.vectors, "ids": encode_ids(embedding.ids)}
     arrays |= {f"state/{name}": array for name, array in embedding.state.items()}
     arrays = {name: _storable(array, name) for name, array in arrays.items()}
     entries, offset = {}, 0
@@ -56,7 +56,7 @@ def read(path: str, mmap: bool = False) -> Embedding:
             for name, entry in header["arrays"].items()
         }
         state = {name.removeprefix("state/"): arrays[name] for name in arrays if name.startswith("state/")}
-        return restore(_decode_ids(arrays["ids"]), arrays["vectors"], header, state)
+        return restore(decode_ids(arrays["ids"]), arrays["vectors"], header, state)
 
 
 def _read_header(file: BinaryIO, path: str) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def _storable(values: Any, name: str) -> np.ndarray:
     return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
 
 
-def _encode_ids(ids: np.ndarray) -> np.ndarray:
+def encode_ids(ids: np.ndarray) -> np.ndarray:
     """Integers stay as they are. Other ids become the bytes of a JSON list, a tuple being a list in it."""
     if ids.dtype != object:
         return ids
@@ -126,7 +126,7 @@ def _encode_id(node: Any) -> Any:
     )
 
 
-def _decode_ids(array: np.ndarray) -> Any:
+def decode_ids(array: np.ndarray) -> Any:
     return list(map(_decode_id, json.loads(array.tobytes()))) if array.dtype == np.uint8 else array
 
 

@@ -1,0 +1,62 @@
+"""Reports as text, as HTML for notebooks, and as plain values."""
+
+import json
+from dataclasses import asdict
+from html import escape
+from typing import Any
+
+
+class Report:
+    """A dataclass with a protocol, some lines of context and a table."""
+
+    protocol: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the report as plain values that `json.dumps` accepts."""
+        return json.loads(json.dumps(asdict(self)))  # type: ignore[call-overload]
+
+    def __str__(self) -> str:
+        rows = self._table()
+        # A short row ends in a remark, which may run over the columns that it lacks.
+        cells = [row if len(row) == len(rows[0]) else row[:-1] for row in rows]
+        widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(rows[0]))]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([f"Protocol: {self.protocol}", *self._context(), "", *lines])
+
+    def _repr_html_(self) -> str:
+        head, *rows = self._table()
+        context = "<br>".join(map(escape, self._context()))
+        body = "".join(_html_row(row, "td", len(head)) for row in rows)
+        return (
+            f"<p><strong>{escape(self.protocol)}</strong><br>{context}</p>"
+            f"<table><thead>{_html_row(head, 'th', len(head))}</thead><tbody>{body}</tbody></table>"
+        )
+
+    def _context(self) -> list[str]:
+        raise NotImplementedError
+
+    def _table(self) -> list[list[str]]:
+        """Return the header and the rows."""
+        raise NotImplementedError
+
+
+def spread(mean: float, deviation: float, decimals: int = 2) -> str:
+    return f"{mean:.{decimals}f} ± {deviation:.{decimals}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def left_out(isolated: int, missing: int = 0) -> list[str]:
+    without = f", {missing:,} without a vector" if missing else ""
+    return [f"Left out: {isolated:,} isolated{without}"] if isolated or missing else []
+
+
+def _html_row(cells: list[str], tag: str, columns: int) -> str:
+    spans = [1] * (len(cells) - 1) + [columns - len(cells) + 1]
+    parts = (
+        f'<{tag} colspan="{span}" style="text-align:left">{escape(cell)}</{tag}>'
+        for cell, span in zip(cells, spans, strict=True)
+    )
+    return f"<tr>{''.join(parts)}</tr>"

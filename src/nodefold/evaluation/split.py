@@ -1,0 +1,110 @@
+"""A graph with some edges hidden, and its file."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.graph import Graph
+from nodefold.ids import as_ids
+from nodefold.io import check_writable, replacing
+from nodefold.io.sources import refusing
+from nodefold.io.vectors.metadata import to_json
+from nodefold.io.vectors.native import decode_ids, encode_ids
+
+_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    """What `split_edges` returns. Both lists of pairs are in random order, and equally long.
+
+    Attributes:
+        train: The graph without the hidden edges: the same ids in the same order, and the same weights.
+        hidden_rows: The ends of each hidden edge, as rows of `train.ids`. `hidden` has their ids.
+        non_edge_rows: Pairs that the whole graph does not join in either direction. `non_edges` has their ids.
+        parameters: The share `hidden` that was asked for, and the `seed`.
+    """
+
+    train: Graph
+    hidden_rows: np.ndarray
+    non_edge_rows: np.ndarray
+    parameters: dict[str, Any]
+
+    @property
+    def hidden(self) -> np.ndarray:
+        return self.train.ids[self.hidden_rows]
+
+    @property
+    def non_edges(self) -> np.ndarray:
+        return self.train.ids[self.non_edge_rows]
+
+    def __repr__(self) -> str:
+        return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.hidden_rows):,} pairs hidden>"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an .npz file that `load_split` reads. It holds no pickle."""
+        check_split_destination(path)
+        graph = self.train
+        described = {name: getattr(graph, name) for name in ("directed", "sides", "reading", "notes")}
+        arrays: dict[str, Any] = {
+            "split": to_json(described | {"format": _FORMAT_VERSION, "parameters": self.parameters}),
+            "ids": encode_ids(graph.ids),
+            "indptr": graph.indptr,
+            "indices": graph.indices,
+            "hidden": self.hidden_rows,
+            "non_edges": self.non_edge_rows,
+        }
+        with replacing(path) as file:
+            np.savez(file, **arrays, **({} if graph.weights is None else {"weights": graph.weights}))
+
+
+def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> None:
+    if Path(path).suffix.lower() != ".npz":
+        raise InputError(f"{path}: a split is saved as .npz. Give the file that extension.")
+    check_writable(path, inputs)
+
+
+def load_split(path: str | os.PathLike[str]) -> Split:
+    """Read what `Split.save` wrote."""
+    with refusing(os.fspath(path), "a saved split"), open(path, "rb") as file:
+        archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+        if "split" not in archive.files:
+            raise ValueError("it was not written by Split.save or --save-split")
+        described = json.loads(archive["split"].item())
+        if described["format"] > _FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer nodefold. Upgrade nodefold.")
+        graph = _restore_graph(archive, described)
+        hidden, non_edges = (_rows(archive[name], graph.n_nodes) for name in ("hidden", "non_edges"))
+        if hidden.shape != non_edges.shape or hidden.shape[1:] != (2,):
+            raise ValueError("its hidden edges and non-edges are not two equally long lists of pairs")
+        return Split(graph, hidden, non_edges, described["parameters"])
+
+
+def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
+    """Check the arrays on the way, since kernels index by them without checks."""
+    from scipy.sparse import csr_array
+
+    ids, indptr = as_ids(decode_ids(archive["ids"])), archive["indptr"].astype(np.int64)
+    indices = _rows(archive["indices"], len(ids))
+    weights = archive["weights"].astype(np.float64) if "weights" in archive.files else None
+    values = np.ones(len(indices), bool) if weights is None else weights
+    matrix = csr_array((values, indices, indptr), shape=(len(ids), len(ids)))
+    matrix.check_format()
+    if matrix.nnz != len(indices) or not matrix.has_canonical_format:
+        raise ValueError("its edges are out of order")
+    if not (np.isfinite(values) & (values > 0)).all():
+        raise ValueError("a weight is not a positive number")
+    sides = described["sides"] and tuple(described["sides"])
+    notes = tuple(described["notes"])
+    return Graph(ids, indptr, indices, weights, described["directed"], sides, described["reading"], notes)
+
+
+def _rows(values: np.ndarray, nodes: int) -> np.ndarray:
+    if values.dtype.kind != "i" or values.min() < 0 or values.max() >= nodes:
+        raise ValueError("an edge names a node that it does not have")
+    return values.astype(np.int32)
