@@ -49,9 +49,10 @@ def memory(source: str) -> None:
     graph = nf.as_graph(np.column_stack([leaves, 0 * leaves]) if source == "star" else source)
     nf.Node2Vec(q=2).fit([(0, 1), (1, 2)])
     before, started = peak_megabytes(), time.perf_counter()
-    vectors = nf.Node2Vec(p=1000, q=0.001).fit_transform(graph)
+    each = 1 if source == "star" else 10  # Memory does not depend on it.
+    vectors = nf.Node2Vec(p=1000, q=0.001, num_walks=each).fit_transform(graph)
     print(
-        f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges, p = 1000, q = 0.001:"
+        f"{graph.n_nodes:,} nodes, {graph.n_edges:,} edges, {each} walks each, p = 1000, q = 0.001:"
         f" {time.perf_counter() - started:.1f} s;"
         f" peak {before:,.0f} MB before the fit and {peak_megabytes():,.0f} MB in it;"
         f" the two tables are {2 * vectors.nbytes / 1e6:,.0f} MB"

@@ -67,5 +67,8 @@ class SealedBackend:
     def gather(self, x, rows=None):
         return self._held[x][slice(None) if rows is None else rows].astype(np.float32)
 
+    def saving_cost(self, x):
+        return 0
+
     def write(self, x, destination, rows):
         destination[rows, : x.shape[1]] = self._held[x]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.csr import to_csr
 from nodefold.repeats import merge_repeats
 from nodefold.runtime import kernel
 
@@ -67,6 +66,10 @@ class Graph:
         """Return each node's weak component, numbered from 0 in order of first row."""
         return self._components
 
+    def arrays(self) -> list[np.ndarray]:
+        """Return the arrays that define the edges."""
+        return [self.indptr, self.indices] + ([] if self.weights is None else [self.weights])
+
     def entry_rows(self) -> np.ndarray:
         """Return the row of each entry of `indices`."""
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
@@ -75,6 +78,8 @@ class Graph:
         """Return the graph without direction. Opposite edges add, unless every such pair agrees."""
         if not self.directed:
             return self
+        from nodefold.csr import to_csr
+
         pairs = merge_repeats(self.entry_rows(), self.indices, self.weights, False, None)
         indptr, indices, weights = to_csr(pairs, self.n_nodes, False)
         notes = (*self.notes, "direction dropped", *filter(None, [pairs.merged]))

@@ -12,7 +12,7 @@ from sealed import SealedBackend
 from sklearn.base import clone
 
 import nodefold as nf
-from nodefold.methods import METHODS, factorisation
+from nodefold.methods import METHODS, factorisation, placement
 
 FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
 UNDIRECTED = [*(name for name in FACTORISATIONS if name != "hope"), "line", "sepne", "nystrom"]
@@ -212,7 +212,8 @@ def test_exactly_the_nodes_with_an_edge_get_vectors(method, edges, directed, dim
 def test_factorisations_never_look_inside_a_tall_matrix(method, monkeypatch):
     graph = nf.as_graph([*nx.from_numpy_array(planted()[0]).edges, (500, 501)])
     expected = nf.embed(graph, method, dimensions=16).vectors
-    monkeypatch.setattr(factorisation, "open_backend", SealedBackend)
+    for module in (factorisation, placement):
+        monkeypatch.setattr(module, "open_backend", SealedBackend)
     np.testing.assert_allclose(
         cosines(nf.embed(graph, method, dimensions=16).vectors), cosines(expected), atol=2e-3
     )

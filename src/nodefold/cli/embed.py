@@ -14,11 +14,15 @@ from nodefold.io import check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.methods.sampled import OnWalks
+from nodefold.runtime.limits import budget
 
 # The keywords that some methods' `fit` has, each given as a file: its reader, and its help.
 _FIT_FILES: dict[str, tuple[Callable[[Namespace], Any], str]] = {
     "init": (lambda options: load(options.init), "Earlier vectors to start from."),
-    "nodes": (lambda options: flags.nodes_from(options, "nodes"), "A list of the nodes to embed. Default: all."),
+    "nodes": (
+        lambda options: flags.nodes_from(options, "nodes"),
+        "A list of the nodes to embed. Default: all.",
+    ),
 }
 
 
@@ -50,7 +54,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
             parser.error("--from-walks reads one file")
         estimator.fit_walks(source, **extras)
     else:
-        graph = flags.graph_from(parser, options)
+        with budget(estimator.memory):
+            graph = flags.graph_from(parser, options)
         check_destination(options.output, ids=graph.ids)
         estimator.fit(graph, **extras)
     save_vectors(estimator.embedding_, options, started)

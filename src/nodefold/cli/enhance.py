@@ -5,8 +5,9 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import save_vectors
-from nodefold.io import check_destination, load
-from nodefold.methods.enhance import Enhancer
+from nodefold.io import check_destination
+from nodefold.methods.enhance import Enhancer, load_or_map
+from nodefold.runtime.limits import budget
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -20,7 +21,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     enhancer = Enhancer(**flags.given_fields(options, Enhancer))
     enhancer.resolved_params()
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
-    embedding, graph = load(options.vectors), flags.graph_from(parser, options)
+    with budget(enhancer.memory):
+        embedding, graph = load_or_map(options.vectors), flags.graph_from(parser, options)
     for ids in (embedding.ids, graph.ids):
         check_destination(options.output, ids=ids)
     save_vectors(enhancer.apply(embedding, graph), options, started)

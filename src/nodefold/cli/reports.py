@@ -8,6 +8,7 @@ from typing import Any
 from nodefold import __version__
 from nodefold.embedding import Embedding
 from nodefold.runtime import log
+from nodefold.runtime.mapped import evicting
 
 
 def print_json(report: dict[str, Any]) -> None:
@@ -20,11 +21,13 @@ def save_vectors(embedding: Embedding, options: Namespace, started: float) -> No
     seconds = round(time.perf_counter() - started, 2)
     log.info(f"Wrote {len(embedding):,} vectors of {embedding.dimensions} to {options.output} ({seconds} s).")
     if options.json:
+        with evicting(embedding.vectors):
+            isolated = int(embedding.isolated.sum())
         print_json(
             {
                 "output": options.output,
                 "nodes": len(embedding),
-                "isolated": int(embedding.isolated.sum()),
+                "isolated": isolated,
                 "dimensions": embedding.dimensions,
                 "method": embedding.method,
                 "parameters": embedding.parameters,

@@ -1,9 +1,10 @@
 """The backend that keeps tall matrices in this process's memory."""
 
-import functools
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.progress import advancer
 from nodefold.runtime.random import fill_random
+from nodefold.runtime.scratch import read_into
 
 _BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
 _EDGES_PER_TASK = 2**15
@@ -26,6 +28,12 @@ class CpuTall:
         self.storage = storage
         self.values = storage[:, :columns]
         self.shape = (len(storage), columns)
+
+    def read(self, rows: slice) -> np.ndarray:
+        return self.values[rows]
+
+    def fill(self, rows: slice, fill: Callable[[np.ndarray], Any]) -> None:
+        fill(self.values[rows])
 
 
 class CpuOperator:
@@ -60,10 +68,7 @@ class CpuBackend:
 
     def random(self, rows: int | np.ndarray, columns: int, seed: int) -> CpuTall:
         keys = rows.astype(np.int64) if isinstance(rows, np.ndarray) else np.arange(rows)
-        out = self._allocate(len(keys), columns)
-        tasks = blocks(len(keys), _BLOCK_ROWS)
-        parallel_map(lambda block: fill_random(out.storage[block], keys[block], columns, seed, 3**0.5), tasks)
-        return out
+        return self._fill(len(keys), columns, lambda block, out: fill_random(out, keys[block], seed, 3**0.5))
 
     def product(self, operator: Any, x: Any) -> CpuTall:
         out = self._allocate(operator.shape[0], x.shape[1])
@@ -87,19 +92,19 @@ class CpuBackend:
     def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
         kind = np.float64 if precise else np.float32
 
-        def partial(group: list[slice]) -> np.ndarray:
+        def of_group(group: list[slice]) -> np.ndarray:
             total = np.zeros((x.shape[1], (y or x).shape[1]))
             for rows in group:
-                left = x.values[rows].astype(kind, copy=False)
-                total += left.T @ (left if y is None else y.values[rows].astype(kind, copy=False))
+                left = x.read(rows).astype(kind, copy=False)
+                total += left.T @ (left if y is None else y.read(rows).astype(kind, copy=False))
             return total
 
         groups = _grouped_blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
-        return functools.reduce(np.add, parallel_map(partial, groups))
+        return reduce(np.add, parallel_map(of_group, groups))
 
     def times(self, x: Any, small: np.ndarray) -> CpuTall:
         small = np.ascontiguousarray(small, np.float32)
-        return self._fill(x.shape[0], small.shape[1], lambda rows, out: np.matmul(x.values[rows], small, out))
+        return self._fill(x.shape[0], small.shape[1], lambda rows, out: np.matmul(x.read(rows), small, out))
 
     def map_rows(self, function: Callable[..., Any], *inputs: Any) -> CpuTall:
         result = _on_rows(function, inputs)
@@ -112,7 +117,8 @@ class CpuBackend:
         out, result = self._allocate(*x.shape), _on_rows(function, (x, *inputs))
 
         def terms(rows: slice) -> list[np.ndarray]:
-            out.values[rows], *of_block = result(rows)
+            new, *of_block = result(rows)
+            out.fill(rows, partial(np.copyto, src=new))
             return of_block
 
         groups = _grouped_blocks(x.shape[0], max(_BLOCK_ROWS, 4 * x.shape[1]))
@@ -125,9 +131,21 @@ class CpuBackend:
         self._spare.clear()  # The destination's pages are about to be faulted in.
 
         def copy(block: slice) -> None:
-            destination[rows[block], : x.shape[1]] = x.values[block]
+            destination[rows[block], : x.shape[1]] = x.read(block)
 
         parallel_map(copy, blocks(len(rows), 4 * _BLOCK_ROWS))
+
+    def saving_cost(self, x: Any) -> int:
+        """Return the bytes that `save` would write."""
+        return 4 * x.shape[0] * x.shape[1]
+
+    def save(self, x: Any, path: Path) -> None:
+        x.storage.tofile(path)
+
+    def restore(self, path: Path, shape: tuple[int, int]) -> CpuTall:
+        out = self._allocate(*shape)
+        read_into(out.storage, path)
+        return out
 
     def _multiply(self, operator: Any, x: Any, z: Any, out: Any, factors: tuple[float, ...]) -> None:
         if operator.shape[1] != x.shape[0]:
@@ -143,7 +161,7 @@ class CpuBackend:
 
     def _fill(self, rows: int, columns: int, fill: Callable[[slice, np.ndarray], Any]) -> CpuTall:
         out = self._allocate(rows, columns)
-        parallel_map(lambda block: fill(block, out.values[block]), blocks(rows, _BLOCK_ROWS))
+        parallel_map(lambda block: out.fill(block, partial(fill, block)), blocks(rows, _BLOCK_ROWS))
         return out
 
     def _allocate(self, rows: int, columns: int) -> CpuTall:
@@ -161,14 +179,14 @@ class CpuBackend:
 
 def _on_rows(function: Callable[..., Any], inputs: Sequence[Any]) -> Callable[[slice], Any]:
     """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
-    arrays = [x.values if isinstance(x, CpuTall) else x.astype(np.float32) for x in inputs]
+    arrays = [x.astype(np.float32) if isinstance(x, np.ndarray) else x for x in inputs]
 
-    def block(given: Any, array: np.ndarray, rows: slice) -> np.ndarray:
-        if isinstance(given, CpuTall):
-            return array[rows]
+    def block(array: Any, rows: slice) -> np.ndarray:
+        if not isinstance(array, np.ndarray):
+            return array.read(rows)
         return array[rows, None] if array.ndim == 1 else array
 
-    return lambda rows: function(np, *(block(*pair, rows) for pair in zip(inputs, arrays, strict=True)))
+    return lambda rows: function(np, *(block(array, rows) for array in arrays))
 
 
 def _grouped_blocks(rows: int, size: int) -> list[list[slice]]:

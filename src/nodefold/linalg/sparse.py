@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.runtime import kernel
+
 Csr = Any  # scipy.sparse.csr_array, which is too slow to import for an annotation
 
 
@@ -29,9 +31,17 @@ def of_rows(matrix: Csr, per_row: np.ndarray) -> np.ndarray:
 
 def row_sums(matrix: Csr) -> np.ndarray:
     """Return the sum of each row, taken in float64."""
-    sums = np.zeros(matrix.shape[0])
-    filled = np.flatnonzero(np.diff(matrix.indptr))
-    sums[filled] = np.add.reduceat(matrix.data, matrix.indptr[filled], dtype=np.float64)
+    return _row_sums(matrix.indptr.astype(np.int64, copy=False), matrix.data)
+
+
+@kernel
+def _row_sums(indptr: np.ndarray, values: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(indptr) - 1)
+    for row in range(len(sums)):
+        total = 0.0
+        for value in values[indptr[row] : indptr[row + 1]]:
+            total += value
+        sums[row] = total
     return sums
 
 
@@ -42,12 +52,27 @@ def reciprocal(values: np.ndarray) -> np.ndarray:
 
 def scaled(matrix: Csr, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> Csr:
     """Return diag(rows) · matrix · diag(columns)."""
-    values = matrix.data
-    if rows is not None:
-        values = values * of_rows(matrix, rows.astype(np.float32))
-    if columns is not None:
-        values = values * columns.astype(np.float32).take(matrix.indices)
+    values, indptr = np.empty(matrix.nnz, np.float32), matrix.indptr.astype(np.int64, copy=False)
+    rows = np.ones(matrix.shape[0]) if rows is None else rows.astype(np.float64)
+    columns = np.empty(0, np.float32) if columns is None else columns.astype(np.float32)
+    _scale(indptr, matrix.indices, matrix.data, rows, columns, values)
     return with_values(matrix, values)
+
+
+@kernel
+def _scale(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for row in range(len(rows)):
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            out[entry] = (
+                values[entry] * rows[row] * (columns[np.uint32(indices[entry])] if len(columns) else 1)
+            )
 
 
 def row_normalised(matrix: Csr) -> Csr:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.graph import component_labels
+from nodefold.graph import Graph, component_labels
 from nodefold.linalg import Backend, Tall, principal_axes, unit_rows
 from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.rows import unit_block
@@ -40,6 +40,7 @@ class Auto(Factorisation):
 
     name = "auto"
     _tall_matrices = 6
+    _streams = True
 
     window_size: int = param(10, "The longest walk of the far view.", low=1, high=30)
     balance: float = param(
@@ -62,6 +63,10 @@ class Auto(Factorisation):
             1
         ]
         return _project(ops, parts, scale[:, None] * axes, lambda xp, block: _LENGTH * unit_block(xp, block))
+
+    def _small_bytes(self, graph: Graph) -> float:
+        cells = min(graph.n_nodes, max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * self.dimensions))
+        return 16 * cells * min(graph.n_nodes, _SAMPLE_ROWS) + 64 * cells**2
 
     def _products(self, nodes: int) -> float:
         slabs = math.ceil(max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * self.dimensions) / SLAB)

@@ -1,5 +1,7 @@
 """Improve any embedding, from any tool, by propagating it over the graph."""
 
+import os
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -9,59 +11,71 @@ from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import as_ids, find_rows, printed
 from nodefold.io import as_graph, load
-from nodefold.linalg import open_backend
+from nodefold.linalg import Backend
+from nodefold.linalg.sparse import csr
 from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.estimator import estimator, notice_rank, symmetric
+from nodefold.methods.estimator import Budgeted, estimator, notice_rank, symmetric
 from nodefold.methods.neu import neu
 from nodefold.methods.parameters import param
+from nodefold.methods.placement import resumable_job
 from nodefold.methods.propagation import Propagating
 from nodefold.methods.unreached import complete, nonzero_rows, spread_to_unreached
-from nodefold.runtime import log, phase, threads
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime import blocks, log, parallel_map, phase
+from nodefold.runtime.limits import fits_in_memory
+from nodefold.runtime.mapped import evicting, is_mapped
+
+_FILTER = ("mu", "theta", "order")
 
 
 @estimator
-class Enhancer(Propagating):
+class Enhancer(Propagating, Budgeted):
     """The parameters of `enhance`."""
 
     name = "enhance"
 
     method: Literal["prone", "neu"] = param("prone", "ProNE's spectral propagation, or NEU.")
 
-    def apply(self, embedding: Embedding, graph: Graph) -> Embedding:
-        parameters = self.resolved_params()
-        if self.method == "neu" and (self.mu, self.theta, self.order) != (
-            Enhancer.mu,
-            Enhancer.theta,
-            Enhancer.order,
-        ):
+    def resolved_params(self) -> dict[str, Any]:
+        if self.method == "neu" and any(getattr(self, name) != getattr(Enhancer, name) for name in _FILTER):
             raise InputError("NEU has no mu, theta or order.")
-        graph = symmetric(graph, self.name)
-        ids, rows = _rows_of_graph(embedding, graph)
-        require_memory(16 * len(ids) * embedding.dimensions, "enhance", "Try fewer dimensions.")
-        with threads(self.workers):
-            enhanced = self._enhanced(_in_graph_order(embedding, rows), graph)
-        vectors = np.zeros((len(ids), embedding.dimensions), np.float32)
-        vectors[rows] = enhanced
-        notice_rank(vectors)
-        parameters["original"] = {"method": embedding.method, "parameters": embedding.parameters}
+        return super().resolved_params()
+
+    def apply(self, embedding: Any, graph: Any) -> Embedding:
+        """Enhance an `Embedding` or a file of vectors."""
+        with self._running():
+            embedding = embedding if isinstance(embedding, Embedding) else load_or_map(embedding)
+            graph = symmetric(as_graph(graph), self.name)
+            ids, rows = _rows_of_graph(embedding, graph)
+            shape, given = (len(ids), embedding.dimensions), embedding.vectors
+            held = 0 if is_mapped(given) else given.nbytes
+            with (
+                evicting(given),
+                resumable_job(self, graph, 4 * shape[1], shape, held, given, rows) as (ops, vectors),
+            ):
+                self._enhance(ops, _renumbered(graph, rows, len(ids)), embedding, vectors)
+        parameters = self.resolved_params() | {
+            "original": {"method": embedding.method, "parameters": embedding.parameters}
+        }
         return Embedding(ids, vectors, self.name, parameters, reading=graph.reading)
 
-    def _enhanced(self, start: np.ndarray, graph: Graph) -> np.ndarray:
-        adjacency, ops = adjacency_matrix(graph), open_backend()
-        start[graph.isolated] = 0
-        if not (known := nonzero_rows(start)).any():
+    def _enhance(self, ops: Backend, graph: Graph, embedding: Embedding, vectors: np.ndarray) -> None:
+        adjacency, parts = adjacency_matrix(graph), blocks(len(embedding), 2**12)
+        # Squares of very long or very short vectors would leave float32.
+        largest = max(parallel_map(partial(_largest_value, embedding), parts)) or 1
+        parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=vectors[rows]), parts)
+        vectors[graph.isolated] = 0
+        if not (known := nonzero_rows(vectors)).any():
             raise InputError(
                 "No node has both a non-zero vector and an edge, so there is nothing to enhance."
             )
         if (~known & ~graph.isolated).any():
-            spread_to_unreached(adjacency, start, known)
+            spread_to_unreached(adjacency, vectors, known)
         with phase(self.name, len(self._series())):
-            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(start))
-        start[:, result.shape[1] :] = 0
-        ops.write(result, start, np.arange(len(start)))
-        complete(ops, adjacency, graph.components(), start, self.seed)
-        return start
+            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(vectors))
+        vectors[:, result.shape[1] :] = 0
+        ops.write(result, vectors, np.arange(len(vectors)))
+        complete(ops, adjacency, graph.components(), vectors, self.seed)
+        notice_rank(vectors)
 
 
 def enhance(embedding: Any, graph: Any, **parameters: Any) -> Embedding:
@@ -75,8 +89,7 @@ def enhance(embedding: Any, graph: Any, **parameters: Any) -> Embedding:
     >>> enhance(noisy, [("a", "b"), ("b", "c"), ("c", "d")]).ids.tolist()
     ['a', 'b', 'c', 'd']
     """
-    enhancer = Enhancer(**parameters)
-    return enhancer.apply(embedding if isinstance(embedding, Embedding) else load(embedding), as_graph(graph))
+    return Enhancer(**parameters).apply(embedding, graph)
 
 
 def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
@@ -98,11 +111,29 @@ def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[np.ndarray, np.n
     return as_ids(ids), rows
 
 
-def _in_graph_order(embedding: Embedding, rows: np.ndarray) -> np.ndarray:
-    finite = np.isfinite(embedding.vectors).all(axis=1)
-    if not finite.all():
-        raise InputError(f"The vector of {printed(embedding.ids[finite.argmin()])} is not finite.")
-    start = embedding.vectors.take(rows, axis=0, mode="clip")
-    start[rows >= len(embedding)] = 0
-    start /= max(start.max(), -start.min()) or 1  # Squares of very long or short vectors leave float32.
-    return start
+def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
+    """Return the graph with node i as `rows[i]` of `count`, which is less to move than the vectors."""
+    if np.array_equal(rows, np.arange(count)):
+        return graph
+    order, degrees = np.argsort(rows), np.zeros(count + 1, np.int64)
+    moved = graph.to_scipy()[order]
+    degrees[1 + rows[order]] = np.diff(moved.indptr)
+    moved = csr(moved.data, rows.astype(np.int32)[moved.indices], np.cumsum(degrees))
+    moved.sort_indices()
+    weights = None if graph.weights is None else moved.data
+    return Graph(
+        np.arange(count), moved.indptr.astype(np.int64), moved.indices.astype(np.int32, copy=False), weights
+    )
+
+
+def _largest_value(embedding: Embedding, rows: slice) -> float:
+    sizes = np.abs(embedding.vectors[rows]).max(axis=1)
+    if not (finite := np.isfinite(sizes)).all():
+        raise InputError(f"The vector of {printed(embedding.ids[rows][finite.argmin()])} is not finite.")
+    return float(sizes.max())
+
+
+def load_or_map(path: Any) -> Embedding:
+    """Read a file of vectors, or map it if it is a .nodefold file that would crowd the memory allowed."""
+    mappable = str(path).lower().endswith(".nodefold") and os.path.isfile(path)
+    return load(path, mmap=mappable and not fits_in_memory(6 * os.path.getsize(path)))

@@ -1,7 +1,8 @@
 """What every method shares: scikit-learn's conventions, and the steps around a fit."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
@@ -13,8 +14,11 @@ from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.methods.parameters import checked_values, param
 from nodefold.runtime import log, threads
+from nodefold.runtime.limits import budget
+from nodefold.runtime.scratch import Scratch
 
 MAX_DIMENSIONS = 8192
+_OPERATIONAL = ("workers", "memory", "scratch", "checkpoint")
 
 Class = TypeVar("Class", bound=type)
 
@@ -60,7 +64,7 @@ class Configured:
 
     def resolved_params(self) -> dict[str, Any]:
         """Check the parameters, and return those that the result depends on."""
-        return {name: value for name, value in checked_values(self).items() if name != "workers"}
+        return {name: value for name, value in checked_values(self).items() if name not in _OPERATIONAL}
 
     def __repr__(self) -> str:
         shown = {declared.name: repr(getattr(self, declared.name)) for declared in fields(self)}
@@ -83,16 +87,38 @@ class Configured:
 
 
 @estimator
-class Estimator(Configured):
+class Budgeted(Configured):
+    """What a long job may use. None of it changes the result."""
+
+    memory: str | None = param(None, "The most memory to use, such as 6GB. Default: all that is allowed.")
+    scratch: str | None = param(None, "The folder for tiles and checkpoints. Default: the user's cache.")
+    checkpoint: float = param(60.0, "The fewest seconds between checkpoints; 0 for none.", low=0)
+
+    def resolved_params(self) -> dict[str, Any]:
+        with budget(self.memory):
+            return super().resolved_params()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Check the parameters, and run the body on the threads and in the memory allowed."""
+        self.resolved_params()
+        with threads(self.workers), budget(self.memory):
+            yield
+
+    def _scratch(self, inputs: Sequence[np.ndarray], **settings: Any) -> Scratch:
+        return Scratch(self.scratch, self.checkpoint, {self.name: self.resolved_params(), **settings}, inputs)
+
+
+@estimator
+class Estimator(Budgeted):
     """A method. After `fit`, `embedding_` holds one vector per node."""
 
     dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
 
     def fit(self, graph: Any, y: None = None) -> Self:
         """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is there for pipelines."""
-        self.resolved_params()
-        graph = as_graph(graph)
-        with threads(self.workers):
+        with self._running():
+            graph = as_graph(graph)
             self._store(graph.ids, self._embed(graph), graph.reading)
         return self
 

@@ -1,5 +1,6 @@
 """What the factorisation methods share: which nodes are factorised, and what the others get."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_wid
 from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.methods.placement import graph_bytes, resumable_job
 from nodefold.methods.unreached import complete, in_tiny_components
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
@@ -27,7 +29,8 @@ class Factorisation(Estimator):
 
     _tall_matrices: ClassVar[int] = 3
     _follows_direction: ClassVar[bool] = False
-    _remedy: ClassVar[str] = "Try fewer dimensions."
+    _streams: ClassVar[bool] = False  # Whether it can work on disk, and resume.
+    _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
         """Return the factor, its rows not yet normalised. Every node of `adjacency` has an edge."""
@@ -44,30 +47,33 @@ class Factorisation(Estimator):
     def _embed(self, graph: Graph) -> np.ndarray:
         graph = graph if self._follows_direction else symmetric(graph, self.name)
         self._directed = graph.directed
-        require_memory(self._bytes_needed(graph), f"{self.name} on this graph", self._remedy)
-        adjacency, components = adjacency_matrix(graph), graph.components()
-        nodes = np.flatnonzero(~in_tiny_components(components, self.dimensions))
-        vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32)
-        ops = open_backend()
-        if len(nodes):
-            with phase(self.name, self._products(len(nodes))):
-                core = restricted(adjacency, nodes)
-                factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
-                if factor[0].shape[1]:
-                    ops.write(self._finish(ops, core, factor), vectors, nodes)
-        complete(
-            ops,
-            adjacency_matrix(graph.undirected()) if graph.directed else adjacency,
-            components,
-            vectors,
-            self.seed,
-        )
-        notice_rank(vectors)
+        with self._job(graph) as (ops, vectors):
+            adjacency, components = adjacency_matrix(graph), graph.components()
+            nodes = np.flatnonzero(~in_tiny_components(components, self.dimensions))
+            if len(nodes):
+                with phase(self.name, self._products(len(nodes))):
+                    core = restricted(adjacency, nodes)
+                    factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
+                    if factor[0].shape[1]:
+                        ops.write(self._finish(ops, core, factor), vectors, nodes)
+            adjacency = adjacency_matrix(graph.undirected()) if graph.directed else adjacency
+            complete(ops, adjacency, components, vectors, self.seed)
+            notice_rank(vectors)
         return vectors
 
-    def _bytes_needed(self, graph: Graph) -> float:
-        width = sketch_width(self.dimensions, graph.n_nodes)
-        return 4 * graph.n_nodes * (self._tall_matrices * width) + 32 * len(graph.indices) + 64 * width**2
+    def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
+        """Return the backend and zeros for the output, or refuse a job that cannot fit."""
+        shape, small = (graph.n_nodes, self.dimensions), self._small_bytes(graph)
+        columns = self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
+        if self._streams:
+            return resumable_job(self, graph, columns, shape, small)
+        needed = graph_bytes(graph) + small + 4 * graph.n_nodes * columns
+        require_memory(needed, f"{self.name} on this graph", self._remedy)
+        return nullcontext((open_backend(), np.zeros(shape, np.float32)))
+
+    def _small_bytes(self, graph: Graph) -> float:
+        """Return the memory needed apart from the graph and `_tall_matrices` as wide as the output."""
+        return 64 * sketch_width(self.dimensions, graph.n_nodes) ** 2
 
 
 def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:

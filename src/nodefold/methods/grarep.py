@@ -56,5 +56,5 @@ class GraRep(Factorisation):
     def _products(self, nodes: int) -> float:
         return self.order
 
-    def _bytes_needed(self, graph: Graph) -> float:
-        return super()._bytes_needed(graph) + 12 * graph.n_nodes**2
+    def _small_bytes(self, graph: Graph) -> float:
+        return super()._small_bytes(graph) + 12 * graph.n_nodes**2

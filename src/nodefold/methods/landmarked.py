@@ -17,8 +17,9 @@ from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
 from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
-from nodefold.methods.unreached import fill_components, in_tiny_components, search_from
-from nodefold.runtime import log, parallel_map, phase, threads
+from nodefold.methods.placement import graph_bytes
+from nodefold.methods.unreached import columns_apart, component_vectors, in_tiny_components, search_from
+from nodefold.runtime import log, parallel_map, phase
 from nodefold.runtime.limits import require_memory
 from nodefold.separated import Landmarks, Polynomial, Proximity
 
@@ -45,11 +46,13 @@ class Landmarked(Estimator):
 
     def fit(self, graph: Any, y: None = None, *, nodes: Iterable[Any] | None = None) -> Self:
         """Factorise the landmarks of a graph, and embed `nodes` (default: all)."""
-        self.resolved_params()
-        graph = as_graph(graph)
-        self._index, self._reading = IdIndex(graph.ids), graph.reading
-        rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
-        with threads(self.workers):
+        with self._running():
+            graph = as_graph(graph)
+            self._index, self._reading = IdIndex(graph.ids), graph.reading
+            rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
+            require_memory(
+                graph_bytes(graph) + 16 * len(rows) * self.dimensions, self.name, "Ask for fewer nodes."
+            )
             self._start(symmetric(graph, self.name))
             self._store(graph.ids[rows], self._vectors(rows), graph.reading, **self._chosen)
         notice_rank(self.embedding_.vectors)
@@ -60,7 +63,7 @@ class Landmarked(Estimator):
         if not hasattr(self, "embedding_"):
             raise InputError("Call fit first.")
         rows = self._rows(nodes)
-        with threads(self.workers):
+        with self._running():
             vectors = self._vectors(rows)
         return Embedding(
             self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
@@ -187,9 +190,10 @@ class Landmarked(Estimator):
         if len(rows):
             nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
             vectors = np.zeros((len(nodes), self.dimensions), np.float32)
+            ops, columns = open_backend(), columns_apart(self.dimensions, self._share_apart)
             part = restricted(self._adjacency, nodes)
-            fill_components(
-                open_backend(), part, self._components[nodes], vectors, self.seed, self._share_apart
+            vectors[:, -columns:] = ops.gather(
+                component_vectors(ops, part, self._components[nodes], columns, self.seed)
             )
             self._keep(nodes, vectors)
 

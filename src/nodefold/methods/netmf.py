@@ -106,12 +106,12 @@ class NetMF(Propagating, Factorisation):
             first = self.window_size * -(-nodes // SLAB) if self._is_exact(nodes) else _EIGEN_PRODUCTS
         return first + self.propagate * len(self._series())
 
-    def _bytes_needed(self, graph: Graph) -> float:
+    def _small_bytes(self, graph: Graph) -> float:
         n = graph.n_nodes
         columns = (
             0 if self.window_size == 1 else n if self._is_exact(n) else 1.25 * self.rank - self.dimensions
         )
-        return super()._bytes_needed(graph) + 12 * n * max(0, columns)
+        return super()._small_bytes(graph) + 12 * n * max(0, columns)
 
 
 def window_series(window: int, tolerance: float = 1e-12) -> list[float]:

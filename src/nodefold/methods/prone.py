@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 
 from nodefold.linalg import Backend, Tall, randomized_svd, sketch_width, unit_rows
-from nodefold.linalg.sparse import Csr, of_rows, row_sums, with_values
+from nodefold.linalg.sparse import Csr, row_sums, scaled
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.parameters import param
 from nodefold.methods.propagation import Propagating
+from nodefold.runtime import parallel_map
 from nodefold.runtime.random import stream
 
 
@@ -27,8 +28,11 @@ class ProNE(Propagating, Factorisation):
     """
 
     name = "prone"
+    _streams = True
 
-    negative_exponent: float = param(0.75, "α, the power of a node's share as a negative.", low=-4, high=4)
+    negative_exponent: float = param(
+        0.75, "α, the power of a node's share as a negative.", low=-1.5, high=1.5
+    )
     negative_ratio: float = param(1.0, "λ, negatives per edge.", above=0)
     iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)
     propagate: bool = param(True, "Run the second stage. Without it the output is the factorisation.")
@@ -60,13 +64,13 @@ def shifted_log(adjacency: Csr, exponent: float, ratio: float) -> tuple[Csr, Csr
     """Return F and F'. A is symmetric, so F' has the same entries with the two ends' terms swapped."""
     degrees = row_sums(adjacency)
     shares = (adjacency @ (1 / degrees).astype(np.float32)).astype(np.float64) ** exponent
-    of_source = np.log(degrees).astype(np.float32)
-    of_target = np.log(ratio * shares / shares.sum()).astype(np.float32)
-    log_weights = np.log(adjacency.data)
+    of_source, of_target = 1 / degrees, shares.sum() / shares
 
-    def minus(row_term: np.ndarray, column_term: np.ndarray) -> Csr:
-        values = log_weights - of_rows(adjacency, row_term)
-        values -= column_term.take(adjacency.indices)
-        return with_values(adjacency, values)
+    def logarithm(terms: tuple[np.ndarray, np.ndarray]) -> Csr:
+        matrix = scaled(adjacency, *terms)
+        np.log(np.clip(matrix.data, 1e-37, 1e37, out=matrix.data), out=matrix.data)
+        matrix.data -= np.float32(np.log(ratio))
+        return matrix
 
-    return minus(of_source, of_target), minus(of_target, of_source)
+    f, transposed = parallel_map(logarithm, [(of_source, of_target), (of_target, of_source)])
+    return f, transposed

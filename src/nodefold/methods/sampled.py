@@ -16,7 +16,7 @@ from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
 from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
 from nodefold.methods.walking import Walking
-from nodefold.runtime import log, threads
+from nodefold.runtime import log
 
 if TYPE_CHECKING:
     from nodefold.skipgram import Corpus, Model
@@ -46,23 +46,24 @@ class Sampled(Estimator):
 
     def fit(self, graph: Any, y: None = None, *, init: Any = None) -> Self:
         """Embed a graph. `init` is an earlier `Embedding`, or its file, to start from; ids are matched."""
-        self.resolved_params()
-        graph = as_graph(graph)
-        self._begin(graph.ids, init)
-        with threads(self.workers):
+        with self._running():
+            graph = as_graph(graph)
+            self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
             empty = graph.isolated.all()
             vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
         self._end(graph.ids, vectors, graph.reading)
         return self
 
-    def _begin(self, ids: np.ndarray, init: Any) -> None:
+    def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []
         self.pairs_ = 0
         self._chosen: dict[str, Any] = {}
         self._start = None if init is None else _rows_to_start_from(init, ids, self.dimensions)
+        self._inputs = inputs + ([] if self._start is None else [self._start])
 
     def _end(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any]) -> None:
         self.loss_, self._start = self.losses_[-1] if self.losses_ else math.nan, None
+        del self._inputs
         log.info(f"Trained on {self.pairs_:,} pairs; mean loss {self.loss_:.4f}.")
         self._store(ids, vectors, reading, **self._chosen)
 
@@ -72,7 +73,8 @@ class Sampled(Estimator):
         epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(_FEWEST_VISITS / corpus.visits))
         self._chosen["epochs"] = epochs
         options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
-        trained = train(corpus, models, epochs=epochs, seed=seed, **options)
+        with self._scratch(self._inputs, stream=int(seed)) as scratch:
+            trained = train(corpus, models, epochs=epochs, seed=seed, scratch=scratch, **options)
         earlier, share = self.losses_ or trained.losses, trained.pairs / max(1, self.pairs_ + trained.pairs)
         self.losses_ = [(1 - share) * a + share * b for a, b in zip(earlier, trained.losses, strict=True)]
         self.pairs_ += trained.pairs
@@ -99,10 +101,9 @@ class OnWalks(Walking, Sampled):
         from nodefold.io.walks import as_walks
         from nodefold.skipgram import GivenWalks
 
-        self.resolved_params()
-        ids, visits, lengths = as_walks(walks)
-        self._begin(ids, init)
-        with threads(self.workers):
+        with self._running():
+            ids, visits, lengths = as_walks(walks)
+            self._begin(ids, init, [visits, lengths])
             vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
         self._end(ids, vectors, {})
         return self

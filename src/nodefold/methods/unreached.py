@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.linalg import Backend, chebyshev_series
+from nodefold.linalg import Backend, Tall, chebyshev_series
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, plus_identity, restricted, row_normalised
 from nodefold.runtime import blocks, kernel, parallel_map
@@ -31,17 +31,10 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
     if (missing & reached).any():
         spread_to_unreached(adjacency, vectors, known)
     if len(nodes := np.flatnonzero(missing & ~reached)):
-        fill = np.zeros((len(nodes), vectors.shape[1]), np.float32)
-        fill_components(
-            ops,
-            restricted(adjacency, nodes),
-            components[nodes],
-            fill,
-            seed,
-            len(nodes) / (len(nodes) + reached.sum()),
-        )
-        fill *= _usual_length(vectors, known)
-        vectors[nodes] = fill
+        share, length = len(nodes) / (len(nodes) + reached.sum()), _usual_length(vectors, known)
+        target = vectors[:, -columns_apart(vectors.shape[1], share) :]
+        fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], target.shape[1], seed)
+        ops.write(ops.map_rows(lambda xp, block: block * length, fill), target, nodes)
 
 
 def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
@@ -67,16 +60,16 @@ def nonzero_rows(vectors: np.ndarray) -> np.ndarray:
     return mask
 
 
-def fill_components(
-    ops: Backend, adjacency: Csr, components: np.ndarray, out: np.ndarray, seed: int, share: float
-) -> None:
-    """Write unit rows: a random direction for each component, plus noise diffused along its edges.
+def columns_apart(dimensions: int, share: float) -> int:
+    """Return how many of the last columns, which say least, go to components with this share of the nodes.
 
-    They keep to the last columns, which say least, in the `share` that such nodes have of the graph. Over
-    all the columns, they would cost a classifier two points on the other nodes.
+    Over all the columns, their vectors would cost a classifier two points on the other nodes.
     """
-    out = out[:, -max(_FEWEST_COLUMNS, round(share * out.shape[1])) :]
-    columns = out.shape[1]
+    return min(dimensions, max(_FEWEST_COLUMNS, round(share * dimensions)))
+
+
+def component_vectors(ops: Backend, adjacency: Csr, components: np.ndarray, columns: int, seed: int) -> Tall:
+    """Return unit rows: a random direction for each component, plus noise diffused along its edges."""
     walk = ops.operator(row_normalised(plus_identity(adjacency)))
     lazy_steps = chebyshev_series(lambda p: p**_DIFFUSION_STEPS, 1e-9).tolist()
     own = ops.filter(walk, lazy_steps, ops.random(len(components), columns, stream(seed, 1)))
@@ -84,8 +77,7 @@ def fill_components(
     def mix(xp: Any, of_component: Any, of_node: Any) -> Any:
         return unit_block(xp, unit_block(xp, of_component) + _OWN_SHARE * unit_block(xp, of_node))
 
-    mixed = ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
-    ops.write(mixed, out, np.arange(len(out)))
+    return ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
 
 
 def _usual_length(vectors: np.ndarray, known: np.ndarray) -> float:

@@ -3,11 +3,19 @@
 import functools
 import math
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Real
 from pathlib import Path
 
 from nodefold.errors import InputError
 
-_CGROUPS = Path("/sys/fs/cgroup")
+_CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_ALWAYS_FITS = 2**28
+
+_budget: ContextVar[int] = ContextVar("budget", default=0)
 
 
 def usable_cores() -> int:
@@ -17,36 +25,78 @@ def usable_cores() -> int:
 
 
 def usable_memory() -> int:
-    """Return the bytes allowed by the machine, the container and the address-space limit."""
+    """Return the bytes allowed by the budget, the machine, the container and the address-space limit."""
     import psutil
 
-    limits = [psutil.virtual_memory().total]
-    limits += _cgroup_numbers("memory.max") + _cgroup_numbers("memory/memory.limit_in_bytes")
+    limits = [_budget.get(), psutil.virtual_memory().total]
+    for numbers in _cgroup_numbers("", "memory.max") + _cgroup_numbers("memory", "memory.limit_in_bytes"):
+        limits += numbers
     if hasattr(psutil, "RLIMIT_AS"):
         limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
     return min(limit for limit in limits if limit > 0)
 
 
+def parse_size(size: str | float) -> int:
+    """Return the bytes in a size such as "6GB" or "512 MiB". Python may also give a number of bytes.
+
+    >>> parse_size("1.5 gb"), parse_size("2MiB")
+    (1500000000, 2097152)
+    """
+    if isinstance(size, Real) and 1e6 <= float(size) < math.inf:
+        return int(size)
+    found = re.fullmatch(r"\s*(\d*\.?\d+)\s*([mgt])(i?)b?\s*", str(size).lower())
+    if not found or not float(found[1]):
+        raise InputError(f"memory must be a size with its unit, such as 6GB or 500MB, not {size!r}.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "mgt".index(found[2])))
+
+
+@contextmanager
+def budget(memory: str | float | None) -> Iterator[None]:
+    """Hold the body to `memory`. None leaves the limit as it is."""
+    token = _budget.set(_budget.get() if memory is None else parse_size(memory))
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def fits_in_memory(needed: float) -> bool:
+    return (needed < _ALWAYS_FITS and not _budget.get()) or needed <= usable_memory()
+
+
 def require_memory(needed: float, job: str, remedy: str) -> None:
     """Refuse, before any work, a job that needs more bytes than this process may use."""
-    if needed > 2**28 and needed > (allowed := usable_memory()):
+    if not fits_in_memory(needed):
         raise InputError(
             f"{job} needs about {needed / 1e9:,.1f} GB of memory, "
-            f"and this process may use {allowed / 1e9:,.1f} GB. {remedy}"
+            f"and this process may use {usable_memory() / 1e9:,.1f} GB. {remedy}"
         )
 
 
 @functools.cache
 def _core_quota() -> int | None:
-    quota = _cgroup_numbers("cpu.max") or (
-        _cgroup_numbers("cpu/cpu.cfs_quota_us") + _cgroup_numbers("cpu/cpu.cfs_period_us")
+    halves = zip(
+        _cgroup_numbers("cpu", "cpu.cfs_quota_us"), _cgroup_numbers("cpu", "cpu.cfs_period_us"), strict=True
     )
-    return math.ceil(quota[0] / quota[1]) if len(quota) == 2 else None
+    quotas = _cgroup_numbers("", "cpu.max") + [quota + period for quota, period in halves]
+    return min((math.ceil(quota[0] / quota[1]) for quota in quotas if len(quota) == 2), default=None)
 
 
-def _cgroup_numbers(name: str) -> list[int]:
-    """Return a control file's numbers. An absent limit reads "max" or -1, and is left out."""
+def _cgroup_numbers(controller: str, name: str) -> list[list[int]]:
+    """Return a control file's numbers, for this process's group and each above it.
+
+    Version 2 has the controller "". An absent limit reads "max" or -1, and is left out.
+    """
+    entries = (line.split(":", 2) for line in _text(_OWN_GROUPS).splitlines())
+    group = next(
+        (Path(path.strip("/")) for _, kinds, path in entries if controller in kinds.split(",")), Path()
+    )
+    files = (_CGROUPS / controller / folder / name for folder in (group, *group.parents))
+    return [[int(word) for word in _text(file).split() if word.isdigit()] for file in files]
+
+
+def _text(path: Path) -> str:
     try:
-        return [int(word) for word in (_CGROUPS / name).read_text().split() if word.isdigit()]
+        return path.read_text()
     except OSError:
-        return []
+        return ""

@@ -46,6 +46,7 @@ class _Phase:
 
 
 _current: ContextVar[_Phase | None] = ContextVar("phase", default=None)
+_weight: ContextVar[float] = ContextVar("weight", default=1.0)
 
 
 @contextmanager
@@ -64,4 +65,15 @@ def phase(name: str, total: float) -> Iterator[Callable[[float], None]]:
 def advancer() -> Callable[[float], None]:
     """Return the function that advances the enclosing phase, for an engine that does not know its caller."""
     state = _current.get()
-    return state.advance if state else lambda amount: None
+    weight = _weight.get()
+    return lambda amount: state.advance(weight * amount) if state else None
+
+
+@contextmanager
+def weighted(weight: float) -> Iterator[None]:
+    """Count what engines report in the body at this weight, since it is only a part of what was planned."""
+    token = _weight.set(weight * _weight.get())
+    try:
+        yield
+    finally:
+        _weight.reset(token)

@@ -40,10 +40,10 @@ def fraction(bits: np.uint64) -> float:
 
 
 @kernel
-def fill_random(out: np.ndarray, keys: np.ndarray, columns: int, seed: int, limit: float) -> None:
-    """Fill the leading columns uniformly between ±limit, each value a function of its key and column."""
+def fill_random(out: np.ndarray, keys: np.ndarray, seed: int, limit: float) -> None:
+    """Fill uniformly between ±limit, each value a function of its key and column."""
     scale = np.float32(limit / 2**31)
     for row in range(len(out)):
         key = random_bits(seed, keys[row])
-        for column in range(columns):
+        for column in range(out.shape[1]):
             out[row, column] = np.float32(np.int32(random_bits(key, column))) * scale

@@ -14,7 +14,7 @@ from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_FLAGS = ("contract", "reassoc")
+_FLAGS = ("contract",)  # Sums keep their order, so a result does not depend on the vectors' length.
 
 # The values in one register. Elsewhere than on AVX-512, 8 fill one register or two.
 _FEATURES = vars(config)["CPU_FEATURES"]

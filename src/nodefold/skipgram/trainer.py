@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from nodefold.runtime.alias import alias_tables
 from nodefold.runtime.buffers import LINE, aligned_zeros
 from nodefold.runtime.limits import require_memory
 from nodefold.runtime.random import fill_random, stream
+from nodefold.runtime.scratch import Scratch, read_into
 from nodefold.skipgram.corpora import Corpus
 from nodefold.skipgram.merge import NONE, merge_part
 from nodefold.skipgram.task import Copies, Rules, learn
@@ -65,6 +67,7 @@ def train(
     forward: bool = False,
     one_table: bool = False,
     start: np.ndarray | None = None,
+    scratch: Scratch | None = None,
 ) -> Trained:
     """Train several models on one pass of the corpus, from the vectors `start` if given."""
     nodes = len(corpus.counts)
@@ -79,7 +82,7 @@ def train(
         trained[:] = given = start.any(axis=1)
         table[np.ix_(np.flatnonzero(given), columns)] = start[given]
     rate = min(rate, _largest_stable_rate(corpus, rules))
-    sums = _run_rounds(corpus, table, rules, copies, trained, epochs, rate, stream(seed, 13))
+    sums = _run_rounds(corpus, table, rules, copies, trained, epochs, rate, stream(seed, 13), scratch)
     del copies
     if not np.isfinite(sums).all():
         raise InputError("Training diverged. Lower learning_rate, or start from shorter vectors.")
@@ -109,6 +112,7 @@ def _run_rounds(
     epochs: int,
     first_rate: float,
     key: int,
+    scratch: Scratch | None,
 ) -> np.ndarray:
     """Return each epoch's summed loss and pairs."""
     tasks, total = len(copies.rows), epochs * corpus.chunks
@@ -124,8 +128,12 @@ def _run_rounds(
             chunk, table, rules, private[number % tasks], rate(number), key ^ (number << 16), trained
         )
 
-    with phase("training", total) as advance:
-        for first in range(0, total, tasks):
+    done = np.zeros(1, np.int64)
+    state = (table, trained, sums, done)
+    if scratch and (restored := scratch.restored()):
+        _restore(state, restored)
+    with phase("training", total - done[0]) as advance:
+        for first in range(done[0], total, tasks):
             numbers = range(first, min(first + tasks, total))
             np.add.at(sums, [number // corpus.chunks for number in numbers], parallel_map(run_task, numbers))
             parallel_map(
@@ -133,7 +141,20 @@ def _run_rounds(
                 range(tasks),
             )
             advance(len(numbers))
+            done[0] = numbers.stop
+            if scratch and numbers.stop < total:
+                scratch.checkpoint(table.nbytes, partial(_save, state))
     return sums
+
+
+def _save(state: Sequence[np.ndarray], folder: Path) -> None:
+    for number, array in enumerate(state):
+        array.tofile(folder / str(number))
+
+
+def _restore(state: Sequence[np.ndarray], folder: Path) -> None:
+    for number, array in enumerate(state):
+        read_into(array, folder / str(number))
 
 
 def _rules(
@@ -183,7 +204,6 @@ def _initialise(table: np.ndarray, rules: Rules, models: Sequence[Model], key: i
         fill_random(
             values,
             np.arange(rows.start, rows.stop),
-            model.dimensions,
             key ^ number,
             _START_SIZE,
         )

@@ -14,6 +14,7 @@ from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
 from nodefold.io.destination import check_writable
 from nodefold.io.text import PathLike, extension, require_file
+from nodefold.runtime.mapped import evicting
 
 MODULES = {
     ".parquet": "parquet",
@@ -57,7 +58,8 @@ def require_distinct(forms: list[str], path: PathLike) -> None:
 def save(embedding: Embedding, path: PathLike) -> None:
     """Write vectors in the format that the extension names."""
     check_destination(path, ids=embedding.ids)
-    _format(Path(path).suffix.lower()).save(embedding, os.fspath(path))
+    with evicting(embedding.vectors):
+        _format(Path(path).suffix.lower()).save(embedding, os.fspath(path))
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:
