@@ -1,4 +1,4 @@
-"""Exact nearest neighbours by cosine, on plain arrays."""
+"""Exact nearest neighbours by cosine, on plain arrays. Importing this loads Numba."""
 
 import threading
 
@@ -6,14 +6,16 @@ import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, inline, kernel, parallel_map, phase, threads
+from nodefold.runtime.buffers import aligned_zeros
 from nodefold.runtime.limits import require_memory
+from nodefold.runtime.simd import REGISTER, full, load, store
 
 # A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
 Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
 
 _TILE = 512  # A tile of scores stays in cache between the product and the scan.
 _TILES_PER_TASK = 32
-_RUN = 64  # Scores that are rejected together, by vector instructions.
+_LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
 _LAST_ROW = 2**32 - 1
 _EMPTY = -(2**63)
 
@@ -52,9 +54,9 @@ def as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.require(exclude[0], np.int64, ["C", "W"]), np.require(exclude[1], np.int32, ["C", "W"])
 
 
-def directions(vectors: np.ndarray, rows: int | None = None) -> np.ndarray:
-    """Return unit rows, padded to `rows`. A zero row becomes NaN, which fails every comparison."""
-    out = np.empty((rows or len(vectors), vectors.shape[1]), np.float32)
+def directions(vectors: np.ndarray, multiple: int = 1) -> np.ndarray:
+    """Return unit rows, padded to a `multiple`. A zero row becomes NaN, which fails every comparison."""
+    out = np.empty((-(-len(vectors) // multiple) * multiple, vectors.shape[1]), np.float32)
     out[: len(vectors)], out[len(vectors) :] = vectors, 0
     _scale_to_unit(out)
     return out
@@ -67,8 +69,7 @@ class _Search:
         self, queries: np.ndarray, candidates: np.ndarray, k: int, excluded: tuple[np.ndarray, np.ndarray]
     ) -> None:
         self.count, self.mirrored, self.candidates = len(queries), queries is candidates, candidates
-        # BLAS rounds a ragged edge differently, which would break the ties of equal vectors.
-        self.queries = directions(queries, _whole_tiles(self.count) if self.mirrored else None)
+        self.queries = directions(queries, _LANES)
         self.heaps = np.full((len(self.queries), k), _EMPTY)
         self.state = (self.heaps, np.full(len(self.queries), -np.inf, np.float32), *excluded)
         self.locks = [threading.Lock() for _ in range(0, self.count, _TILE)]
@@ -82,18 +83,18 @@ class _Search:
         return sorted(tasks, key=lambda task: task[1][0] - task[0])  # Threads then seldom share a lock.
 
     def scan(self, first: int, tiles: range) -> int:
-        queries = self.queries[first : first + _TILE]
-        scores = np.empty((len(queries), _TILE), np.float32)
+        panels = _panels(self.queries[first : first + _TILE])
+        buffer = aligned_zeros(_TILE, len(panels) * _LANES)
         for other in tiles:
             span = slice(other, other + _TILE)
-            tile = self.queries[span] if self.mirrored else directions(self.candidates[span], _TILE)
-            # NumPy has another routine, and other rounding, for a matrix times its own transpose.
-            np.matmul(queries, (tile.copy() if other == first else tile).T, out=scores)
+            tile = self.queries[span] if self.mirrored else directions(self.candidates[span], 4)
+            scores = buffer[: len(tile)]
+            _multiply(tile, panels, scores)
             with self.locks[first // _TILE]:
-                _keep_by_row(scores, first, other, self.state)
+                _keep_by_column(scores, first, other, self.state)
             if self.mirrored and other != first:
                 with self.locks[other // _TILE]:
-                    _keep_by_column(scores, other, first, self.state)
+                    _keep_by_row(scores, other, first, self.state)
         return len(tiles)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
@@ -103,8 +104,32 @@ class _Search:
         return np.where(keys == _EMPTY, -1, _LAST_ROW - (keys & _LAST_ROW)), cosines.clip(-1, 1)
 
 
-def _whole_tiles(count: int) -> int:
-    return -(-count // _TILE) * _TILE
+def _panels(queries: np.ndarray) -> np.ndarray:
+    """Return the queries as (panel, dimension, lane)."""
+    turned = queries.reshape(len(queries) // _LANES, _LANES, queries.shape[1]).transpose(0, 2, 1)
+    panels = aligned_zeros(*queries.shape).reshape(turned.shape)
+    panels[:] = turned
+    return panels
+
+
+@kernel
+def _multiply(tile: np.ndarray, panels: np.ndarray, scores: np.ndarray) -> None:
+    """Score every pair by one order of sums. BLAS rounds by position, which would break equal vectors' ties."""
+    dimensions, width = tile.shape[1], scores.shape[1]
+    for panel in range(len(panels)):
+        for row in range(0, len(tile), 4):
+            first = second = third = fourth = full(0, _LANES)
+            for column in range(dimensions):
+                lanes = load(panels, (panel * dimensions + column) * _LANES, _LANES)
+                first += lanes * tile[row, column]
+                second += lanes * tile[row + 1, column]
+                third += lanes * tile[row + 2, column]
+                fourth += lanes * tile[row + 3, column]
+            place = row * width + panel * _LANES
+            store(scores, place, first)
+            store(scores, place + width, second)
+            store(scores, place + 2 * width, third)
+            store(scores, place + 3 * width, fourth)
 
 
 @kernel
@@ -123,11 +148,11 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
     floors = state[1]
     for row in range(len(scores)):
         query = first_query + row
-        for start in range(0, _TILE, _RUN):
-            run, floor, hits = scores[row, start : start + _RUN], floors[query], False
-            for column in range(_RUN):
+        for start in range(0, scores.shape[1], _LANES):
+            run, floor, hits = scores[row, start : start + _LANES], floors[query], False
+            for column in range(_LANES):
                 hits |= run[column] >= floor
-            for column in range(_RUN if hits else 0):
+            for column in range(_LANES if hits else 0):
                 if run[column] >= floors[query]:
                     _offer(state, query, first_candidate + start + column, run[column])
 
@@ -135,11 +160,11 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
 @kernel
 def _keep_by_column(scores: np.ndarray, first_query: int, first_candidate: int, state: tuple) -> None:
     for row in range(len(scores)):
-        for start in range(0, _TILE, _RUN):
-            run, floors, hits = scores[row, start : start + _RUN], state[1][first_query + start :], False
-            for column in range(_RUN):
+        for start in range(0, scores.shape[1], _LANES):
+            run, floors, hits = scores[row, start : start + _LANES], state[1][first_query + start :], False
+            for column in range(_LANES):
                 hits |= run[column] >= floors[column]
-            for column in range(_RUN if hits else 0):
+            for column in range(_LANES if hits else 0):
                 if run[column] >= floors[column]:
                     _offer(state, first_query + start + column, first_candidate + row, run[column])
 
