@@ -50,3 +50,17 @@ def test_repeats_keep_their_order_however_many_bits_a_node_needs(last_node):
     sources = np.array([last_node, 0] * 6, np.int32)
     pairs = merge_repeats(sources, np.full(12, 3, np.int32), np.arange(12.0), True, "last")
     assert (pairs.keys.tolist(), pairs.weights.tolist()) == ([3, last_node << 32 | 3], [11, 10])
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_graph_large_enough_to_be_filled_in_parts_equals_scipys(directed):
+    matrix = sparse.random_array((5000, 5000), density=0.05, random_state=np.random.default_rng(0))
+    matrix = (matrix if directed else matrix + matrix.T).tocsr()
+    matrix.sort_indices()
+    graph = as_graph(matrix)
+    for ours, theirs in (
+        (graph.indptr, matrix.indptr),
+        (graph.indices, matrix.indices),
+        (graph.weights, matrix.data),
+    ):
+        np.testing.assert_array_equal(ours, theirs)

@@ -61,7 +61,7 @@ def _merged(repeats: int, how: str) -> str:
 def _gather(weights: np.ndarray, order: np.ndarray) -> np.ndarray:
     gathered = np.empty(len(order))
     parallel_map(
-        lambda part: weights.take(order[part], out=gathered[part], mode="clip"), blocks(len(order), _BLOCK)
+        lambda part: weights.take(order[part], out=gathered[part], mode="clip"), blocks(len(order), 2**16)
     )
     return gathered
 
@@ -104,7 +104,7 @@ def _sort_stably(sources: np.ndarray, targets: np.ndarray, directed: bool) -> tu
     # NumPy sorts plain integers ten times faster than it finds their order, so each carries its position.
     keys = _pack_pairs(sources, targets, directed, node_bits, position_bits)
     keys.view(np.uint64).sort()
-    order = np.empty(len(keys), np.int64)
+    order = np.empty(len(keys), np.int32 if position_bits < 32 else np.int64)
     parallel_map(
         lambda part: _unpack(keys[part], node_bits, position_bits, order[part]), blocks(len(keys), _BLOCK)
     )

@@ -146,6 +146,7 @@ def test_ids(read, content, ids):
             {"decimal_comma": False},
             {("a", "b"): 2, ("b", "c"): 1.5},
         ),
+        (",p,q,r\nx,0,1,0\n", "--format matrix", {"format": "matrix"}, {(("row", "x"), ("column", "q")): 1}),
         ("0,1,2\n1,0,0\n2,0,0\n", "--format matrix", {"format": "matrix"}, {(0, 1): 1, (0, 2): 2}),
         ("1 2 3\n2 1\n", "--format adjlist", {"format": "adjlist"}, {(1, 2): 1, (1, 3): 1}),
         ("a;b;1,200\n", "--decimal-comma", {"decimal_comma": True}, {("a", "b"): 1.2}),
@@ -213,6 +214,10 @@ def test_a_bad_row_far_down_is_named_by_its_line(read, preamble, row):
         ("# nothing\n", "no rows"),
         ("source,target\n", "no rows"),
         ("a,b\nc\nb,d\n", "line 2"),
+        ("0,1,2,3\n0,1,1,0\n1,0,0,1\n1,0,0,1\n0,1,1,0\n", "adjacency matrix"),
+        ('"a" "b" "c"\n"a" 0 1 1\n"b" 1 0 0\n"c" 1 0 0\n', "adjacency matrix"),
+        ("#old 1\n1 2\n#N/A 3\n3 4\n", "line 3.*comment or data"),
+        (",p,q,r\nx,0,1,1\ny,1,0,1\n", "adjacency matrix"),
         ("a\nb,c\nc,d\n", "line 2"),
         ("1,2\n,3\n", "line 2"),
         ("from,to\n1,2\nfrom,to\n2,3\n", "line 3.*header"),
@@ -279,3 +284,8 @@ def test_many_ids_with_many_repeats(read, name):
 def test_ids_that_differ_only_in_spelling_stay_apart_with_a_notice(read, caplog, content):
     assert read(content).n_nodes == 3
     assert "kept as two nodes" in caplog.text
+
+
+def test_a_word_among_numbers_gets_a_notice(read, caplog):
+    assert read("1 2\n2 3\n3 4\n4 n/a\n").n_nodes == 5
+    assert "numbers but 'n/a'" in caplog.text

@@ -132,7 +132,7 @@ def test_real_files():
         ("g", ";b;a\na;0,5;\nb;;0,5\n", 2, {("a", "b"): 0.5}),
         (
             "g",
-            "graph [ node [ id 4 ] node [ id 5 ] edge [ source 4 target 5 value 2 ] "
+            'Creator "me" graph [ node [ id 4 ] node [ id 5 ] edge [ source 4 target 5 value 2 ] '
             "edge [ source 5 target 4 value 2 ] ]",
             2,
             {(4, 5): 2},

@@ -34,8 +34,8 @@ def _existing(inputs: Iterable[Any]) -> Iterator[PathLike]:
     for source in inputs:
         if isinstance(source, list | tuple):
             yield from _existing(source)
-        elif isinstance(source, str | os.PathLike) and os.path.exists(source):
-            yield source
+        elif isinstance(source, str | os.PathLike):
+            yield from filter(os.path.exists, ["/dev/stdin" if source == "-" else source])
 
 
 @contextmanager

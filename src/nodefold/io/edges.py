@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.csr import to_csr
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import pair_up, printed
@@ -83,6 +82,8 @@ def apply_direction(edges: Edges, is_arc: np.ndarray, options: ReadOptions) -> E
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """Apply the rules for direction, weights and repeats."""
+    from nodefold.csr import to_csr
+
     if options.bipartite and edges.sides is None:
         raise InputError("--bipartite needs a table of edges from one side to the other, or a matrix.")
     if options.node_list is not None:

@@ -50,11 +50,13 @@ def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarra
     if bounds.min() < 0 or bounds.max() > 4 * stops[-1] + 2**16:  # Too sparse for a slot per integer.
         return _number_sparse(np.concatenate(parts), n_columns)
     present = np.zeros(bounds.max() + 1, bool)
-    for part in parts:
-        present[part] = True
+    parallel_map(lambda part: present.__setitem__(part, True), parts)
     row_of, rows = np.cumsum(present, dtype=np.int32) - 1, np.empty(stops[-1], np.int32)
     places = list(zip(parts, np.split(rows, stops[:-1]), strict=True))
-    parallel_map(lambda place: row_of.take(place[0], out=place[1], mode="clip"), places)
+    if present.all():  # The ids are the rows already.
+        parallel_map(lambda place: np.copyto(place[1], place[0], casting="unsafe"), places)
+    else:
+        parallel_map(lambda place: row_of.take(place[0], out=place[1], mode="clip"), places)
     return np.flatnonzero(present), np.split(rows, n_columns)
 
 
@@ -79,6 +81,7 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
         if _spell_out(ids, numbers, ends):
             break
     _warn_of_twins(ids)
+    _warn_of_strays(ids)
     order = ids.arg_sort().to_numpy()
     return ids.gather(order).to_numpy(writable=True), _renumbered(np.split(numbers, len(columns)), order)
 
@@ -108,6 +111,14 @@ def _warn_of_twins(ids: Any) -> None:
             f"The ids {suspects[twins[0]]!a} and {plain[twins[0]]!a} are kept as two nodes. "
             "If they are one, spell them alike."
         )
+
+
+def _warn_of_strays(ids: Any) -> None:
+    """A few words among numbers, such as n/a, are more often gaps in the data than nodes."""
+    if ids.head(100).str.contains(r"^\d+$").mean() > 0.75:
+        strays = ids.filter(~ids.str.contains(r"^-?\d+(?:\.0+)?$"))
+        if 0 < len(strays) <= 3:
+            log.warning(f"All ids are numbers but {', '.join(map(repr, strays))}, so all are kept as text.")
 
 
 def _renumbered(columns: list[np.ndarray], order: np.ndarray) -> list[np.ndarray]:

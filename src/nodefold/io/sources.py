@@ -55,7 +55,7 @@ def read_source(path: PathLike, format_key: str | None = None) -> Source:
 def list_parts(paths: Paths) -> list[str]:
     """Return the files that one path or several name, a folder standing for those in it."""
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    parts = [part for path in map(os.fspath, listed) for part in _files_of(path)]
+    parts = [part for path in listed for part in _files_of(os.fspath(path))]
     if not parts:
         raise InputError("No file was named.")
     if len(set(map(os.path.realpath, parts))) < len(parts):
@@ -86,18 +86,24 @@ def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
         found = BY_KEY[format_key] if format_key else identify(extension(name), chunk)
         content, expected = io.BytesIO(), _size_on_disk(name)
         while chunk:
-            if found.has_lines and len(chunk) == _CHUNK and b"\n" not in chunk and b"\r" not in chunk:
-                raise InputError(
-                    f"{label} runs for over 16 MB without a line end, so it is not {found.name}."
-                )
+            _require_line_ends(chunk, found, label)
+            _require_room(found.growth * max(content.tell() + len(chunk), expected), label)
+            if file is raw and expected > _CHUNK:  # A plain file is quicker read in one piece.
+                return Source(label, _require_line_ends(Path(name).read_bytes(), found, label), found)
             content.write(chunk)
-            _require_room(found.growth * max(content.tell(), expected), label)
             chunk = file.read(_CHUNK)
     return Source(label, content.getvalue(), found)
 
 
+def _require_line_ends(data: bytes, found: Format, label: str) -> bytes:
+    for start in range(0, len(data) - _CHUNK + 1, _CHUNK) if found.has_lines else ():
+        if all(data.find(end, start, start + _CHUNK) < 0 for end in (b"\n", b"\r")):
+            raise InputError(f"{label} runs for over 16 MB without a line end, so it is not {found.name}.")
+    return data
+
+
 def _size_on_disk(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
+    return os.path.getsize(path) if path != STANDARD_INPUT and os.path.isfile(path) else 0
 
 
 def _require_room(size: int, label: str) -> None:

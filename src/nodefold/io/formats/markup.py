@@ -46,7 +46,8 @@ def _parse_gml(source: Source, options: ReadOptions) -> tuple[Any, list[bool]]:
     text = re.sub(r'("[^"]*")|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d+\b)', lambda m: m[1] or f"{m[2]}.0", text)
     declaration = r'("[^"]*"|#.*)|\bdirected\s+(\d)\b'
     is_directed = any(match[2] == "1" for match in re.finditer(declaration, text))
-    text = re.sub(r"(?m)^([^#\"\n]*?\bgraph\s*\[)", r"\1 directed 1 multigraph 1 ", text, count=1)
+    opening = r'\A(?:"[^"]*"|#.*\n|[^"#])*?\bgraph\s*\['
+    text = re.sub(opening, r"\g<0> directed 1 multigraph 1 ", text, count=1)
     graph = nx.parse_gml(text.split("\n"), label=None)
     return graph, [is_directed] * graph.number_of_edges()
 

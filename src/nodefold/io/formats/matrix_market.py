@@ -27,7 +27,7 @@ class _Head(NamedTuple):
     field: str
     is_symmetric: bool
     shape: tuple[int, int]
-    count: int
+    entries: int
     end: int
 
 
@@ -64,8 +64,8 @@ def _from_coordinates(table: Table, head: _Head, options: ReadOptions) -> Edges:
     width, count = 2 if head.field == "pattern" else 3, len(table.columns[0])
     if len(table.columns) != width or table.notes:
         raise InputError(f"{table.locate(0)}: each entry of a {head.field} matrix has {width} numbers.")
-    if count != head.count:
-        raise InputError(f"{table.path} promises {head.count:,} entries, but {count:,} follow.")
+    if count != head.entries:
+        raise InputError(f"{table.path} promises {head.entries:,} entries, but {count:,} follow.")
     rows, columns = (_positions(table, axis, size) for axis, size in enumerate(head.shape))
     values = None if width == 2 or options.ignores_weights else read_weights(table, 2, False)
     ids = _numbers(head.shape)

@@ -13,7 +13,7 @@ from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.tabular.layout import TRAILING_COMMENT, Dialect, Layout, is_number
-from nodefold.runtime import kernel
+from nodefold.runtime import blocks, kernel, parallel_map
 
 PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 
@@ -53,6 +53,12 @@ def width_error(path: str, line: int, count: int, layout: Layout) -> WidthError:
     hint = "Put quotes around a cell that holds the separator, or give --delimiter."
     if layout.dialect.loose:
         hint = "An id with a space needs quotes. For an adjacency list, give --format adjlist."
+    if (
+        layout.width > 2
+        and len(layout.rows) > 2
+        and all(len(row) == layout.width + 1 for row in layout.rows[1:])
+    ):
+        hint = "If this is a table or an adjacency matrix with row names, give their column a name too."
     return WidthError(
         f"{path}, line {line}: {count} column{'s' * (count != 1)}, "
         f"but line {len(layout.above) + 1} has {layout.width}. {hint}"
@@ -65,7 +71,7 @@ def _read_regular(data: bytes, layout: Layout, options: ReadOptions) -> pl.DataF
     if len(layout.rows) < 2 or any(len(row) != layout.width for row in layout.rows):
         return None
     start = sum(map(len, itertools.islice(io.BytesIO(data), skipped)))
-    padded_integers, odd_bytes = _count_hazards(np.frombuffer(data, np.uint8)[start - 1 :], ord(separator))
+    padded_integers, odd_bytes = _hazards(np.frombuffer(data, np.uint8)[start - 1 :], ord(separator))
     schema = {
         str(column): _column_type(layout, column, bool(padded_integers), options)
         for column in range(layout.width)
@@ -112,6 +118,13 @@ def _has_odd_cells(frame: pl.DataFrame, dialect: Dialect) -> bool:
     return bool(checks) and any(frame.select(checks).row(0))
 
 
+def _hazards(text: np.ndarray, separator: int) -> tuple[int, int]:
+    """The blocks overlap by the two bytes that the kernel looks ahead."""
+    parts = [text[part.start : part.stop + 2] for part in blocks(len(text), 2**22)]
+    counts = np.sum(parallel_map(lambda part: _count_hazards(part, separator), parts), axis=0)
+    return int(counts[0]), int(counts[1]) + int(len(text) > 1 and text[1] <= 37)
+
+
 @kernel
 def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int]:
     """Count the cells that start like 07, +7 or -0, and the bytes that may be padding, quotes or comments."""
@@ -122,7 +135,7 @@ def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int]:
         leading_zero = (first == 48) & (second >= 48) & (second <= 57)
         padded_integers += starts_cell & (leading_zero | (first == 43) | (first == 45) & (second == 48))
         odd_bytes += ((second <= 37) | (second > 127)) & (second != 10) & (second != separator)
-    return padded_integers, odd_bytes + (len(text) > 1 and text[1] <= 37)
+    return padded_integers, odd_bytes
 
 
 def _numbered_lines(data: bytes) -> pl.DataFrame:

@@ -15,6 +15,8 @@ from nodefold.io.tabular.header import commented_header, is_header
 from nodefold.io.tabular.layout import Layout, find_layout, is_number
 from nodefold.io.tabular.table import Table
 
+_SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
+
 
 class Hints(NamedTuple):
     """What is known of a table beforehand.
@@ -49,9 +51,11 @@ def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_H
     if options.comments is None:
         _refuse_rows_as_comments(path, layout, cells, bool(commented))
 
+    lines = cells.lines  # `locate` outlives the cells, and must not keep them in memory.
+
     def locate(row: int) -> str:
         row -= not has_header
-        return f"{path}, line {first_line + 1 + row if row < 0 or cells.lines is None else cells.lines[row]}"
+        return f"{path}, line {first_line + 1 + row if row < 0 or lines is None else lines[row]}"
 
     columns = cells.frame.get_columns() if has_header else list(map(_prepend, first, cells.frame))
     notes = (f"{layout.titles} title line{'s' * (layout.titles > 1)} skipped",) if layout.titles else ()
@@ -86,8 +90,8 @@ def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commen
     above = list(enumerate(layout.above, 1))[: -1 if has_commented_header else None]
     for number, line in (*above, *cells.comments):
         if re.match(r"[#%]\w", line) and len(layout.dialect.split(line)) == layout.width:
-            if is_number(layout.rows[-1][0]):
-                return
+            if is_number(layout.rows[-1][0]) and not re.match(_SPREADSHEET_ERROR, line):
+                continue
             raise InputError(
                 f"{path}, line {number}: is {line[:60]!r} a comment or data? "
                 "Give --comments or --no-comments."

@@ -53,7 +53,7 @@ def _aligned(table: Table, first: Table) -> list[pl.Series]:
     if len(table.columns) != len(first.columns) or (ours and sorted(ours) != sorted(theirs)):
         raise InputError(
             f"{table.path} has {_shape(table)}, but {first.path} has {_shape(first)}. "
-            "The parts of a table must have the same columns."
+            "The parts of a table must have the same columns. If they have no header, give --no-header."
         )
     return [table.columns[ours.index(name)] for name in theirs] if ours and ours != theirs else table.columns
 

@@ -1,11 +1,14 @@
 """Adjacency matrices saved as tables, with or without the nodes' names."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.memory.matrix import Names, from_matrix
+from nodefold.io.names import is_header
 from nodefold.io.options import ReadOptions
 from nodefold.io.tabular.columns import read_weights
 from nodefold.io.tabular.table import Table, distinct_ids
@@ -15,14 +18,18 @@ def is_plainly_matrix(table: Table) -> bool:
     """Tell whether the rows are named as the columns are, or the table is square with a zero diagonal."""
     if _names_rows_as_columns(table):
         return True
-    values = _square(table)
-    is_whole_table = values is not None and len(values) == len(table.columns) > 3
-    return values is not None and is_whole_table and not values.diagonal().any()
+    if _has_usual_names(table) or (values := _square(table)) is None:
+        return False
+    return len(values) == len(table.columns) > 3 and not values.diagonal().any()
 
 
 def may_be_matrix(table: Table) -> bool:
-    width = len(table.columns)
-    if width > 3 and all(table.text(column, 1000).is_in(["0", "1"]).all() for column in range(width)):
+    if _has_usual_names(table):
+        return False
+    width, first = len(table.columns), int(table.header is not None)  # The first column may name the rows.
+    if width > 3 and all(table.text(at, 1000).is_in(["0", "1"]).all() for at in range(first, width)):
+        return True
+    if _is_square_under_numbers(table):
         return True
     if (values := _square(table)) is None or len(values) < 3:
         return False
@@ -41,6 +48,8 @@ def from_matrix_table(table: Table, options: ReadOptions) -> Edges:
     first = int(not table.is_numeric(0) or width == height + 1 or bool(table.header and not table.header[0]))
     if first and table.header is None and table.is_numeric(0):
         raise InputError(f"{table.path}: a matrix with a column of row numbers needs a header of them too.")
+    if table.header is None and options.header is None and _is_square_under_numbers(table):
+        raise InputError(f"{table.locate(0)}: are these the nodes' numbers? Give --header or --no-header.")
     for column in range(first, width):  # An empty cell is no edge.
         if table.columns[column].has_nulls():
             table.columns[column] = table.text(column).fill_null("0")
@@ -63,6 +72,25 @@ def _names(table: Table, first: int) -> Names | None:
     if rows is None:
         return None if columns is None else (columns if height == width else np.arange(height), columns)
     return rows, (rows if height == width else np.arange(width)) if columns is None else columns
+
+
+def _is_square_under_numbers(table: Table) -> bool:
+    """A header of node numbers passes for a row of data."""
+    width = len(table.columns)
+    if (
+        table.header
+        or len(table.columns[0]) != width + 1
+        or len({cells[0] for cells in table.columns}) < width
+    ):
+        return False
+    values = _square(replace(table, columns=[cells[1:] for cells in table.columns]))
+    if values is None:
+        return False
+    return not values.diagonal().any() or (width > 3 and np.array_equal(values, values.T))
+
+
+def _has_usual_names(table: Table) -> bool:
+    return table.header is not None and is_header([name for name in table.header if len(name) > 1] or [""])
 
 
 def _names_rows_as_columns(table: Table) -> bool:

@@ -53,7 +53,8 @@ def _is_header(row: list[str]) -> bool:
     is_counted = len(row) > 3 and row[1:] in (
         [str(at + start) for at in range(len(row) - 1)] for start in (0, 1)
     )
-    return not row[0] or names.is_structural(row[0]) or is_counted or not all(map(is_number, row[1:]))
+    is_named = names.is_structural(row[0]) and all(map(str.isdecimal, row[1:]))
+    return not row[0] or is_named or is_counted or not all(map(is_number, row[1:]))
 
 
 def _unescaped(cells: pl.Series) -> pl.Series:
