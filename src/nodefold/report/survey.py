@@ -1,0 +1,130 @@
+"""From vectors, labels and names to a map."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.evaluation.labelled import as_embedding, as_pairs, require_finite
+from nodefold.ids import find_rows, printed, printed_forms
+from nodefold.io import read_labels
+from nodefold.methods.parameters import checked_values, param
+from nodefold.report.groups import communities_among
+from nodefold.report.layout import LAYOUTS, chosen_layout, lay_out
+from nodefold.report.node_map import NodeMap
+from nodefold.runtime import log, threads
+
+
+@dataclass(kw_only=True)
+class Surveyor:
+    """The parameters of `explore`."""
+
+    layout: Literal["tsne", "pca"] | None = param(
+        None, "Default: tsne if the plot extra is installed, else pca."
+    )
+    sample: int = param(5000, "The most nodes to lay out. The rest go beside their neighbours.", low=10)
+    max_nodes: int = param(200_000, "The most nodes to show. Of more, a random sample is shown.", low=1)
+    k: int = param(10, "Nearest neighbours to list for each node.", low=1, high=100, flags=("-k",))
+    seed: int = param(0, "The same seed gives the same bytes.", low=0)
+    workers: int | None = param(None, "Threads. Default, or 0: all usable cores.", low=0)
+
+    def __post_init__(self) -> None:
+        checked_values(self)
+        self._layout = chosen_layout(self.layout)
+
+    def survey(self, embedding: Embedding, labels: Any = None, names: Any = None) -> NodeMap:
+        from nodefold.tasks.neighbours import directions
+
+        random = np.random.default_rng(self.seed)
+        rows, notes = self._rows_to_show(embedding, random)
+        shown = Embedding(embedding.ids[rows], embedding.vectors[rows], embedding.method)
+        titles = _titles(embedding, rows, names)
+        given = None if labels is None else _texts_of(embedding, rows, labels, "labels")
+        units, sample = directions(shown.vectors), _at_most(self.sample, len(rows), random)
+        with threads(self.workers):
+            positions, layout = lay_out(units, sample, self._layout, self.seed)
+            coloured = given or communities_among(units, sample, self.seed)
+        notes = [_layout_note(layout, len(sample), len(rows)), _colour_note(given), *notes]
+        parameters = checked_values(self) | {"layout": layout}
+        return NodeMap(shown, positions.astype(np.float32), titles, coloured, notes, parameters)
+
+    def _rows_to_show(
+        self, embedding: Embedding, random: np.random.Generator
+    ) -> tuple[np.ndarray, list[str]]:
+        require_finite(embedding.vectors, embedding.ids)
+        rows, notes = np.flatnonzero(~embedding.isolated), []
+        if not len(rows):
+            raise InputError("There is nothing to map: no node has a non-zero vector.")
+        if isolated := len(embedding) - len(rows):
+            notes.append(f"Left out: {isolated:,} isolated.")
+        if len(rows) > self.max_nodes:
+            notes.append(
+                f"Only a random sample of {self.max_nodes:,} of the {len(rows):,} nodes is shown, and search and "
+                "neighbours keep to it. --max-nodes raises the limit."
+            )
+        for note in notes:
+            log.warning(note)
+        return rows[_at_most(self.max_nodes, len(rows), random)], notes
+
+
+def explore(embedding: Any, labels: Any = None, *, names: Any = None, **parameters: Any) -> NodeMap:
+    """Return a 2-D map of an `Embedding`, or of a file of vectors, to save as a page or a picture.
+
+    Nodes are coloured by `labels`, or else by communities among their vectors, and shown by their `names`, or
+    else their ids. Each is a path, a mapping from nodes, or a pair of arrays. Isolated nodes are left out.
+    `parameters` are `layout`, `sample`, `max_nodes`, `k`, `seed` and `workers`.
+
+    >>> found = explore(Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 0]]), {"a": "red"}, layout="pca")
+    >>> found.ids.tolist(), found.positions.shape, found.labels
+    (['a', 'b'], (2, 2), [['red'], []])
+    """
+    return Surveyor(**parameters).survey(as_embedding(embedding), labels, names)
+
+
+def _at_most(limit: int, count: int, random: np.random.Generator) -> np.ndarray:
+    return np.arange(count) if count <= limit else np.sort(random.choice(count, limit, replace=False))
+
+
+def _titles(embedding: Embedding, rows: np.ndarray, names: Any) -> list[str]:
+    ids = printed_forms(embedding.ids[rows])
+    if names is None:
+        return ids
+    if isinstance(names, str | os.PathLike):
+        names = read_labels(names, multi_label=False)
+    return [
+        own[0] if own else node
+        for node, own in zip(ids, _texts_of(embedding, rows, names, "names"), strict=True)
+    ]
+
+
+def _texts_of(embedding: Embedding, rows: np.ndarray, source: Any, what: str) -> list[list[str]]:
+    """Return the labels or names of each of `rows`."""
+    nodes, texts = as_pairs(source)
+    found = find_rows(embedding.ids, nodes)
+    if (found < 0).all():
+        example = f"They have ids like {printed(nodes[0])}" if nodes else "They are empty"
+        raise InputError(
+            f"The {what} match no node. {example}; the vectors have {printed(embedding.ids[0])}."
+        )
+    if unmatched := len({printed(nodes[at]) for at in np.flatnonzero(found < 0)}):
+        log.warning(f"There is no vector for {unmatched:,} of the nodes in the {what}.")
+    of_row: dict[int, list[str]] = {}
+    for row, text in dict.fromkeys(zip(found.tolist(), texts, strict=True)):
+        of_row.setdefault(row, []).append(text)
+    return [of_row.get(row, []) for row in rows.tolist()]
+
+
+def _layout_note(layout: str, sampled: int, shown: int) -> str:
+    if sampled == shown:
+        return f"Layout: {LAYOUTS[layout]}."
+    rest = "placed beside their nearest neighbours in it" if layout == "tsne" else "projected on its axes"
+    return f"Layout: {LAYOUTS[layout]} of a sample of {sampled:,} nodes; the other {shown - sampled:,} are {rest}."
+
+
+def _colour_note(labels: list[list[str]] | None) -> str:
+    if labels is None:
+        return "Colours: communities among the vectors' nearest neighbours."
+    return f"Colours: {'the commonest label of each node' if max(map(len, labels)) > 1 else 'labels'}."
