@@ -26,7 +26,7 @@ class Format(NamedTuple):
 
 _PREAMBLE = rb"\s*(?:[#%].*\n\s*)*"
 _PAJEK = rb"(?i)" + _PREAMBLE + rb"\*(?:vertices|network)\b"
-_GML = _PREAMBLE + rb"(?:(?:Creator|Version)\s+(?:"[^"]*"|\S+)\s+)*graph\s*\["
+_GML = _PREAMBLE + rb'(?:(?:Creator|Version)\s+(?:"[^"]*"|\S+)\s+)*graph\s*\['
 _MATRIX_MARKET = rb"(?i)\s*%+\s*MatrixMarket"
 _SPREADSHEET = (
     rb"(?s)\xd0\xcf\x11\xe0|PK\x03\x04.{26}(?:\[Content_Types\]\.xml|mimetype|xl/|_rels/|docProps/)"
