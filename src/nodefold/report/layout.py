@@ -54,7 +54,7 @@ def _tsne(units: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
 
     from nodefold.tasks.neighbours import nearest
 
-    perplexity = min(_PERPLEXITY, len(units) // 5)
+    perplexity = min(_PERPLEXITY, (len(units) - 1) // 3)
     rows, cosines = nearest(units, units, 3 * perplexity, exclude=np.arange(len(units)))
     known = PrecomputedNeighbors(rows, np.sqrt(2 - 2 * cosines, dtype=np.float64))
     # The noise parts equal vectors, which would otherwise feel the same forces for ever.

@@ -26,6 +26,8 @@ def draw(node_map: "NodeMap", file: BinaryIO, kind: str) -> None:
         _draw_nodes(axes, node_map)
         _draw_legend(figure, node_map)
         figure.supxlabel(textwrap.fill(" ".join(node_map.notes), 150), fontsize=8, color="0.35")
+        if len(node_map.ids) <= _MOST_NAMED:
+            _draw_names(axes, node_map)
         figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
 
 
@@ -35,9 +37,19 @@ def _draw_nodes(axes: Any, node_map: "NodeMap") -> None:
     for group in reversed(node_map.groups):  # The grey ones go underneath.
         x, y = node_map.positions[group.rows].T
         axes.scatter(x, y, s=area, color=group.colour, linewidths=0, rasterized=count > 10_000)
-    if count <= _MOST_NAMED:
-        for name, position in zip(node_map.names, node_map.positions, strict=True):
-            axes.annotate(_shortened(name), position, (5, 2), textcoords="offset points", fontsize=7)
+
+
+def _draw_names(axes: Any, node_map: "NodeMap") -> None:
+    """Earlier rows win where names would overlap."""
+    axes.figure.draw_without_rendering()  # Settles the layout, on which the overlaps depend.
+    taken: list[Any] = []
+    for name, position in zip(node_map.names, node_map.positions, strict=True):
+        text = axes.annotate(_shortened(name), position, (5, 2), textcoords="offset points", fontsize=7)
+        text.set_in_layout(False)
+        if (box := text.get_window_extent()).count_overlaps(taken):
+            text.remove()
+        else:
+            taken.append(box)
 
 
 def _draw_legend(figure: Any, node_map: "NodeMap") -> None:

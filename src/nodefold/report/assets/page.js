@@ -112,7 +112,8 @@ function drawNames(rows, offset) {
   const taken = [];
   for (const row of rows) {
     const text = names[row].length > LONGEST_NAME ? names[row].slice(0, LONGEST_NAME - 1) + "…" : names[row];
-    const left = xOf(row) + offset, right = left + pen.measureText(text).width, y = yOf(row) + 4;
+    const width = pen.measureText(text).width, fits = xOf(row) + offset + width <= view.width;
+    const left = xOf(row) + (fits ? offset : -offset - width), right = left + width, y = yOf(row) + 4;
     if (taken.some((box) => left < box.right && box.left < right && Math.abs(box.y - y) < 13)) continue;
     taken.push({ left, right, y });
     pen.strokeText(text, left, y);
