@@ -70,5 +70,5 @@ class SealedBackend:
     def saving_cost(self, x):
         return 0
 
-    def write(self, x, destination, rows):
-        destination[rows, : x.shape[1]] = self._held[x]
+    def write(self, x, destination, rows, first_column=0):
+        destination[rows, first_column : first_column + x.shape[1]] = self._held[x]

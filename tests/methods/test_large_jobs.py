@@ -141,13 +141,19 @@ def test_a_checkpoint_that_cannot_be_written_does_not_stop_the_job(tmp_path, cap
     assert caplog.text.count("without checkpoints") == 1
 
 
+KILL_AFTER_A_CHECKPOINT = """
+import os, nodefold.cli
+from nodefold.runtime.scratch import Scratch
+latest = Scratch._latest
+Scratch._latest = lambda self: latest(self) and os.kill(os.getpid(), 9)
+nodefold.cli.main()
+"""
+
+
 def test_the_same_command_resumes_training_after_a_kill(tmp_path):
     np.savetxt(tmp_path / "g.tsv", EDGES, "%d")
-    words = ["embed", "g.tsv", "-o", "v.npz", "--method", "node2vec", "--q", "2", "--dimensions", "16", "--scratch", "work", "--checkpoint", "0.01"]
-    killing = (
-        "import os, nodefold.cli, nodefold.runtime.scratch as s; s.Scratch._latest = (lambda f: lambda self: "
-    )
-    killing += "f(self) and os.kill(os.getpid(), 9))(s.Scratch._latest); nodefold.cli.main()"
+    line = "embed g.tsv -o v.npz --method node2vec --q 2 --dimensions 16 --scratch work --checkpoint 0.01"
+    words, killing = line.split(), KILL_AFTER_A_CHECKPOINT
     assert subprocess.run([sys.executable, "-c", killing, *words], cwd=tmp_path).returncode == -signal.SIGKILL
     done = subprocess.run(
         [sys.executable, "-m", "nodefold", *words], cwd=tmp_path, capture_output=True, text=True

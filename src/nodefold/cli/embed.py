@@ -8,11 +8,12 @@ from dataclasses import fields
 from typing import Any
 
 from nodefold.cli import Parser, flags
-from nodefold.cli.reports import save_vectors
+from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
 from nodefold.io import check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 from nodefold.methods.estimator import Estimator
+from nodefold.methods.factorisation import Streaming
 from nodefold.methods.sampled import OnWalks
 from nodefold.runtime.limits import budget
 
@@ -36,6 +37,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         parser.add_argument(f"--{name}", metavar="FILE", default=SUPPRESS, help=_FIT_FILES[name][1])
     if "nodes" in _fit_files(method):
         flags.add_list_flags(parser, "nodes")
+    if issubclass(method, Streaming):
+        flags.add_parts(parser)
     if issubclass(method, OnWalks):
         parser.add_argument(
             "--from-walks", action="store_true", help="The input is a file of walks to train on."
@@ -47,6 +50,10 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         flags.graph_path(parser, options),
         {k: v for k, v in vars(options).items() if k in _FIT_FILES},
     )
+    if isinstance(estimator, Streaming) and options.parts:
+        estimator.write_parts(flags.graph_from(parser, options), options.output)
+        report_parts(options)
+        return
     check_destination(options.output, inputs=[source, *files.values()])
     extras = {name: _FIT_FILES[name][0](options) for name in files}
     if isinstance(estimator, OnWalks) and options.from_walks:

@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser
 
 from nodefold.cli import flags
-from nodefold.cli.reports import save_vectors
+from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.io import check_destination
 from nodefold.methods.enhance import Enhancer, load_or_map
 from nodefold.runtime.limits import budget
@@ -16,10 +16,15 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_output(parser)
     flags.add_json(parser)
+    flags.add_parts(parser)
     flags.add_fields(parser, Enhancer, "parameters")
     options = parser.parse_intermixed_args(words)
     enhancer = Enhancer(**flags.given_fields(options, Enhancer))
     enhancer.resolved_params()
+    if options.parts:
+        enhancer.write_parts(options.vectors, flags.graph_from(parser, options), options.output)
+        report_parts(options)
+        return
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
     with budget(enhancer.memory):
         embedding, graph = load_or_map(options.vectors), flags.graph_from(parser, options)

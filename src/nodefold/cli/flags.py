@@ -88,9 +88,9 @@ def nodes_from(options: Namespace, flag: str) -> Any:
         raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None
 
 
-def add_labels(parser: ArgumentParser) -> None:
+def add_labels(parser: ArgumentParser, flag: str = "labels") -> None:
     """Add the path of a label file, and its reading flags, to a command that reads no graph."""
-    parser.add_argument("labels", metavar="LABELS", help="A table of node and label, or a .mat of groups.")
+    parser.add_argument(flag, metavar="LABELS", help="A table of node and label, or a .mat of groups.")
     group = parser.add_argument_group("reading the labels")
     for name in ("node", "label"):
         group.add_argument(
@@ -116,6 +116,11 @@ def _table_fields(*others: str) -> list[Field]:
 def add_output(parser: ArgumentParser, what: str = "vectors", required: bool = True) -> None:
     help = f"Where to write the {what}. The extension picks the format."
     parser.add_argument("-o", "--output", required=required, metavar="OUT", help=help)
+
+
+def add_parts(parser: ArgumentParser) -> None:
+    help = "With --scheduler: OUT is a new folder, in which the workers write Parquet parts."
+    parser.add_argument("--parts", action="store_true", help=help)
 
 
 def add_json(parser: ArgumentParser) -> None:

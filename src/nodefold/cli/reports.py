@@ -1,6 +1,7 @@
 """What commands print on standard output."""
 
 import json
+import os
 import time
 from argparse import Namespace
 from typing import Any
@@ -34,3 +35,9 @@ def save_vectors(embedding: Embedding, options: Namespace, started: float) -> No
                 "seconds": seconds,
             }
         )
+
+
+def report_parts(options: Namespace) -> None:
+    log.info(f"Wrote Parquet parts to {options.output}.")
+    if options.json:
+        print_json({"output": options.output, "parts": len(os.listdir(options.output))})

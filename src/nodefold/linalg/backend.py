@@ -65,8 +65,8 @@ class Backend(Protocol):
     def gather(self, x: Tall, rows: np.ndarray | None = None) -> np.ndarray:
         """Copy some rows, or all, out."""
 
-    def write(self, x: Tall, destination: np.ndarray, rows: np.ndarray) -> None:
-        """Copy x into the given rows and the leading columns of `destination`."""
+    def write(self, x: Tall, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
+        """Copy x into the given rows of `destination`, which are ascending."""
 
 
 def open_backend() -> Backend:

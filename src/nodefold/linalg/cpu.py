@@ -42,7 +42,7 @@ class CpuOperator:
     def __init__(self, matrix: Any) -> None:
         self.shape = matrix.shape
         indptr = matrix.indptr.astype(np.int64, copy=False)
-        self.arrays = (
+        self.arrays: tuple[Any, ...] = (
             indptr,
             np.require(matrix.indices, np.int32, ["C", "W"]),
             np.require(matrix.data, np.float32, ["C", "W"]),
@@ -127,11 +127,11 @@ class CpuBackend:
     def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
         return x.values.copy() if rows is None else x.values[rows]
 
-    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray) -> None:
+    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
         self._spare.clear()  # The destination's pages are about to be faulted in.
 
         def copy(block: slice) -> None:
-            destination[rows[block], : x.shape[1]] = x.read(block)
+            destination[rows[block], first_column : first_column + x.shape[1]] = x.read(block)
 
         parallel_map(copy, blocks(len(rows), 4 * _BLOCK_ROWS))
 

@@ -46,9 +46,9 @@ class Resumable:
     def operator(self, matrix: Any) -> Any:
         return self._backend.operator(matrix)
 
-    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray) -> None:
+    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
         self._writing = True  # The destination is in no checkpoint, so none may come after this.
-        self._backend.write(self._inner(x), destination, rows)
+        self._backend.write(self._inner(x), destination, rows, first_column)
 
     def _run(self, name: str, *arguments: Any, **options: Any) -> Any:
         number, result = next(self._numbers), None

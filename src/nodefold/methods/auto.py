@@ -13,7 +13,7 @@ from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums, scaled
 from nodefold.methods.cells import grow_cells
 from nodefold.methods.estimator import estimator
-from nodefold.methods.factorisation import Factorisation, without_missed
+from nodefold.methods.factorisation import Streaming, without_missed
 from nodefold.methods.netmf import SLAB, factorise_edges, pooled_columns, window_series
 from nodefold.methods.parameters import param
 from nodefold.runtime.random import stream
@@ -27,7 +27,7 @@ _LENGTH = 2.0  # Of every row. At 1, a classifier's usual regularisation is too 
 
 
 @estimator
-class Auto(Factorisation):
+class Auto(Streaming):
     """Principal components of three views, which need no tuning.
 
     - Far: the logarithm of how much more than by chance walks lead to each of a few hundred cells.
@@ -40,7 +40,6 @@ class Auto(Factorisation):
 
     name = "auto"
     _tall_matrices = 6
-    _streams = True
 
     window_size: int = param(10, "The longest walk of the far view.", low=1, high=30)
     balance: float = param(

@@ -14,10 +14,10 @@ from nodefold.io import as_graph, load
 from nodefold.linalg import Backend
 from nodefold.linalg.sparse import csr
 from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.estimator import Budgeted, estimator, notice_rank, symmetric
+from nodefold.methods.estimator import estimator, notice_rank, symmetric
 from nodefold.methods.neu import neu
 from nodefold.methods.parameters import param
-from nodefold.methods.placement import resumable_job
+from nodefold.methods.placement import Placed
 from nodefold.methods.propagation import Propagating
 from nodefold.methods.unreached import complete, nonzero_rows, spread_to_unreached
 from nodefold.runtime import blocks, log, parallel_map, phase
@@ -28,7 +28,7 @@ _FILTER = ("mu", "theta", "order")
 
 
 @estimator
-class Enhancer(Propagating, Budgeted):
+class Enhancer(Propagating, Placed):
     """The parameters of `enhance`."""
 
     name = "enhance"
@@ -43,37 +43,44 @@ class Enhancer(Propagating, Budgeted):
     def apply(self, embedding: Any, graph: Any) -> Embedding:
         """Enhance an `Embedding` or a file of vectors."""
         with self._running():
-            embedding = embedding if isinstance(embedding, Embedding) else load_or_map(embedding)
-            graph = symmetric(as_graph(graph), self.name)
-            ids, rows = _rows_of_graph(embedding, graph)
-            shape, given = (len(ids), embedding.dimensions), embedding.vectors
-            held = 0 if is_mapped(given) else given.nbytes
-            with (
-                evicting(given),
-                resumable_job(self, graph, 4 * shape[1], shape, held, given, rows) as (ops, vectors),
-            ):
-                self._enhance(ops, _renumbered(graph, rows, len(ids)), embedding, vectors)
-        parameters = self.resolved_params() | {
-            "original": {"method": embedding.method, "parameters": embedding.parameters}
-        }
-        return Embedding(ids, vectors, self.name, parameters, reading=graph.reading)
+            vectors, ids, parameters, reading = self._enhanced(embedding, graph)
+        return Embedding(ids, vectors, self.name, parameters, reading=reading)
+
+    def write_parts(self, embedding: Any, graph: Any, folder: Any) -> None:
+        """Have the cluster's workers write the result as Parquet parts in a new folder, without gathering it."""
+        with self._writing_parts(folder) as save:
+            save(*self._enhanced(embedding, graph))
+
+    def _enhanced(
+        self, embedding: Any, graph: Any
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any], dict[str, Any]]:
+        embedding = embedding if isinstance(embedding, Embedding) else load_or_map(embedding)
+        graph = symmetric(as_graph(graph), self.name)
+        ids, rows = _rows_of_graph(embedding, graph)
+        shape, given = (len(ids), embedding.dimensions), embedding.vectors
+        held = 0 if is_mapped(given) else given.nbytes
+        with evicting(given), self._placed(graph, 4 * shape[1], shape, held, given, rows) as (ops, vectors):
+            self._enhance(ops, _renumbered(graph, rows, len(ids)), embedding, vectors)
+        original = {"method": embedding.method, "parameters": embedding.parameters}
+        return vectors, ids, self.resolved_params() | {"original": original}, graph.reading
 
     def _enhance(self, ops: Backend, graph: Graph, embedding: Embedding, vectors: np.ndarray) -> None:
+        start = np.zeros(vectors.shape, np.float32) if self._keeps_spread else vectors
         adjacency, parts = adjacency_matrix(graph), blocks(len(embedding), 2**12)
         # Squares of very long or very short vectors would leave float32.
         largest = max(parallel_map(partial(_largest_value, embedding), parts)) or 1
-        parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=vectors[rows]), parts)
-        vectors[graph.isolated] = 0
-        if not (known := nonzero_rows(vectors)).any():
+        parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=start[rows]), parts)
+        start[graph.isolated] = 0
+        if not (known := nonzero_rows(start)).any():
             raise InputError(
                 "No node has both a non-zero vector and an edge, so there is nothing to enhance."
             )
         if (~known & ~graph.isolated).any():
-            spread_to_unreached(adjacency, vectors, known)
+            spread_to_unreached(adjacency, start, known)
         with phase(self.name, len(self._series())):
-            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(vectors))
-        vectors[:, result.shape[1] :] = 0
-        ops.write(result, vectors, np.arange(len(vectors)))
+            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(start))
+        start[:, result.shape[1] :] = 0
+        ops.write(result, vectors, np.arange(len(start)))
         complete(ops, adjacency, graph.components(), vectors, self.seed)
         notice_rank(vectors)
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
+from nodefold.cluster import Cluster, connected
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
@@ -18,7 +19,7 @@ from nodefold.runtime.limits import budget
 from nodefold.runtime.scratch import Scratch
 
 MAX_DIMENSIONS = 8192
-_OPERATIONAL = ("workers", "memory", "scratch", "checkpoint")
+_OPERATIONAL = ("workers", "memory", "scratch", "checkpoint", "client")
 
 Class = TypeVar("Class", bound=type)
 
@@ -34,10 +35,16 @@ class Configured:
     """Parameters, by scikit-learn's conventions."""
 
     name: ClassVar[str]
+    _uses_cluster: ClassVar[bool] = False
 
     seed: int = param(0, "The same seed gives the same bytes.", low=0, flags=("--random_state",))
     workers: int | None = param(
         None, "Threads; the result does not depend on it. Default, or 0: all usable cores.", low=0
+    )
+    client: str | None = param(
+        None,
+        "A Dask scheduler's address, to run on its workers. In Python also a Client.",
+        flags=("--scheduler",),
     )
     preset: Literal["paper"] | None = param(None, "Use the published values for the parameters not given.")
 
@@ -64,6 +71,10 @@ class Configured:
 
     def resolved_params(self) -> dict[str, Any]:
         """Check the parameters, and return those that the result depends on."""
+        if self.client is not None and not self._uses_cluster:
+            raise InputError(
+                f"{self.name} cannot use a cluster. auto, prone, sepne, nystrom, enhance and walks can."
+            )
         return {name: value for name, value in checked_values(self).items() if name not in _OPERATIONAL}
 
     def __repr__(self) -> str:
@@ -94,6 +105,10 @@ class Budgeted(Configured):
     scratch: str | None = param(None, "The folder for tiles and checkpoints. Default: the user's cache.")
     checkpoint: float = param(60.0, "The fewest seconds between checkpoints; 0 for none.", low=0)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._cluster: Cluster | None = None
+
     def resolved_params(self) -> dict[str, Any]:
         with budget(self.memory):
             return super().resolved_params()
@@ -102,8 +117,11 @@ class Budgeted(Configured):
     def _running(self) -> Iterator[None]:
         """Check the parameters, and run the body on the threads and in the memory allowed."""
         self.resolved_params()
-        with threads(self.workers), budget(self.memory):
-            yield
+        with threads(self.workers), budget(self.memory), connected(self.client) as self._cluster:
+            try:
+                yield
+            finally:
+                self._cluster = None
 
     def _scratch(self, inputs: Sequence[np.ndarray], **settings: Any) -> Scratch:
         return Scratch(self.scratch, self.checkpoint, {self.name: self.resolved_params(), **settings}, inputs)
@@ -144,7 +162,11 @@ def symmetric(graph: Graph, method: str) -> Graph:
 
 def notice_rank(vectors: np.ndarray) -> None:
     """Say so if the last columns are zero because the graph had nothing to put in them."""
-    if not vectors[:, -1].any() and len(used := np.flatnonzero(vectors.any(axis=0))):
+    if (
+        isinstance(vectors, np.ndarray)
+        and not vectors[:, -1].any()
+        and len(used := np.flatnonzero(vectors.any(axis=0)))
+    ):
         log.warning(
             f"The graph fills only {used[-1] + 1} of the {vectors.shape[1]} dimensions; the rest are zero."
         )

@@ -1,16 +1,17 @@
 """What the factorisation methods share: which nodes are factorised, and what the others get."""
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from nodefold.graph import Graph
+from nodefold.io import as_graph
 from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_width
 from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
-from nodefold.methods.placement import graph_bytes, resumable_job
+from nodefold.methods.placement import Placed, graph_bytes
 from nodefold.methods.unreached import complete, in_tiny_components
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
@@ -29,7 +30,6 @@ class Factorisation(Estimator):
 
     _tall_matrices: ClassVar[int] = 3
     _follows_direction: ClassVar[bool] = False
-    _streams: ClassVar[bool] = False  # Whether it can work on disk, and resume.
     _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
@@ -63,17 +63,32 @@ class Factorisation(Estimator):
 
     def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
         """Return the backend and zeros for the output, or refuse a job that cannot fit."""
-        shape, small = (graph.n_nodes, self.dimensions), self._small_bytes(graph)
-        columns = self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
-        if self._streams:
-            return resumable_job(self, graph, columns, shape, small)
-        needed = graph_bytes(graph) + small + 4 * graph.n_nodes * columns
+        needed = graph_bytes(graph) + self._small_bytes(graph) + 4 * graph.n_nodes * self._columns(graph)
         require_memory(needed, f"{self.name} on this graph", self._remedy)
-        return nullcontext((open_backend(), np.zeros(shape, np.float32)))
+        return nullcontext((open_backend(), np.zeros((graph.n_nodes, self.dimensions), np.float32)))
+
+    def _columns(self, graph: Graph) -> int:
+        return self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
 
     def _small_bytes(self, graph: Graph) -> float:
         """Return the memory needed apart from the graph and `_tall_matrices` as wide as the output."""
         return 64 * sketch_width(self.dimensions, graph.n_nodes) ** 2
+
+
+@estimator
+class Streaming(Placed, Factorisation):
+    """A factorisation that can also work on disk or on a cluster, and resume."""
+
+    def write_parts(self, graph: Any, folder: Any) -> None:
+        """Have the cluster's workers write the vectors as Parquet parts in a new folder, without gathering them."""
+        with self._writing_parts(folder) as save:
+            graph = as_graph(graph)
+            save(self._embed(graph), graph.ids, self.resolved_params(), graph.reading)
+
+    def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
+        return self._placed(
+            graph, self._columns(graph), (graph.n_nodes, self.dimensions), self._small_bytes(graph)
+        )
 
 
 def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:

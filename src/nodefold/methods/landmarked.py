@@ -1,6 +1,7 @@
 """What SepNE and Nyström share: landmarks, and embedding only the nodes asked for."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import graph_bytes
 from nodefold.methods.unreached import columns_apart, component_vectors, in_tiny_components, search_from
-from nodefold.runtime import log, parallel_map, phase
+from nodefold.runtime import blocks, current_workers, log, parallel_map, phase, threads
 from nodefold.runtime.limits import require_memory
 from nodefold.separated import Landmarks, Polynomial, Proximity
 
@@ -35,6 +36,8 @@ class Landmarked(Estimator):
     """After `fit`, `embed` gives further nodes in the same space, `landmarks_` has the landmarks' ids, and
     `unreached_` is the share of the nodes last asked for that no landmark reaches.
     """
+
+    _uses_cluster = True
 
     proximity: Literal["P+P2", "I+P"] | None = param(
         None, "The matrix to factorise. Default: P+P2 on a small graph, I+P on a large one."
@@ -63,7 +66,7 @@ class Landmarked(Estimator):
         if not hasattr(self, "embedding_"):
             raise InputError("Call fit first.")
         rows = self._rows(nodes)
-        with self._running():
+        with threads(self.workers):
             vectors = self._vectors(rows)
         return Embedding(
             self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
@@ -147,19 +150,28 @@ class Landmarked(Estimator):
         self._embed_components(rows[self._hops[rows] < 0])
         reached, rings = self._ways_to_reached(rows[self._hops[rows] >= 0])
         if len(reached):
-            blocks = self._blocks(reached)
+            parts = self._blocks(reached)
             with phase(self.name, len(reached)) as advance:
-
-                def solve(block: np.ndarray) -> np.ndarray:
-                    vectors = self._solve(block).astype(np.float32)
-                    advance(len(block))
-                    return vectors
-
-                for block, vectors in zip(blocks, parallel_map(solve, blocks), strict=True):
+                for block, vectors in zip(parts, self._solved(parts), strict=True):
                     self._keep(block, vectors)
+                    advance(len(block))
         for ring, nearer in rings:
             slots = self._slots[nearer.indices].astype(np.int32)
             self._keep(ring, csr(nearer.data, slots, nearer.indptr, len(self._kept)) @ self._kept)
+
+    def _solved(self, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
+        if self._cluster:
+            # Workers get the landmarks and the graph, but none of what only this process uses.
+            solver = copy.copy(self)
+            vars(solver).update(
+                dict.fromkeys(
+                    ["client", "_cluster", "_index", "_kept", "_slots", "_hops", "_components", "embedding_"]
+                )
+            )
+            yield from self._cluster.map(solver._solve, parts)
+            return
+        for some in blocks(len(parts), 16 * current_workers()):
+            yield from parallel_map(self._solve, parts[some])
 
     def _ways_to_reached(self, rows: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, Csr]]]:
         """Return the nodes to solve for, and ring by ring outward the others with their edges to nearer nodes."""

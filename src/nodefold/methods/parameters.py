@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import os
 import types
 import typing
 from collections.abc import Iterable, Sequence
@@ -83,8 +82,10 @@ def _checked_scalar(declared: Field, kind: Any, value: Any) -> Any:
     if typing.get_origin(kind) is Literal:
         choices = typing.get_args(kind)
         return value if value in choices else refuse("one of " + ", ".join(map(repr, choices)))
-    if kind is str:
-        return value if isinstance(value, str | os.PathLike | numbers.Real) else refuse("text")
+    if (
+        kind is str
+    ):  # On the command line. Python may give a path, a number or a client, checked where it is used.
+        return value
     if kind is bool:
         return bool(value) if is_flag else refuse("True or False")
     if kind is int and (is_flag or not isinstance(value, numbers.Integral)):

@@ -1,18 +1,23 @@
-"""Deciding where a job's matrices live: in memory if they fit the budget, else in files."""
+"""Deciding where a job's matrices live: in memory if they fit the budget, else in files, or on a cluster."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 
+from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.linalg import Backend, open_backend
-from nodefold.methods.estimator import Budgeted
+from nodefold.io import check_writable
+from nodefold.linalg import open_backend
+from nodefold.methods.estimator import Budgeted, estimator
 from nodefold.runtime import log
 from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.limits import fits_in_memory, require_memory, usable_memory
 from nodefold.runtime.mapped import evicting, mapped_zeros
+from nodefold.runtime.scratch import Scratch
 
 _LIBRARIES = 4.5e8  # Python, Numba and Polars, and the blocks in flight.
 _PER_ENTRY, _PER_WEIGHT, _PER_NODE, _PER_OBJECT_ID = 24, 8, 90, 80
@@ -26,38 +31,85 @@ def graph_bytes(graph: Graph) -> float:
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
 
 
-@contextmanager
-def resumable_job(
-    method: Budgeted,
-    graph: Graph,
-    columns: int,
-    output: tuple[int, int],
-    small: float = 0,
-    *inputs: np.ndarray,
-) -> Iterator[tuple[Backend, np.ndarray]]:
-    """Yield a backend that checkpoints, and zeros for the output.
+@estimator
+class Placed(Budgeted):
+    """A job whose tall matrices may be in memory, on disk or on a cluster."""
 
-    The job holds `columns` in all of tall matrices at its peak, and `small` bytes that cannot go to disk.
-    """
-    from nodefold.linalg.disk import DiskBackend
-    from nodefold.linalg.resumable import Resumable
+    _uses_cluster = True
+    _keeps_spread: ClassVar[bool] = False
 
-    job, fixed, strip = f"{method.name} on this graph", graph_bytes(graph) + small, 0
-    tall_bytes, line_bytes = 4 * graph.n_nodes * columns, _STRIPS * 4 * graph.n_nodes * LINE
-    if not fits_in_memory(fixed + tall_bytes):
-        require_memory(
-            fixed + min(line_bytes, tall_bytes), f"Even with its matrices on disk, {job}", "Allow it more."
-        )
-        strip = min(padded(output[1]) + LINE, LINE * int((usable_memory() - fixed) // line_bytes))
-    with method._scratch([*graph.arrays(), *inputs], directed=graph.directed, strip=strip) as scratch:
-        if strip:
-            scratch.require_space(
-                tall_bytes * (2 if method.checkpoint else 1) + 4 * output[0] * output[1], job
+    @contextmanager
+    def _placed(
+        self, graph: Graph, columns: int, output: tuple[int, int], small: float, *inputs: np.ndarray
+    ) -> Iterator[tuple[Any, Any]]:
+        """Yield a backend, and zeros for the output.
+
+        At its peak the job holds `columns` of tall matrices in all, and `small` bytes that cannot go to disk.
+        """
+        job, fixed = f"{self.name} on this graph", graph_bytes(graph) + small
+        tall_bytes, output_bytes = 4 * graph.n_nodes * columns, 4 * output[0] * output[1]
+        strip = 0 if self._cluster else _strip_width(job, fixed, graph.n_nodes, columns, output[1])
+        with self._scratch([*graph.arrays(), *inputs], directed=graph.directed, strip=strip) as scratch:
+            mapped = bool(strip) or not fits_in_memory(fixed + output_bytes)
+            if strip:
+                scratch.require_space(tall_bytes * (2 if self.checkpoint else 1) + output_bytes, job)
+                log.info(
+                    f"The matrices ({tall_bytes / 1e9:,.1f} GB) do not fit in memory, and go to {scratch.root}."
+                )
+            ops = self._backend(graph, scratch, strip)
+            if self._keeps_spread:
+                from nodefold.cluster.parts import SpreadVectors
+
+                yield ops, SpreadVectors(ops, output)
+                return
+            vectors = mapped_zeros(scratch.folder, *output) if mapped else np.zeros(output, np.float32)
+            with evicting(vectors):
+                yield ops, vectors
+
+    def _backend(self, graph: Graph, scratch: Scratch, strip: int) -> Any:
+        from nodefold.linalg.disk import DiskBackend
+        from nodefold.linalg.resumable import Resumable
+
+        if not self._cluster:
+            return Resumable(DiskBackend(scratch.folder, strip) if strip else open_backend(), scratch)
+        from nodefold.cluster.backend import ClusterBackend
+
+        require_memory(graph_bytes(graph), "Preparing this graph for a cluster", "Allow it more.")
+        if (needed := graph_bytes(graph) + _STRIPS * 4 * graph.n_nodes * LINE) > self._cluster.memory:
+            raise InputError(
+                f"Each worker holds the whole graph, and needs about {needed / 1e9:,.1f} GB; "
+                f"one has {self._cluster.memory / 1e9:,.1f} GB. Start fewer workers, with more memory each."
             )
-            log.info(
-                f"The matrices ({tall_bytes / 1e9:,.1f} GB) do not fit in memory, and go to {scratch.root}."
-            )
-        backend: Any = Resumable(DiskBackend(scratch.folder, strip) if strip else open_backend(), scratch)
-        vectors = mapped_zeros(scratch.folder, *output) if strip else np.zeros(output, np.float32)
-        with evicting(vectors):
-            yield backend, vectors
+        return ClusterBackend(self._cluster)
+
+    @contextmanager
+    def _writing_parts(self, folder: Any) -> Iterator[Callable[..., None]]:
+        """Run the body with its output left on the cluster. Yields the function that saves it."""
+        if self.client is None:
+            raise InputError("Parts are written by a cluster's workers. Give --scheduler, or client.")
+        if os.path.lexists(target := Path(folder).absolute()):
+            raise InputError(f"{folder} exists already. Parts need a new folder.")
+        check_writable(target)
+
+        def save(vectors: Any, ids: np.ndarray, parameters: dict[str, Any], reading: dict[str, Any]) -> None:
+            vectors.save(target, ids, method=self.name, parameters=parameters, reading=reading)
+
+        self.__dict__["_keeps_spread"] = True
+        try:
+            with self._running():
+                yield save
+        finally:
+            del self.__dict__["_keeps_spread"]
+
+
+def _strip_width(job: str, fixed: float, nodes: int, columns: int, dimensions: int) -> int:
+    """Return 0 if the matrices fit in memory, else the columns that a product can hold at a time."""
+    if fits_in_memory(fixed + 4 * nodes * columns):
+        return 0
+    line_bytes = _STRIPS * 4 * nodes * LINE
+    require_memory(
+        fixed + min(line_bytes, 4 * nodes * columns),
+        f"Even with its matrices on disk, {job}",
+        "Allow it more.",
+    )
+    return min(padded(dimensions) + LINE, LINE * int((usable_memory() - fixed) // line_bytes))

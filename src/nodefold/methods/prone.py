@@ -7,7 +7,7 @@ import numpy as np
 from nodefold.linalg import Backend, Tall, randomized_svd, sketch_width, unit_rows
 from nodefold.linalg.sparse import Csr, row_sums, scaled
 from nodefold.methods.estimator import estimator
-from nodefold.methods.factorisation import Factorisation
+from nodefold.methods.factorisation import Streaming
 from nodefold.methods.parameters import param
 from nodefold.methods.propagation import Propagating
 from nodefold.runtime import parallel_map
@@ -15,7 +15,7 @@ from nodefold.runtime.random import stream
 
 
 @estimator
-class ProNE(Propagating, Factorisation):
+class ProNE(Propagating, Streaming):
     """A sparse factorisation, then spectral propagation.
 
     The first stage is R = unit(U√Σ) from the randomized SVD of F, where on each edge
@@ -28,7 +28,6 @@ class ProNE(Propagating, Factorisation):
     """
 
     name = "prone"
-    _streams = True
 
     negative_exponent: float = param(
         0.75, "α, the power of a node's share as a negative.", low=-1.5, high=1.5

@@ -83,10 +83,10 @@ class SepNE(Landmarked):
     def _solve(self, rows: np.ndarray) -> np.ndarray:
         vectors = self._first.solve(rows, self.global_weight, self.regularisation, self.iterations)[0]
         if not self.smooth:
-            return vectors
+            return vectors.astype(np.float32)
         edges, vectors = self._adjacency[rows], unit_block(np, vectors)
         landmarks = pick_columns(edges, self._first.nodes) @ unit_block(np, self._first.phi)
-        return vectors + pick_columns(edges, rows) @ vectors + landmarks
+        return (vectors + pick_columns(edges, rows) @ vectors + landmarks).astype(np.float32)
 
     def _proximities(self, landmarks: np.ndarray) -> tuple[Proximity, Proximity]:
         if self.high_order != "arope":
@@ -135,4 +135,4 @@ class Nystrom(Landmarked):
         return [rows[part] for part in blocks(len(rows), 2**12)]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        return self._first.nystrom(rows)[0]
+        return self._first.nystrom(rows)[0].astype(np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nodefold.linalg import Backend, Tall, chebyshev_series
 from nodefold.linalg.rows import unit_block
-from nodefold.linalg.sparse import Csr, plus_identity, restricted, row_normalised
+from nodefold.linalg.sparse import Csr, pick_columns, plus_identity, restricted, row_normalised
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.random import stream
 
@@ -28,13 +28,17 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
     if not missing.any():
         return
     reached = np.bincount(components, known)[components] > 0
-    if (missing & reached).any():
-        spread_to_unreached(adjacency, vectors, known)
+    if len(nodes := np.flatnonzero(missing & reached)):
+        near = np.union1d(nodes, adjacency[nodes].indices)
+        spread_to_unreached(pick_columns(adjacency[near], near), local := vectors[near], known[near])
+        vectors[nodes] = local[~known[near]]
     if len(nodes := np.flatnonzero(missing & ~reached)):
         share, length = len(nodes) / (len(nodes) + reached.sum()), _usual_length(vectors, known)
-        target = vectors[:, -columns_apart(vectors.shape[1], share) :]
-        fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], target.shape[1], seed)
-        ops.write(ops.map_rows(lambda xp, block: block * length, fill), target, nodes)
+        columns = columns_apart(vectors.shape[1], share)
+        fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], columns, seed)
+        ops.write(
+            ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, vectors.shape[1] - columns
+        )
 
 
 def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
@@ -53,6 +57,8 @@ def in_tiny_components(components: np.ndarray, dimensions: int | None = None) ->
 
 def nonzero_rows(vectors: np.ndarray) -> np.ndarray:
     """Return a mask of the rows that are not all zero."""
+    if not isinstance(vectors, np.ndarray):  # They are on a cluster.
+        return vectors.nonzero.copy()
     mask = vectors[:, 0] != 0
     doubtful = np.flatnonzero(~mask)
     for part in blocks(len(doubtful), 2**14):

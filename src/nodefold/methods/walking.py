@@ -1,10 +1,12 @@
 """Random walks with the users' ids, and the parameters that define them."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nodefold.cluster import connected
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import require_rows
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from nodefold.walks import Walker
 
 MAX_WALK_LENGTH = 100_000
-_TASK_VISITS, _BATCH_VISITS = 2**17, 2**21
+_TASK_VISITS, _BATCH_TASKS = 2**17, 32
 
 
 @estimator
@@ -59,6 +61,7 @@ class WalkSettings(BiasedWalking):
     """The parameters of `random_walks`."""
 
     name = "walks"
+    _uses_cluster = True
 
 
 class Walks:
@@ -81,17 +84,18 @@ class Walks:
 
     def batches(self) -> Iterator[np.ndarray]:
         """Yield matrices with a walk to a row, as positions in `ids`. −1 follows a walk that stopped."""
-        length, key = self._settings.walk_length, stream(self._settings.seed, 10)
-
-        def draw(first: int) -> np.ndarray:
-            numbers = range(first, min(first + per_task, len(self)))
-            return self._walker.walks(self._starts, numbers, length, key)[:, :-1]
-
-        per_task = 1 + _TASK_VISITS // length
-        firsts = range(0, len(self), per_task)
-        for some in blocks(len(firsts), _BATCH_VISITS // _TASK_VISITS):
-            with threads(self._settings.workers):
-                drawn = parallel_map(draw, firsts[some])
+        settings, per_task = self._settings, 1 + _TASK_VISITS // self._settings.walk_length
+        draw = partial(_draw, self._walker, self._starts, settings.walk_length, stream(settings.seed, 10))
+        with connected(settings.client) as cluster:
+            if cluster:
+                yield from cluster.map(draw, blocks(len(self), 8 * per_task))
+                return
+        for batch in range(0, len(self), _BATCH_TASKS * per_task):
+            firsts = range(batch, min(batch + _BATCH_TASKS * per_task, len(self)), per_task)
+            with threads(settings.workers):
+                drawn = parallel_map(
+                    draw, [slice(first, min(first + per_task, len(self))) for first in firsts]
+                )
             yield from drawn
 
     def save(self, path: Any) -> None:
@@ -100,6 +104,10 @@ class Walks:
 
         with phase("walks", len(self)) as advance:
             write_walks(path, self.ids, self.batches(), advance)
+
+
+def _draw(walker: "Walker", starts: np.ndarray, length: int, key: int, numbers: slice) -> np.ndarray:
+    return walker.walks(starts, range(numbers.start, numbers.stop), length, key)[:, :-1]
 
 
 def random_walks(graph: Any, nodes: Iterable[Any] | None = None, **parameters: Any) -> Walks:

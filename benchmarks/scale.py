@@ -1,0 +1,138 @@
+"""ProNE by size: in memory, under a budget, and on a cluster. Linux only. Each run has a process of its own."""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from cache import cache_folder
+from generate import HeavyTailed
+from time_fit import peak_megabytes
+
+import nodefold as nf
+from nodefold.runtime import blocks
+from nodefold.runtime.limits import budget, parse_size
+from nodefold.runtime.mapped import evicting
+
+
+def graph_file(nodes: int) -> Path:
+    return HeavyTailed(nodes, 5 * nodes).file()
+
+
+def one_machine(nodes: int, memory: str | None, cgroup: Path | None) -> dict:
+    """Read, fit and save, as the command line does."""
+    if cgroup:
+        (cgroup / "cgroup.procs").write_text(str(os.getpid()))
+    nf.embed(graph_file(1000), "prone")
+    with budget(memory):
+        graph = nf.read_graph(graph_file(nodes))
+    reading, before, started = peak_megabytes(), psutil.Process().io_counters(), time.perf_counter()
+    embedding = nf.embed(graph, "prone", memory=memory)
+    seconds, after = time.perf_counter() - started, psutil.Process().io_counters()
+    if memory:
+        with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder:
+            embedding.save(Path(folder, "vectors.parquet"))
+    digest = hashlib.sha256()
+    with evicting(embedding.vectors):
+        for rows in blocks(nodes, 2**14):
+            digest.update(embedding.vectors[rows].data)
+    return {
+        "seconds": round(seconds, 1),
+        "peak MB reading": round(reading),
+        "peak MB": round(peak_megabytes()),
+        "GB read": round((after.read_chars - before.read_chars) / 1e9, 1),
+        "GB written": round((after.write_chars - before.write_chars) / 1e9, 1),
+        "GB read from disk": round((after.read_bytes - before.read_bytes) / 1e9, 1),
+        "sha256": digest.hexdigest()[:12],
+    }
+
+
+def disk_rates(size: int = 2**32) -> dict:
+    chunk = os.urandom(2**24)
+    with tempfile.TemporaryFile(dir=cache_folder("scratch"), buffering=0) as file:
+        started = time.perf_counter()
+        for _ in range(size // len(chunk)):
+            file.write(chunk)
+        os.fsync(file.fileno())
+        written = time.perf_counter()
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        file.seek(0)
+        while file.read(len(chunk)):
+            pass
+        rates = {
+            "write GB/s": size / (written - started),
+            "read GB/s": size / (time.perf_counter() - written),
+        }
+    return {name: round(rate / 1e9, 2) for name, rate in rates.items()}
+
+
+def on_cluster(nodes: int, method: str, workers: int, memory: str | None) -> dict:
+    """With `memory` for each worker, they write parts. Without, the vectors are gathered and timed beside threads."""
+    from distributed import Client, LocalCluster
+
+    graph, results = nf.read_graph(graph_file(nodes)), {}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "memory_limit": parse_size(memory) if memory else 0,
+    }
+    with (
+        LocalCluster(workers, threads_per_worker=1, silence_logs=40, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        for place, given in {
+            "cluster": {"client": client},
+            **({} if memory else {"threads": {"workers": workers}}),
+        }.items():
+            nf.embed(graph_file(10_000), method, **given)
+            sent, started = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
+            if memory:
+                with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder:
+                    nf.ProNE(dimensions=512, **given).write_parts(graph, Path(folder, "parts"))
+                    results["GB of vectors"] = round(4 * 512 * nodes / 1e9, 2)
+            else:
+                nf.embed(graph, method, **given)
+            results[f"seconds, {place}"] = round(time.perf_counter() - started, 1)
+            results.setdefault(
+                "GB exchanged", round((psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent) / 1e9, 2)
+            )
+    return results
+
+
+RUNS = {
+    "disk": lambda options: disk_rates(),
+    "memory": lambda options: one_machine(options.nodes, None, None),
+    "budget": lambda options: one_machine(options.nodes, options.memory, options.cgroup),
+    "cluster-prone": lambda options: on_cluster(options.nodes, "prone", options.workers, None),
+    "cluster-sepne": lambda options: on_cluster(options.nodes, "sepne", options.workers, None),
+    "cluster-parts": lambda options: on_cluster(options.nodes, "prone", options.workers, options.memory),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", choices=RUNS)
+    parser.add_argument("--nodes", type=int, default=1_000_000)
+    parser.add_argument("--memory", default="6GB", help="the budget, or each worker's limit")
+    parser.add_argument("--workers", type=int, default=2, help="worker processes of one thread each")
+    parser.add_argument(
+        "--cgroup", type=Path, help="a control group to join, whose limit denies the page cache"
+    )
+    arguments = parser.parse_args()
+    # Generated apart, so that it is not in this process's peak.
+    subprocess.run(
+        [
+            sys.executable,
+            Path(__file__).with_name("generate.py"),
+            str(arguments.nodes),
+            str(5 * arguments.nodes),
+        ],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
+    print(arguments.run, arguments.nodes, json.dumps(RUNS[arguments.run](arguments)))

@@ -1,0 +1,167 @@
+"""The backend that spreads tall matrices over a cluster's workers.
+
+Products want whole columns and everything else wants whole rows, so a matrix is held as strips of columns
+or as blocks of rows. It is exchanged between the two only when the next operation needs the other.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from nodefold.cluster import worker
+from nodefold.cluster.session import Cluster
+from nodefold.linalg.cpu import CpuBackend, CpuOperator
+from nodefold.runtime import blocks
+from nodefold.runtime.buffers import LINE, padded
+from nodefold.runtime.progress import advancer
+
+_MOST_BLOCK_ROWS = 2**18
+_STRIPS_IN_MEMORY = 8  # A filter holds three, beside the tiles being exchanged.
+_ALL = slice(None)
+
+
+class ClusterTall:
+    def __init__(self, shape: tuple[int, int], by_rows: Any = None, by_columns: Any = None) -> None:
+        self.shape, self.by_rows, self.by_columns = shape, by_rows, by_columns
+
+
+class ClusterBackend:
+    """See `Backend`."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self._sent: dict[tuple[int, int], tuple[str, np.ndarray]] = {}
+
+    def row_blocks(self, rows: int) -> list[slice]:
+        threads = self.cluster.threads
+        most = min(_MOST_BLOCK_ROWS, self.cluster.memory / 2**15)
+        return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
+
+    def operator(self, matrix: Any) -> CpuOperator:
+        operator = CpuOperator(matrix)
+        operator.arrays = tuple(map(self._name_of, operator.arrays))
+        return operator
+
+    def tall(self, array: np.ndarray) -> ClusterTall:
+        return self._on_blocks("tall", array.shape, lambda rows: [np.array(array[rows], np.float32)])
+
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> ClusterTall:
+        keys = rows if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
+        return self._on_blocks("random", (len(keys), columns), lambda block: [keys[block], columns, seed])
+
+    def product(self, operator: Any, x: Any) -> ClusterTall:
+        return self._on_strips("product", operator, None, x)
+
+    def filter(self, operator: Any, series: Sequence[float], x: Any) -> ClusterTall:
+        return self._on_strips("filter", operator, list(series), x)
+
+    def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
+        partial_sums = self._on_blocks("gram", x.shape, lambda rows: [x, y], precise=precise).by_rows
+        return reduce(np.add, self.cluster.results(partial_sums))
+
+    def times(self, x: Any, small: np.ndarray) -> ClusterTall:
+        return self._on_blocks("times", (x.shape[0], small.shape[1]), lambda rows: [x, small])
+
+    def map_rows(self, function: Callable[..., Any], *inputs: Any) -> ClusterTall:
+        local = CpuBackend()
+        first_rows = [x[:1] if isinstance(x, np.ndarray) else local.random(1, x.shape[1], 0) for x in inputs]
+        with np.errstate(all="ignore"):
+            shape = (inputs[0].shape[0], local.map_rows(function, *first_rows).shape[1])
+
+        def arguments(rows: slice) -> list[Any]:
+            return [
+                function,
+                *(x[rows].astype(np.float32) if isinstance(x, np.ndarray) else x for x in inputs),
+            ]
+
+        return self._on_blocks("map_rows", shape, arguments)
+
+    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+        rows = np.arange(x.shape[0]) if rows is None else rows
+        places = [
+            np.flatnonzero((block.start <= rows) & (rows < block.stop))
+            for block in self.row_blocks(x.shape[0])
+        ]
+        wanted = iter(places)
+        picked = self._on_blocks(
+            "gather", x.shape, lambda block: [x, rows[next(wanted)] - block.start]
+        ).by_rows
+        out = np.empty((len(rows), x.shape[1]), np.float32)
+        for here, values in zip(places, self.cluster.results(picked), strict=True):
+            out[here] = values
+        return out
+
+    def write(self, x: Any, destination: Any, rows: np.ndarray, first_column: int = 0) -> None:
+        columns = slice(first_column, first_column + x.shape[1])
+        if not isinstance(destination, np.ndarray):
+            destination.place(x, rows, columns)
+            return
+        for block, values in zip(
+            self.row_blocks(x.shape[0]), self.cluster.results(self.blocks_of(x)), strict=True
+        ):
+            destination[rows[block], columns] = values[:, : x.shape[1]]
+
+    def blocks_of(self, x: ClusterTall) -> list[Any]:
+        if x.by_rows is None:
+            x.by_rows = self._exchanged(
+                x.by_columns, [(rows, _ALL) for rows in self.row_blocks(x.shape[0])], 1
+            )
+        return x.by_rows
+
+    def _strips_of(self, x: ClusterTall) -> list[Any]:
+        if x.by_columns is None:
+            lines = padded(x.shape[1]) // LINE
+            for_memory = 4 * x.shape[0] * x.shape[1] * _STRIPS_IN_MEMORY / self.cluster.memory
+            count = min(lines, self.cluster.threads * max(1, math.ceil(for_memory)))
+            cuts = [
+                (_ALL, slice(LINE * part[0], LINE * (part[-1] + 1)))
+                for part in np.array_split(range(lines), count)
+            ]
+            x.by_columns = self._exchanged(x.by_rows, cuts, 0)
+        return x.by_columns
+
+    def _exchanged(self, pieces: list[Any], cuts: list[tuple[slice, slice]], axis: int) -> list[Any]:
+        """Cut each piece where it lies, and join the tiles of each cut on one worker."""
+        submit, joined = self.cluster.submit, []
+        for number, where in enumerate(cuts):
+            tiles = [submit(worker.cut, piece, *where, near=home) for home, piece in enumerate(pieces)]
+            joined.append(submit(worker.join, axis, *tiles, near=number))
+        return joined
+
+    def _on_strips(
+        self, operation: str, operator: Any, series: list[float] | None, x: ClusterTall
+    ) -> ClusterTall:
+        strips = [
+            self.cluster.submit(worker.on_strip, operation, operator, series, strip, near=number)
+            for number, strip in enumerate(self._strips_of(x))
+        ]
+        self.cluster.wait(strips)  # Or later operations would queue up, and hold their inputs.
+        advancer()(len(series) - 1 if series else 1)
+        return ClusterTall((operator.shape[0], x.shape[1]), by_columns=strips)
+
+    def _on_blocks(
+        self, operation: str, shape: tuple[int, ...], arguments: Callable[[slice], list[Any]], **options: Any
+    ) -> ClusterTall:
+        futures = []
+        for number, rows in enumerate(self.row_blocks(shape[0])):
+            given = arguments(rows)
+            widths = [x.shape[1] if isinstance(x, ClusterTall) else None for x in given]
+            given = [self.blocks_of(x)[number] if isinstance(x, ClusterTall) else x for x in given]
+            with warnings.catch_warnings():
+                # Data in a task, unlike scattered data, outlives the worker that holds it.
+                warnings.filterwarnings("ignore", "Sending large graph")
+                futures.append(
+                    self.cluster.submit(worker.on_block, operation, options, widths, *given, near=number)
+                )
+        return ClusterTall((shape[0], shape[1]), by_rows=futures)
+
+    def _name_of(self, array: np.ndarray) -> str:
+        """Share an array, unless it was shared before: operators often have the same indices."""
+        key = (array.ctypes.data, array.nbytes)
+        if key not in self._sent:
+            self._sent[key] = (self.cluster.share(array), array)  # Held, so that its address is not reused.
+        return self._sent[key][0]

@@ -1,0 +1,127 @@
+"""A connection to a scheduler, and the values that each of its workers is sent once."""
+
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from nodefold import __version__
+from nodefold.errors import InputError
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
+_TASKS_AHEAD = 3  # For each of the workers' threads.
+
+
+@contextmanager
+def connected(client: Any) -> Iterator["Cluster | None"]:
+    """Yield the cluster of a Dask client or a scheduler's address, or None for None."""
+    if client is None:
+        yield None
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            'A cluster needs Dask. From a clone of nodefold, run: pip install ".[cluster]"'
+        ) from None
+    with ExitStack() as stack:
+        if isinstance(client, str):
+            try:
+                client = distributed.Client(client, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"No Dask scheduler answers at {client}: {error}") from None
+            stack.callback(client.close)
+        elif not isinstance(client, distributed.Client):
+            raise InputError(f"client must be a Dask Client or a scheduler's address, not {client!r}.")
+        cluster = Cluster(client)
+        stack.callback(cluster.forget)
+        try:
+            yield cluster
+        except distributed.KilledWorker as error:
+            raise InputError(
+                f"Workers kept dying on one task, most likely for lack of memory. {error}"
+            ) from None
+
+
+class Cluster:
+    """Dask reruns the tasks of a worker that dies. All are deterministic, so the result is the same."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._names = client, list[str]()
+        self._await_workers()
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        self.addresses = sorted(workers)
+        self.threads = sum(worker["nthreads"] for worker in workers.values())
+        self.memory = min(worker["memory_limit"] or float("inf") for worker in workers.values())
+        for address, found in client.run(
+            eval, "__import__('nodefold').__version__", on_error="return"
+        ).items():
+            if found != __version__:
+                raise InputError(
+                    f"The worker {address} needs nodefold {__version__}, and answered: {found!r}"
+                )
+
+    def share(self, value: Any) -> str:
+        """Send a value to every worker, now or when it joins. Return the name by which tasks get it."""
+        from nodefold.cluster.worker import Held
+
+        self._names.append(name := f"nodefold-{uuid.uuid4().hex}")
+        self._client.register_plugin(Held(value), name=name)
+        return name
+
+    def forget(self) -> None:
+        for name in self._names:
+            with suppress(OSError, ValueError):
+                self._client.unregister_worker_plugin(name)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> Any:
+        """Return a future. Tasks with the same `near` prefer the same worker."""
+        from nodefold.cluster.worker import run_task
+
+        address = None if near is None else [self.addresses[near % len(self.addresses)]]
+        key = f"{getattr(function, '__name__', 'task').strip('_')}-{uuid.uuid4().hex}"
+        options = {"key": key, "workers": address, "allow_other_workers": near is not None}
+        return self._client.submit(run_task, function, *arguments, **options)
+
+    def wait(self, futures: list[Any]) -> None:
+        """Wait until tasks are done, leaving their results on the workers."""
+        import distributed
+
+        while True:
+            try:
+                with self._client.as_current():
+                    distributed.wait(futures, timeout=_CONNECT_SECONDS)
+                break
+            except TimeoutError:
+                self._await_workers()
+        for future in futures:
+            if future.status != "finished":
+                future.result()
+
+    def results(self, futures: Iterable[Any]) -> Iterator[Any]:
+        """Yield results in order. Futures are drawn from `futures` only a little ahead, which bounds memory."""
+        pending: deque[Any] = deque()
+        for future in futures:
+            pending.append(future)
+            if len(pending) > _TASKS_AHEAD * self.threads:
+                yield self._result(pending.popleft())
+        while pending:
+            yield self._result(pending.popleft())
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
+        """Yield `function` of each task, in order. The function, with all that it holds, is sent once."""
+        from nodefold.cluster.worker import call_shared
+
+        name = self.share(function)
+        return self.results(self.submit(call_shared, name, task) for task in tasks)
+
+    def _result(self, future: Any) -> Any:
+        self.wait([future])
+        return future.result()
+
+    def _await_workers(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler has had no worker for {_WORKER_SECONDS} seconds.") from None
