@@ -61,7 +61,7 @@ class ClusterBackend:
 
     def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
         partial_sums = self._on_blocks("gram", x.shape, lambda rows: [x, y], precise=precise).by_rows
-        return reduce(np.add, self.cluster.results(partial_sums))
+        return reduce(np.add, self.cluster.results(future for (future,) in partial_sums))
 
     def times(self, x: Any, small: np.ndarray) -> ClusterTall:
         return self._on_blocks("times", (x.shape[0], small.shape[1]), lambda rows: [x, small])
@@ -91,7 +91,7 @@ class ClusterBackend:
             "gather", x.shape, lambda block: [x, rows[next(wanted)] - block.start]
         ).by_rows
         out = np.empty((len(rows), x.shape[1]), np.float32)
-        for here, values in zip(places, self.cluster.results(picked), strict=True):
+        for here, values in zip(places, self.cluster.results(future for (future,) in picked), strict=True):
             out[here] = values
         return out
 
@@ -100,16 +100,17 @@ class ClusterBackend:
         if not isinstance(destination, np.ndarray):
             destination.place(x, rows, columns)
             return
-        for block, values in zip(
-            self.row_blocks(x.shape[0]), self.cluster.results(self.blocks_of(x)), strict=True
-        ):
-            destination[rows[block], columns] = values[:, : x.shape[1]]
+        for block, tiles in zip(self.row_blocks(x.shape[0]), self.blocks_of(x), strict=True):
+            start = first_column
+            for tile in self.cluster.results(tiles):
+                tile = tile[:, : columns.stop - start]
+                destination[rows[block], start : start + tile.shape[1]] = tile
+                start += tile.shape[1]
 
-    def blocks_of(self, x: ClusterTall) -> list[Any]:
+    def blocks_of(self, x: ClusterTall) -> list[list[Any]]:
+        """Return each block of rows as its tiles, from left to right."""
         if x.by_rows is None:
-            x.by_rows = self._exchanged(
-                x.by_columns, [(rows, _ALL) for rows in self.row_blocks(x.shape[0])], 1
-            )
+            x.by_rows = [self._cut(x.by_columns, rows, _ALL) for rows in self.row_blocks(x.shape[0])]
         return x.by_rows
 
     def _strips_of(self, x: ClusterTall) -> list[Any]:
@@ -121,16 +122,19 @@ class ClusterBackend:
                 (_ALL, slice(LINE * part[0], LINE * (part[-1] + 1)))
                 for part in np.array_split(range(lines), count)
             ]
-            x.by_columns = self._exchanged(x.by_rows, cuts, 0)
+            whole_rows = [block for (block,) in x.by_rows]
+            x.by_columns = [
+                self.cluster.submit(worker.stack, *self._cut(whole_rows, *where), near=number)
+                for number, where in enumerate(cuts)
+            ]
         return x.by_columns
 
-    def _exchanged(self, pieces: list[Any], cuts: list[tuple[slice, slice]], axis: int) -> list[Any]:
-        """Cut each piece where it lies, and join the tiles of each cut on one worker."""
-        submit, joined = self.cluster.submit, []
-        for number, where in enumerate(cuts):
-            tiles = [submit(worker.cut, piece, *where, near=home) for home, piece in enumerate(pieces)]
-            joined.append(submit(worker.join, axis, *tiles, near=number))
-        return joined
+    def _cut(self, pieces: list[Any], rows: slice, columns: slice) -> list[Any]:
+        """Cut each piece where it lies, so that only the tile travels."""
+        return [
+            self.cluster.submit(worker.cut, piece, rows, columns, near=home)
+            for home, piece in enumerate(pieces)
+        ]
 
     def _on_strips(
         self, operation: str, operator: Any, series: list[float] | None, x: ClusterTall
@@ -157,7 +161,7 @@ class ClusterBackend:
                 futures.append(
                     self.cluster.submit(worker.on_block, operation, options, widths, *given, near=number)
                 )
-        return ClusterTall((shape[0], shape[1]), by_rows=futures)
+        return ClusterTall((shape[0], shape[1]), by_rows=[[future] for future in futures])
 
     def _name_of(self, array: np.ndarray) -> str:
         """Share an array, unless it was shared before: operators often have the same indices."""

@@ -29,7 +29,7 @@ class CpuTall:
         self.values = storage[:, :columns]
         self.shape = (len(storage), columns)
 
-    def read(self, rows: slice) -> np.ndarray:
+    def read(self, rows: slice | np.ndarray) -> np.ndarray:
         return self.values[rows]
 
     def fill(self, rows: slice, fill: Callable[[np.ndarray], Any]) -> None:
@@ -125,7 +125,7 @@ class CpuBackend:
         return out, _summed(parallel_map(lambda group: _summed(map(terms, group)), groups))
 
     def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
-        return x.values.copy() if rows is None else x.values[rows]
+        return x.read(slice(None)).copy() if rows is None else x.read(rows)
 
     def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
         self._spare.clear()  # The destination's pages are about to be faulted in.

@@ -24,7 +24,7 @@ _OPERATIONAL = ("workers", "memory", "scratch", "checkpoint", "client")
 Class = TypeVar("Class", bound=type)
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(param,))
+@dataclass_transform(kw_only_default=True, eq_default=False)
 def estimator(cls: Class) -> Class:
     """Turn a class's `param` fields into keyword parameters, stored as given."""
     return dataclass(kw_only=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
