@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from nodefold.linalg.cpu_kernels import multiply_rows
-from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.progress import advancer
 from nodefold.runtime.random import fill_random
 from nodefold.runtime.scratch import read_into
 
 _BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
-_EDGES_PER_TASK = 2**15
+_FEWEST_EDGES, _MOST_EDGES = 2**13, 2**17  # In one task.
 _GRAM_TASKS = 256  # Bounds the partial sums held at once.
 
 
@@ -48,8 +48,9 @@ class CpuOperator:
             np.require(matrix.data, np.float32, ["C", "W"]),
         )
         work = indptr + np.arange(len(indptr))
-        tasks = -(-int(work[-1]) // _EDGES_PER_TASK)
-        tasks += tasks > 1 and tasks % 2  # Or one thread would finish a small product alone.
+        # Rows do not affect one another, so these cuts alone may follow the number of workers.
+        workers = min(current_workers(), 1 + int(work[-1]) // _FEWEST_EDGES)
+        tasks = workers * -(-int(work[-1]) // (workers * _MOST_EDGES))
         cuts = np.searchsorted(work, np.linspace(0, work[-1], tasks, endpoint=False))
         self.runs = list(pairwise([*np.unique(cuts).tolist(), matrix.shape[0]]))
 
