@@ -78,6 +78,11 @@ class Embedding:
         origin = f", by {self.method}" if self.method else ""
         return f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>"
 
+    def _repr_html_(self) -> str:
+        from nodefold.preview import preview_of
+
+        return preview_of(self)
+
     def most_similar(self, node: Any, k: int = 10) -> list[tuple[Any, float]]:
         """Return up to `k` other nodes as (id, cosine), nearest first.
 

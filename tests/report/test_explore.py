@@ -57,7 +57,7 @@ def test_groups_go_by_the_commonest_label_and_rare_ones_are_pooled(blobs, caplog
     sizes = [(group.name, len(group.rows)) for group in groups]
     assert [sizes[0], *sizes[-2:]] == [("common", 50), ("(13 more)", 13), ("(no label)", 520)]
     assert len({group.colour for group in groups}) == len(groups)
-    assert "1 of the nodes in the labels" in caplog.text
+    assert "1 has no vector: ghost" in caplog.text
 
 
 def test_bipartite_ids_are_shown_with_their_side():
@@ -103,9 +103,9 @@ def test_without_the_plot_extra_there_is_still_a_page(blobs, monkeypatch, caplog
     ("vectors", "options", "message"),
     [
         (np.zeros((2, 2)), {}, "nothing to map"),
-        ([[1, 0], [np.nan, 1]], {}, "NaN"),
-        (np.eye(2), {"labels": {"x": 1}}, "labels match no node"),
-        (np.eye(2), {"names": {}}, "names match no node"),
+        ([[1, 0], [np.nan, 1]], {}, "not finite"),
+        (np.eye(2), {"labels": {"x": 1}}, "labels share no id"),
+        (np.eye(2), {"labels": {}}, "labels are empty"),
         (np.eye(2), {"layout": "umap"}, "layout must be one of"),
         (np.eye(2), {"k": 0}, "k must be at least 1"),
     ],

@@ -18,6 +18,7 @@ COMMANDS = {
     "info": "Show what is read from a graph file.",
     "enhance": "Improve any tool's vectors by propagating them over the graph.",
     "communities": "Write the community of each node.",
+    "explore": "Write a map of the vectors, as a page or a picture.",
     "walks": "Write random walks.",
     "evaluate": "Score vectors.",
 }

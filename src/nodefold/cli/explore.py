@@ -2,26 +2,25 @@
 
 from argparse import ArgumentParser
 
-from nodefold.cli import flags
+from nodefold.cli import flags, rankings
 from nodefold.cli.reports import print_json
-from nodefold.io import load
 from nodefold.report import check_map_destination
 from nodefold.report.survey import Surveyor
 from nodefold.runtime import log
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
-    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+    rankings.add_vectors(parser)
     flags.add_output(parser, "page (.html) or picture (.png, .svg, .pdf)")
     flags.add_labels(parser, "--labels")
-    parser.add_argument("--names", metavar="FILE", help="A table of node and display name.")
+    rankings.add_names(parser)
     flags.add_json(parser)
     flags.add_fields(parser, Surveyor, "parameters")
     options = parser.parse_intermixed_args(words)
     check_map_destination(options.output, inputs=[options.vectors, options.labels, options.names])
     surveyor = Surveyor(**flags.given_fields(options, Surveyor))
     labels = flags.labels_from(options) if options.labels else None
-    found = surveyor.survey(load(options.vectors), labels, options.names)
+    found = surveyor.survey(options.vectors, labels, rankings.names_from(options))
     found.save(options.output)
     log.info(f"Wrote a map of {found.title} to {options.output}. {found.notes[0]}")
     if options.json:

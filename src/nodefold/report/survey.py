@@ -1,6 +1,5 @@
 """From vectors, labels and names to a map."""
 
-import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,14 +7,14 @@ import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.evaluation.labelled import as_embedding, as_pairs, require_finite
-from nodefold.ids import find_rows, printed, printed_forms
-from nodefold.io import read_labels
+from nodefold.evaluation.labelled import as_pairs
+from nodefold.ids import as_ids, printed_forms
 from nodefold.methods.parameters import checked_values, param
 from nodefold.report.groups import communities_among
 from nodefold.report.layout import LAYOUTS, chosen_layout, lay_out
 from nodefold.report.node_map import NodeMap
 from nodefold.runtime import log, threads
+from nodefold.tasks.inputs import display_names, finite_embedding, shared_rows, without_vectors
 
 
 @dataclass(kw_only=True)
@@ -35,14 +34,14 @@ class Surveyor:
         checked_values(self)
         self._layout = chosen_layout(self.layout)
 
-    def survey(self, embedding: Embedding, labels: Any = None, names: Any = None) -> NodeMap:
+    def survey(self, source: Any, labels: Any = None, names: Any = None) -> NodeMap:
         from nodefold.tasks.neighbours import directions
 
-        random = np.random.default_rng(self.seed)
+        embedding, random = finite_embedding(source), np.random.default_rng(self.seed)
         rows, notes = self._rows_to_show(embedding, random)
         shown = Embedding(embedding.ids[rows], embedding.vectors[rows], embedding.method)
-        titles = _titles(embedding, rows, names)
-        given = None if labels is None else _texts_of(embedding, rows, labels, "labels")
+        titles = _titles(embedding.ids, rows, names)
+        given = None if labels is None else _labels_of(embedding.ids, rows, labels)
         units, sample = directions(shown.vectors), _at_most(self.sample, len(rows), random)
         with threads(self.workers):
             positions, layout = lay_out(units, sample, self._layout, self.seed)
@@ -54,7 +53,6 @@ class Surveyor:
     def _rows_to_show(
         self, embedding: Embedding, random: np.random.Generator
     ) -> tuple[np.ndarray, list[str]]:
-        require_finite(embedding.vectors, embedding.ids)
         rows, notes = np.flatnonzero(~embedding.isolated), []
         if not len(rows):
             raise InputError("There is nothing to map: no node has a non-zero vector.")
@@ -81,36 +79,26 @@ def explore(embedding: Any, labels: Any = None, *, names: Any = None, **paramete
     >>> found.ids.tolist(), found.positions.shape, found.labels
     (['a', 'b'], (2, 2), [['red'], []])
     """
-    return Surveyor(**parameters).survey(as_embedding(embedding), labels, names)
+    return Surveyor(**parameters).survey(embedding, labels, names)
 
 
 def _at_most(limit: int, count: int, random: np.random.Generator) -> np.ndarray:
     return np.arange(count) if count <= limit else np.sort(random.choice(count, limit, replace=False))
 
 
-def _titles(embedding: Embedding, rows: np.ndarray, names: Any) -> list[str]:
-    ids = printed_forms(embedding.ids[rows])
-    if names is None:
-        return ids
-    if isinstance(names, str | os.PathLike):
-        names = read_labels(names, multi_label=False)
-    return [
-        own[0] if own else node
-        for node, own in zip(ids, _texts_of(embedding, rows, names, "names"), strict=True)
-    ]
+def _titles(ids: np.ndarray, rows: np.ndarray, names: Any) -> list[str]:
+    given = display_names(ids, names) or [None] * len(ids)
+    return [given[row] or node for row, node in zip(rows.tolist(), printed_forms(ids[rows]), strict=True)]
 
 
-def _texts_of(embedding: Embedding, rows: np.ndarray, source: Any, what: str) -> list[list[str]]:
-    """Return the labels or names of each of `rows`."""
-    nodes, texts = as_pairs(source)
-    found = find_rows(embedding.ids, nodes)
-    if (found < 0).all():
-        example = f"They have ids like {printed(nodes[0])}" if nodes else "They are empty"
-        raise InputError(
-            f"The {what} match no node. {example}; the vectors have {printed(embedding.ids[0])}."
-        )
-    if unmatched := len({printed(nodes[at]) for at in np.flatnonzero(found < 0)}):
-        log.warning(f"There is no vector for {unmatched:,} of the nodes in the {what}.")
+def _labels_of(ids: np.ndarray, rows: np.ndarray, labels: Any) -> list[list[str]]:
+    nodes, texts = as_pairs(labels)
+    if not nodes:
+        raise InputError("The labels are empty. Leave them out to colour by community.")
+    wanted = as_ids(nodes)
+    found = shared_rows(ids, wanted, "The vectors and the labels")
+    if unmatched := list(dict.fromkeys(wanted[found < 0].tolist())):
+        log.warning(f"Of the labelled nodes, {without_vectors(as_ids(unmatched))}")
     of_row: dict[int, list[str]] = {}
     for row, text in dict.fromkeys(zip(found.tolist(), texts, strict=True)):
         of_row.setdefault(row, []).append(text)
