@@ -215,7 +215,6 @@ def test_a_bad_row_far_down_is_named_by_its_line(read, preamble, row):
         ("source,target\n", "no rows"),
         ("a,b\nc\nb,d\n", "line 2"),
         ("0,1,2,3\n0,1,1,0\n1,0,0,1\n1,0,0,1\n0,1,1,0\n", "adjacency matrix"),
-        ('"a" "b" "c"\n"a" 0 1 1\n"b" 1 0 0\n"c" 1 0 0\n', "adjacency matrix"),
         ("#old 1\n1 2\n#N/A 3\n3 4\n", "line 3.*comment or data"),
         (",p,q,r\nx,0,1,1\ny,1,0,1\n", "adjacency matrix"),
         ("a\nb,c\nc,d\n", "line 2"),

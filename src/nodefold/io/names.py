@@ -1,6 +1,7 @@
 """What the name of a column says about it."""
 
 import functools
+import itertools
 import re
 
 
@@ -10,9 +11,9 @@ def _words(text: str) -> frozenset[str]:
 
 _SOURCES, _TARGETS = _words("source src from"), _words("target tgt trg dst dest destination to")
 # These name the ends only where no better pair does: `start` and `end` are as often times.
-_LESSER_SOURCES = _words("start head u origin sender caller follower citing parent")
+_LESSER_SOURCES = _words("start head u origin orig sender payer caller follower citing parent subject")
 _LESSER_TARGETS = _words(
-    "end tail v receiver recipient callee followee followed cited child destination dest"
+    "end tail v receiver recipient payee callee followee followed cited child destination dest object"
 )
 WEIGHTS = _words("weight weights score count rating value")
 LABELS = _words("label labels class classes category group community cluster y")
@@ -26,16 +27,18 @@ _FILLERS = NODES | _words("idx index key no num number code symbol identifier")
 _ROLES = _SOURCES | _TARGETS | _LESSER_SOURCES | _LESSER_TARGETS | _words("first second left right other")
 _TIMES = _words("time timestamp ts date datetime year month day hour created updated start end since at")
 _COSTS = _words("distance dist cost length p pval pvalue padj q qvalue fdr e evalue error")
-_ROW_NUMBERS = {(), ("index",), ("row",), ("unnamed", "0"), ("edge", "id"), ("row", "id")}
-_PEOPLE = _words(
-    "user customer client person people member author actor student employee player reader buyer"
-)
+_ROW_NUMBERS = {(), ("index",), ("row",), ("level", "0"), ("edge", "id"), ("row", "id")}
+_USERS = _words("user customer visitor reviewer buyer")
+# Nodes that say nothing of sides, since an account may be a user and a card an account.
+_PLACES = _words("account acct address addr wallet ip phone email url domain station airport")
+_PEOPLE = _USERS | _words("client person people member author actor student employee player reader")
 _THINGS = _words(
     "item product movie film book song track artist album game app video article paper document doc page "
     "post tag hashtag word term topic keyword category genre venue event group company business store "
     "merchant restaurant course project skill job location drug compound chemical gene protein disease "
-    "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist"
+    "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist asin isbn"
 )
+_MOST_NAMES = 200  # Every pair of them is tried.
 
 
 @functools.lru_cache(4096)
@@ -76,7 +79,8 @@ def _has_role(name: str, roles: frozenset[str]) -> bool:
 def is_numbered_node(name: str) -> bool:
     """Tell whether the name is like `node1`, `id_2` or `gene_a`."""
     *before, last = words(name) or [""]
-    return last in ("0", "1", "2", "a", "b") and bool(before) and (is_kind(name) or set(before) <= NODES)
+    is_node = is_kind(name) or set(before) <= NODES or before[-1] == "interactor"
+    return last in ("0", "1", "2", "a", "b") and bool(before) and is_node
 
 
 def is_weight(name: str) -> bool:
@@ -93,7 +97,11 @@ def is_cost(name: str) -> bool:
 
 
 def is_row_number(name: str) -> bool:
-    return tuple(words(name)) in _ROW_NUMBERS
+    return tuple(words(name)) in _ROW_NUMBERS or words(name)[0] == "unnamed"
+
+
+def is_time(name: str) -> bool:
+    return bool(words(name)) and (_TIMES - _ROLES).issuperset(words(name)[-1:])
 
 
 def is_id_or_time(name: str) -> bool:
@@ -106,7 +114,7 @@ def is_id_or_time(name: str) -> bool:
 def is_known(name: str) -> bool:
     """Tell whether a cell is a usual column name. `user17` and `gene_3` are ids, not names."""
     parts = words(name)
-    vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES
+    vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES | _PLACES
     return bool(parts) and all(part in vocabulary or part in ("combined", "edge", "type") for part in parts)
 
 
@@ -134,15 +142,52 @@ def same_kind(first: str, second: str) -> bool | None:
     return None
 
 
-def are_source_and_target(first: str, second: str) -> bool:
+def named_ends(header: list[str]) -> tuple[int, int] | None:
+    """Return the first pair of columns that are named like an edge's ends, trying the surest names first.
+
+    >>> named_ends(["txn_id", "to_account", "from_account"]), named_ends(["event_id", "user_id", "item_id"])
+    ((2, 1), (1, 2))
+    """
+    columns = [column for column, name in enumerate(header[:_MOST_NAMES]) if not is_row_number(name)]
+    in_order, any_order = list(itertools.combinations(columns, 2)), list(itertools.permutations(columns, 2))
+
+    def doubt(pair: tuple[int, int]) -> tuple[bool, bool]:
+        """In a log, the event's own id and the product's category stand beside the user and the product."""
+        kinds = {stem(header[column]) for column in pair}
+        return "event" in kinds, pair != in_order[0] and not kinds & _USERS
+
+    for are_ends, pairs in (
+        (_are_source_and_target, any_order),
+        (_are_counterparts, in_order),
+        (_are_two_kinds, sorted(in_order, key=doubt)),
+        (_are_lesser_ends, any_order),
+        (_are_two_places, any_order),
+    ):
+        for source, target in pairs:
+            if are_ends(header[source], header[target]):
+                return source, target
+    return None
+
+
+def _are_source_and_target(first: str, second: str) -> bool:
     return _has_role(first, _SOURCES) and _has_role(second, _TARGETS)
 
 
-def are_lesser_ends(first: str, second: str) -> bool:
+def _are_lesser_ends(first: str, second: str) -> bool:
     return _has_role(first, _LESSER_SOURCES) and _has_role(second, _LESSER_TARGETS)
 
 
-def are_counterparts(first: str, second: str) -> bool:
+def _are_two_places(first: str, second: str) -> bool:
+    """Tell whether two names are like `src_ip` and `dst_ip`."""
+    return (
+        stem(first) == stem(second)
+        and stem(first) in _PLACES
+        and bool((_SOURCES | _LESSER_SOURCES).intersection(words(first)))
+        and bool((_TARGETS | _LESSER_TARGETS).intersection(words(second)))
+    )
+
+
+def _are_counterparts(first: str, second: str) -> bool:
     """Tell whether two names are like `gene_a` and `gene_b`, or like `user` and `friend`."""
     if is_numbered_node(first) and is_numbered_node(second):
         return stem(first) == stem(second) and words(first)[-1] != words(second)[-1]
@@ -154,5 +199,5 @@ def are_counterparts(first: str, second: str) -> bool:
     )
 
 
-def are_two_kinds(first: str, second: str) -> bool:
+def _are_two_kinds(first: str, second: str) -> bool:
     return same_kind(first, second) is False

@@ -19,6 +19,7 @@ Paths = PathLike | Iterable[PathLike]
 
 STANDARD_INPUT = "-"
 _CHUNK = 2**24
+_LIBRARIES = 2.5e8
 _NOT_EDGES = (
     names.NODES | names.LABELS | {"groups", "features", "attributes", "vertices", "readme", "license"}
 )
@@ -87,7 +88,7 @@ def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
         content, expected = io.BytesIO(), _size_on_disk(name)
         while chunk:
             _require_line_ends(chunk, found, label)
-            _require_room(found.growth * max(content.tell() + len(chunk), expected), label)
+            require_room(found.growth * max(content.tell() + len(chunk), expected), label)
             if file is raw and expected > _CHUNK:  # A plain file is quicker read in one piece.
                 return Source(label, _require_line_ends(Path(name).read_bytes(), found, label), found)
             content.write(chunk)
@@ -106,15 +107,18 @@ def _size_on_disk(path: str) -> int:
     return os.path.getsize(path) if path != STANDARD_INPUT and os.path.isfile(path) else 0
 
 
-def _require_room(size: int, label: str) -> None:
-    require_memory(size, f"Reading {label}", "Use a machine with more, or a smaller file.")
+def require_room(size: float, label: str) -> None:
+    """Python and its libraries count too, except for a file so small that it is not what fails to fit."""
+    require_memory(
+        size + min(_LIBRARIES, 2 * size), f"Reading {label}", "Allow it more, or use a smaller file."
+    )
 
 
 def _unzip(source: Source, format_key: str | None) -> Source:
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         if source.format.key in ("npz", "xlsx"):  # These are zips themselves.
-            _require_room(2 * sum(member.file_size for member in members), source.path)
+            require_room(2 * sum(member.file_size for member in members), source.path)
             return source
         files = [name for member in members if not _is_hidden(name := member.filename)]
         if len(files) != 1:

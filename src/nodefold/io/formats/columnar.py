@@ -7,9 +7,9 @@ import polars as pl
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing
 from nodefold.io.tabular.delimited import Hints
+from nodefold.io.tabular.footprint import require_room_for_rows
 from nodefold.io.tabular.frames import typed_table
 from nodefold.io.tabular.table import Table
-from nodefold.runtime.limits import require_memory
 
 
 def read_table(source: Source, options: ReadOptions, hints: Hints) -> Table:
@@ -22,6 +22,7 @@ def _read_frame(source: Source) -> pl.DataFrame:
     file = io.BytesIO(source.data)
     if source.format.key == "arrow":
         return pl.read_ipc(file) if source.data.startswith(b"ARROW1") else pl.read_ipc_stream(file)
-    rows = pl.scan_parquet(source.data).select(pl.len()).collect().item()
-    require_memory(32 * rows, f"Reading the {rows:,} rows of {source.path}", "Use a machine with more.")
+    scan = pl.scan_parquet(source.data)
+    rows = scan.select(pl.len()).collect().item()
+    require_room_for_rows(source.path, 2 * len(source.data), rows, scan.collect_schema().dtypes())
     return pl.read_parquet(file)

@@ -31,7 +31,7 @@ def from_array(array: np.ndarray, options: ReadOptions) -> Edges:
 
 
 def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
-    """Read (source, target) or (source, target, weight) tuples."""
+    """Read (source, target) or (source, target, weight) tuples. The weight may be in a dict of attributes."""
     rows = list(rows)
     if not rows:
         raise InputError("The list of edges is empty.")
@@ -41,7 +41,21 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
         raise InputError(
             f"Edge {odd} is {rows[odd]!r}. All must be (source, target), or all (source, target, weight)."
         )
-    return _from_columns([[row[column] for row in rows] for column in range(widths[0])], options)
+    columns = [[row[column] for row in rows] for column in range(widths[0])]
+    if len(rows) == widths[0] == 3 and all(
+        isinstance(row, list) and row[at] == 0 for at, row in enumerate(rows)
+    ):
+        return from_array(np.array(rows), options)  # A matrix typed by hand.
+    if len(columns) == 3 and all(isinstance(attributes, dict) for attributes in columns[2]):
+        edges = _from_columns(columns[:2], options)
+        add_attribute_weights(edges, [found.get(options.weight or "weight") for found in columns[2]], options)
+        return edges
+    return _from_columns(columns, options)
+
+
+def from_keyed_edges(view: Any, options: ReadOptions) -> Edges:
+    """A NetworkX multigraph's `edges` lists (source, target, key), and a key is no weight."""
+    return from_rows(view(), options)
 
 
 def add_attribute_weights(edges: Edges, values: list[Any], options: ReadOptions) -> None:

@@ -19,6 +19,7 @@ Converter = Callable[[Any, ReadOptions], Edges]
 CONVERTERS = {
     ("igraph", "Graph"): "memory.igraph.from_igraph",
     ("networkx", "Graph"): "memory.networkx.from_networkx",
+    ("networkx", "OutMultiEdgeView"): "memory.arrays.from_keyed_edges",
     ("numpy", "ndarray"): "memory.arrays.from_array",
     ("pandas", "DataFrame"): "tabular.frames.from_pandas",
     ("polars", "DataFrame"): "tabular.frames.from_polars",
@@ -40,7 +41,7 @@ def as_graph(graph: Any, **options: Any) -> Graph:
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
-    if _are_paths(graph):
+    if are_paths(graph):
         return read_graph(graph, **options)
     chosen = ReadOptions.from_keywords(options)
     if isinstance(graph, Graph):
@@ -48,7 +49,7 @@ def as_graph(graph: Any, **options: Any) -> Graph:
     return build_graph(_converter(graph)(graph, chosen), chosen)
 
 
-def _are_paths(value: Any) -> bool:
+def are_paths(value: Any) -> bool:
     listed = value if isinstance(value, list | tuple) and value else [value]
     return all(isinstance(item, str | os.PathLike) for item in listed)
 

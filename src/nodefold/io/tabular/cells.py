@@ -12,6 +12,7 @@ import polars as pl
 from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
+from nodefold.io.tabular.footprint import require_room_for_lines, require_room_for_text
 from nodefold.io.tabular.layout import TRAILING_COMMENT, Dialect, Layout, is_number
 from nodefold.runtime import blocks, kernel, parallel_map
 
@@ -37,7 +38,7 @@ class Cells(NamedTuple):
 
 
 def read_cells(data: bytes, path: str, layout: Layout, options: ReadOptions) -> Cells:
-    regular = _read_regular(data, layout, options)
+    regular = _read_regular(data, path, layout, options)
     return Cells(regular) if regular is not None else _read_irregular(data, path, layout)
 
 
@@ -53,19 +54,18 @@ def width_error(path: str, line: int, count: int, layout: Layout) -> WidthError:
     hint = "Put quotes around a cell that holds the separator, or give --delimiter."
     if layout.dialect.loose:
         hint = "An id with a space needs quotes. For an adjacency list, give --format adjlist."
-    if (
-        layout.width > 2
-        and len(layout.rows) > 2
-        and all(len(row) == layout.width + 1 for row in layout.rows[1:])
-    ):
-        hint = "If this is a table or an adjacency matrix with row names, give their column a name too."
+    if layout.width > 1 and {len(row) for row in layout.rows[1:]} == {layout.width + 1}:
+        hint = (
+            "If that line is a header, name every column in it; row names can be called row. "
+            f"If it is a title, start it with #. {hint}"
+        )
     return WidthError(
         f"{path}, line {line}: {count} column{'s' * (count != 1)}, "
         f"but line {len(layout.above) + 1} has {layout.width}. {hint}"
     )
 
 
-def _read_regular(data: bytes, layout: Layout, options: ReadOptions) -> pl.DataFrame | None:
+def _read_regular(data: bytes, path: str, layout: Layout, options: ReadOptions) -> pl.DataFrame | None:
     """Return the rows if every line is one, with every cell filled and none padded."""
     separator, skipped = layout.dialect.separator, len(layout.above) + 1
     if len(layout.rows) < 2 or any(len(row) != layout.width for row in layout.rows):
@@ -76,6 +76,7 @@ def _read_regular(data: bytes, layout: Layout, options: ReadOptions) -> pl.DataF
         str(column): _column_type(layout, column, bool(padded_integers), options)
         for column in range(layout.width)
     }
+    require_room_for_text(data, path, list(schema.values()))
     # A separator after the last cell of every line makes one more column, which must be empty.
     trailing = {"trailing": pl.String} if layout.dialect.loose and data[start - 2] == ord(separator) else {}
     try:
@@ -144,6 +145,7 @@ def _numbered_lines(data: bytes) -> pl.DataFrame:
 
 
 def _read_irregular(data: bytes, path: str, layout: Layout) -> Cells:
+    require_room_for_lines(data, path, layout.width)
     lines = _numbered_lines(data).slice(len(layout.above) + 1)
     is_comment = pl.col("text").str.contains(layout.dialect.comment + "|^```")
     comments = tuple(lines.filter(pl.col("text").str.contains(r"^[#%]\w") & is_comment).head(1000).rows())

@@ -23,7 +23,10 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
         )
     source = None if options.source is None else table.find(options.source, "--source")
     target = None if options.target is None else table.find(options.target, "--target")
-    usual = _named_ends(table.header) if table.header else (0, 1)
+    named = names.named_ends(table.header or [])
+    usual = named or _first_two(table)
+    if table.header and not named and source is None and target is None:
+        _refuse_likelier_ends(table, table.header, usual)
     if source is None:
         source = usual[0] if usual[0] != target else usual[1]
     if target is None:
@@ -52,7 +55,7 @@ def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> 
         return _named_weight(table, table.header, others, options)
     if others[0] != 2 or not (options.weighted or table.is_numeric(2)):
         return None
-    if not options.weighted and (kind := _kind_of_time(table.text(2, 100_000))):
+    if not options.weighted and (kind := kind_of_time(table.text(2, 100_000))):
         raise InputError(
             f"{table.locate(0)}: column 3 looks like {kind}, not weights. "
             "Give --unweighted to ignore it, or --weight 3 to use it."
@@ -90,19 +93,36 @@ def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.nd
     return weights.to_numpy()
 
 
-def _named_ends(header: list[str]) -> tuple[int, int]:
-    """Return the first pair of columns that fits, trying the surest names first."""
+def _first_two(table: Table) -> tuple[int, int]:
+    """Pass over row numbers and times, if that leaves two columns that are not weights."""
+    header = table.header or []
     columns = [column for column, name in enumerate(header) if not names.is_row_number(name)]
-    for are_ends, pairs in (
-        (names.are_source_and_target, itertools.permutations(columns, 2)),
-        (names.are_counterparts, itertools.combinations(columns, 2)),
-        (names.are_two_kinds, itertools.combinations(columns, 2)),
-        (names.are_lesser_ends, itertools.permutations(columns, 2)),
-    ):
-        for source, target in pairs:
-            if are_ends(header[source], header[target]):
-                return source, target
+    timeless = [column for column in columns if not names.is_time(header[column])]
+    if len(timeless) > 1 and not any(names.is_weight(header[column]) for column in timeless[:2]):
+        columns = timeless
     return (columns[0], columns[1]) if len(columns) > 1 else (0, 1)
+
+
+def _refuse_likelier_ends(table: Table, header: list[str], ends: tuple[int, int]) -> None:
+    """A first column that numbers the records, as in `order,seller,client`, is no end."""
+    others = [
+        column
+        for column, name in enumerate(header[:20])
+        if column != ends[0]
+        and not (names.is_weight(name) or names.is_time(name) or names.is_row_number(name))
+    ]
+    cells = {column: set(table.text(column, 10_000).drop_nulls()) for column in (*ends, *others)}
+    is_record = len(cells[ends[0]]) == min(len(table.columns[0]), 10_000)
+    if not is_record or (cells[ends[0]] & cells[ends[1]] and not table.counts_rows(ends[0])):
+        return
+    for first, second in itertools.combinations(others, 2):
+        # Small numbers meet by chance, so they count only where both columns are about as varied.
+        fewer, more = sorted((len(cells[first]), len(cells[second])))
+        if cells[first] & cells[second] and (not table.is_numeric(second) or 2 * fewer > more > 10):
+            raise InputError(
+                f"{table.path}: are an edge's ends {header[ends[0]]!r} and {header[ends[1]]!r}, or "
+                f"{header[first]!r} and {header[second]!r}? Give --source and --target."
+            )
 
 
 def _named_weight(table: Table, header: list[str], others: list[int], options: ReadOptions) -> int | None:
@@ -129,7 +149,7 @@ def _named_weight(table: Table, header: list[str], others: list[int], options: R
     )
 
 
-def _kind_of_time(cells: pl.Series) -> str | None:
+def kind_of_time(cells: pl.Series) -> str | None:
     values = cells.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
     if not len(values):
         return None

@@ -16,6 +16,7 @@ from nodefold.io.tabular.layout import Layout, find_layout, is_number
 from nodefold.io.tabular.table import Table
 
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
+_MOVIELENS = rb"\d+::\d+::\d"
 
 
 class Hints(NamedTuple):
@@ -34,8 +35,11 @@ NO_HINTS = Hints()
 
 def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_HINTS) -> Table:
     """Read UTF-8 text, deciding whether its first row is a header."""
+    if options.delimiter == "::" or (not options.delimiter and re.match(_MOVIELENS, data)):
+        data, options = data.replace(b"::", b"\t"), replace(options, delimiter="tab")
     layout = find_layout(data, path, options)
-    if hints.is_list and layout.dialect.loose and not options.delimiter and not is_number(layout.rows[-1][0]):
+    is_spaced = layout.dialect.loose and not options.delimiter and not layout.has_row_names
+    if hints.is_list and is_spaced and not is_number(layout.rows[-1][0]):
         layout = find_layout(data, path, replace(options, delimiter="tab"))
     cells = read_cells(data, path, layout, options)
     first, first_line = layout.rows[0], len(layout.above) + 1
@@ -43,7 +47,7 @@ def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_H
     if hints.first_part:
         has_header = _repeats_header(first, hints.first_part, options)
     else:
-        has_header = not commented and is_header(first, cells.frame, f"{path}, line {first_line}", options)
+        has_header = not commented and is_header(layout, cells.frame, f"{path}, line {first_line}", options)
     if cells.short and (layout.dialect.loose or not has_header):
         raise width_error(path, *cells.short, layout)
     if has_header and not cells.frame.height:

@@ -11,13 +11,14 @@ from nodefold.io.edges import Edges
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source
-from nodefold.io.tabular.columns import end_columns, take_weights, weight_column
+from nodefold.io.tabular.columns import end_columns, kind_of_time, take_weights, weight_column
 from nodefold.io.tabular.delimited import NO_HINTS, read_table
 from nodefold.io.tabular.joined import table_of
 from nodefold.io.tabular.lookalikes import refuse_lookalikes
 from nodefold.io.tabular.matrix import from_matrix_table, is_plainly_matrix
 from nodefold.io.tabular.table import Table
 from nodefold.io.text import as_utf8
+from nodefold.runtime import log
 
 _UNNAMED_SIDES = ("source", "target")
 
@@ -51,6 +52,8 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
     if weight is not None:
         take_weights(edges, table, weight, options)
         edges.are_scores |= _konect(table)[1] in ("weighted", "multiweighted")  # KONECT's words for ratings.
+        if options.bipartite is None and not sides and _are_ratings(table) and _overlap(sources, targets):
+            log.warning(f"{table.path} looks like ratings. If user 7 is not item 7, give --bipartite.")
     for option, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
         if column is not None:
             edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
@@ -103,6 +106,14 @@ def _sides(
         return None
     choices = ((names.stem(first), names.stem(second)), (first.lower(), second.lower()), _UNNAMED_SIDES)
     return next(sides for sides in choices if all(sides) and sides[0] != sides[1])
+
+
+def _are_ratings(table: Table) -> bool:
+    """Tell whether the rows are like MovieLens' without a header: two ids, up to five stars and a time."""
+    if table.header or len(table.columns) != 4 or _konect(table)[0]:
+        return False
+    stars = table.text(2, 1000).str.contains(r"^[0-5](?:\.[05])?$").all()
+    return stars and kind_of_time(table.text(3, 1000)) is not None
 
 
 def _overlap(sources: pl.Series, targets: pl.Series) -> bool:

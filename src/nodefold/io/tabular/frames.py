@@ -8,6 +8,7 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.ids import as_ids
+from nodefold.io import names
 from nodefold.io.edges import Edges
 from nodefold.io.memory.arrays import from_array
 from nodefold.io.memory.matrix import from_matrix
@@ -44,7 +45,11 @@ def from_arrow(table: Any, options: ReadOptions) -> Edges:
 
 def from_pandas(frame: Any, options: ReadOptions) -> Edges:
     """Read an edge table, or an adjacency matrix whose index and columns are the same nodes."""
-    if len(frame) and len(frame) == frame.shape[1] and set(frame.index) == set(frame.columns):
+    is_square = len(frame) and len(frame) == frame.shape[1] and set(frame.index) == set(frame.columns)
+    axes = str(frame.index.name), str(frame.columns.name)
+    if _is_pivoted(frame) and (not is_square or names.same_kind(*axes) is False):
+        frame = frame.stack().dropna().to_frame("weight")
+    elif is_square:
         if list(frame.columns) == list(frame.index) == list(range(len(frame))):
             return from_array(frame.to_numpy(), options)
         if not frame.index.is_unique:
@@ -55,6 +60,14 @@ def from_pandas(frame: Any, options: ReadOptions) -> Edges:
     frame = frame.reset_index(levels) if levels else frame  # As `groupby` leaves the ends.
     columns = [_series(column) for _, column in frame.items()]
     return from_table(typed_table(_IN_MEMORY, list(map(str, frame.columns)), columns, 0), options)
+
+
+def _is_pivoted(frame: Any) -> bool:
+    """`crosstab` and `pivot` name both axes, and leave a weight in each cell."""
+    axes = frame.index.name, frame.columns.name
+    is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    has_ends = names.is_header([str(name) for name in frame.columns[:20]])
+    return None not in axes and axes[0] != axes[1] and is_numeric and not has_ends
 
 
 def _series(column: Any) -> pl.Series:

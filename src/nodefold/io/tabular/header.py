@@ -1,6 +1,7 @@
 """Whether a table's first row names its columns."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
@@ -8,7 +9,8 @@ from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.tabular.cells import PLAIN_INTEGER
-from nodefold.io.tabular.layout import NUMBER, Layout, is_number
+from nodefold.io.tabular.layout import NUMBER, Layout, is_count, is_number
+from nodefold.runtime import log
 
 
 def commented_header(layout: Layout) -> list[str] | None:
@@ -22,15 +24,26 @@ def commented_header(layout: Layout) -> list[str] | None:
         are_names = all(names.is_known(cell) or names.is_numbered_node(cell) for cell in cells[:2])
         if len(cells) == layout.width and are_names and not any(map(is_number, cells)):
             return cells
-    return None
+    is_spaced = layout.dialect.loose and "\t" not in text
+    cells = replace(layout.dialect, loose=is_spaced).split(text)  # Between tabs, a name may hold spaces.
+    if len(cells) != layout.width or len(cells) < 3 or any(map(is_number, cells)):
+        return None
+    # BioGRID and its like name the ends further on. A third column called distance must not pass for weights.
+    is_wide = not is_spaced and names.named_ends(cells) is not None
+    return cells if is_wide or (names.is_cost(cells[2]) and names.same_kind(*cells[:2])) else None
 
 
-def is_header(first: list[str], rest: pl.DataFrame, place: str, options: ReadOptions) -> bool:
+def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptions) -> bool:
     """Decide from the first row and the rows under it, or ask."""
+    first = layout.rows[0]
     if options.header is not None:
         return options.header
     if _is_named(first, options):
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
+    if layout.has_row_names or _is_over_index(first, rest):
+        return True
+    if is_count(first) and rest.height and not any(map(is_number, _top_cells(rest[:, :2]))):
+        log.warning(f"{place}: {', '.join(first)} is read as data. If it numbers the columns, give --header.")
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
     texts = [column for cell, column in zip(first, rest, strict=True) if cell and not is_number(cell)]
@@ -54,9 +67,21 @@ def _all_numbers(column: pl.Series) -> bool:
 
 def _is_named(first: list[str], options: ReadOptions) -> bool:
     chosen = {str(name).lower() for name in (options.source, options.target, options.weight) if name}
-    is_over_index = len(first) > 2 and not first[0] and all(first[1:])  # As data frames are saved.
     is_chosen = any(cell.lower() in chosen and not is_number(cell) for cell in first)
-    return names.is_header(first) or is_over_index or is_chosen
+    return names.is_header(first) or is_chosen
+
+
+def _is_over_index(first: list[str], rest: pl.DataFrame) -> bool:
+    """Data frames are saved with an empty name over their index. Under it, no cell is empty."""
+    if len(first) < 2 or first[0] or not all(first[1:]) or not rest[:, 0].count():
+        return False
+    # With two cells it could be an edge that lacks an end. pandas calls a series without a name 0.
+    is_name = first[1] == "0" or not (is_number(first[1]) or _recurs(first, rest))
+    return len(first) > 2 or (is_name and rest[:, 0].is_unique().all())
+
+
+def _top_cells(frame: pl.DataFrame) -> list[str]:
+    return [str(cell) for row in frame.head(100).rows() for cell in row]
 
 
 def _recurs(first: list[str], rest: pl.DataFrame) -> bool:

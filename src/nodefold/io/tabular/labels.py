@@ -75,7 +75,10 @@ def _label_columns(table: Table, node: int, chosen: str | None) -> list[int]:
     others = [
         column for column in others if column not in named(table, others, names.is_row_number)
     ] or others
-    return named(table, others, lambda name: name.lower() in names.LABELS) or others
+    if not named(table, others, lambda name: name.lower() in names.LABELS):
+        return others
+    # Gephi's `Label` is the node's name, so it does not outrank a `modularity_class` beside it.
+    return named(table, others, lambda name: bool(names.LABELS.intersection(names.words(name)[-1:])))
 
 
 def _lists_across(table: Table, columns: list[int]) -> pl.Series:

@@ -25,6 +25,11 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(NUMBER, cell) is not None
 
 
+def is_count(cells: list[str]) -> bool:
+    """Tell whether cells run 0, 1, 2 or 1, 2, 3."""
+    return any(cells == [str(start + at) for at in range(len(cells))] for start in (0, 1))
+
+
 @dataclass(frozen=True)
 class Dialect:
     """`loose` means that any run of spaces and tabs separates; `comment` is the pattern of a comment line."""
@@ -44,12 +49,16 @@ class Dialect:
 
 @dataclass(frozen=True)
 class Layout:
-    """`rows` are the first few, the header included; `above` holds the lines over them."""
+    """`rows` are the first few, the header included; `above` holds the lines over them.
+
+    With `has_row_names`, the header's first cell is an empty one that the file left out.
+    """
 
     dialect: Dialect
     above: list[str]
     rows: list[list[str]]
     titles: int
+    has_row_names: bool = False
 
     @property
     def width(self) -> int:
@@ -74,7 +83,12 @@ def find_layout(data: bytes, path: str, options: ReadOptions) -> Layout:
         raise InputError(f"{path}, line {long + 1}: {len(lines[long]):,} characters are too many for a row.")
     dialect = _dialect([lines[number] for number in numbers], comment, options)
     rows = [dialect.split(lines[number]) for number in numbers]
-    titles = _count_titles(rows, numbers)
+    if _lacks_a_name(rows) and _has_row_names(rows, [lines[number] for number in numbers]):
+        return Layout(dialect, lines[: numbers[0]], [["", *rows[0]], *rows[1:]], 0, has_row_names=True)
+    # In a list separated by spaces, a title can have that many words by chance.
+    may_be_header = _lacks_a_name(rows) and len(rows[0]) > 1
+    may_be_header = may_be_header and (dialect.separator != " " or is_count([row[0] for row in rows[1:]]))
+    titles = 0 if may_be_header and not names.is_header(rows[1]) else _count_titles(rows, numbers)
     return Layout(dialect, lines[: numbers[titles]], rows[titles:], titles)
 
 
@@ -106,7 +120,8 @@ def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
         separator = " "  # Two ids, and a weight with a decimal comma.
     # Lists of numbers mix tabs and spaces freely; a name between tabs may hold a space.
     numeric = all(is_number(cell) for line in lines for cell in line.split())
-    loose = separator == " " or (separator == "\t" and numeric)
+    has_index = lines[0].startswith("\t") and not lines[-1].startswith("\t")  # Its name is an empty cell.
+    loose = separator == " " or (separator == "\t" and numeric and not has_index)
     return Dialect(separator, loose, comment)
 
 
@@ -117,6 +132,28 @@ def _sniff(line: str) -> str | None:
         return sniffer.sniff(re.sub(r""""[^"]*"|'""", "x", line.strip()[:1000]), _SEPARATORS).delimiter
     except csv.Error:
         return None
+
+
+def _lacks_a_name(rows: list[list[str]]) -> bool:
+    """Tell whether the first row is one cell short, over rows that all start differently."""
+    first, *rest = rows
+    is_short = all(first) and {len(row) for row in rest} == {len(first) + 1}
+    return is_short and len({row[0] for row in rest}) == len(rest)
+
+
+def _has_row_names(rows: list[list[str]], lines: list[str]) -> bool:
+    """R's `write.table` names every column but the row names. A header may also have forgotten the weight."""
+    header, row_names = rows[0], [row[0] for row in rows[1:]]
+    if len(header) > 2 and row_names == header[: _SAMPLE_ROWS - 1] and not any(map(is_number, header)):
+        return True
+    if all(line.startswith('"') for line in lines) and lines[0].count('"') == 2 * len(header):
+        if len(header) == 1:
+            return header == ["x"] or names.is_known(header[0])  # A vector is called x.
+        ends_in_weight = len(header) == 2 and lines[1].count('"') == 4 and not lines[1].endswith('"')
+        is_edge = ends_in_weight and names.named_ends(header) is not None
+        return (all(map(str.isdecimal, row_names)) and not is_edge) or row_names == header[: _SAMPLE_ROWS - 1]
+    are_ends_text = not any(is_number(cell) for row in [["", *header], *rows[1:]] for cell in row[1:3])
+    return len(header) > 1 and is_count(row_names) and are_ends_text
 
 
 def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
@@ -133,7 +170,8 @@ def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
             if all(count != usual for count in filled[:start]) or (set_apart and not _is_numeric(above)):
                 return start
     start = filled.index(usual)
-    if start and len(rows[start - 1]) == len(rows[start]) and filled[start - 1] > 1:
+    is_over_series = start == 1 and re.fullmatch(r",\S+", ",".join(rows[0]))
+    if start and len(rows[start - 1]) == len(rows[start]) and (filled[start - 1] > 1 or is_over_series):
         return 0  # A row with an empty cell, such as the header over a data frame's index.
     is_prose = not any(is_number(row[0]) for row in rows[:start])
     has_numbers = any(_is_numeric(rows[start + 1 :], column) for column in range(usual))

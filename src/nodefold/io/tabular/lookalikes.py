@@ -6,6 +6,8 @@ from nodefold.errors import InputError
 from nodefold.io.tabular.matrix import may_be_matrix
 from nodefold.io.tabular.table import Table
 
+_RELATIONS = {"pp", "pd", "interacts", "interacts with", "-", "--", "->", "-->", "<->", "=>", "–", "→"}
+
 
 def refuse_lookalikes(table: Table) -> None:
     """Refuse by name a matrix, an adjacency list or SIF, whatever the file is called."""
@@ -15,6 +17,8 @@ def refuse_lookalikes(table: Table) -> None:
         return
     elif _is_adjacency_list(table):
         found = "an adjacency list. If so, give --format adjlist"
+    elif _has_row_numbers(table):
+        found = "edges after a column of row numbers. If so, give --source 2 --target 3"
     elif _has_relation_in_middle(table):
         found = "SIF or triples, with a relation between the two ends. Give --format sif, or --source 1 --target 3"
     else:
@@ -40,6 +44,16 @@ def _is_adjacency_list(table: Table) -> bool:
     )
 
 
+def _has_row_numbers(table: Table) -> bool:
+    """A tree or a path numbers its rows too, but its weights are not drawn from its nodes."""
+    if len(table.columns) < 3 or len(table.columns[0]) < 2 or not table.counts_rows(0):
+        return False
+    second, third = (set(table.text(column, 100_000)) for column in (1, 2))
+    if not table.is_numeric(1):
+        return not table.is_numeric(2) and bool(second & third)
+    return 2 * len(second & third) > max(len(second), len(third), 20)
+
+
 def _has_relation_in_middle(table: Table) -> bool:
     if len(table.columns) < 3 or table.is_numeric(1):
         return False
@@ -47,7 +61,7 @@ def _has_relation_in_middle(table: Table) -> bool:
     if first & middle:
         return False
     if table.is_numeric(2):
-        return table.is_numeric(0) and middle <= {"pp", "pd", "interacts", "interacts with"}
+        return table.is_numeric(0) and middle <= _RELATIONS
     return bool(first & last) or len(middle) < min(len(first), len(last))
 
 

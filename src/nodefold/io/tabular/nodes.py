@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import polars as pl
 
 from nodefold.ids import pair_up
 from nodefold.io import names
@@ -10,7 +11,7 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, list_parts, read_source
 from nodefold.io.tabular.delimited import Hints
 from nodefold.io.tabular.joined import read_parts, table_of
-from nodefold.io.tabular.table import Table
+from nodefold.io.tabular.table import Table, file_ids
 
 
 def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
@@ -18,9 +19,24 @@ def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
         table = read_parts(parts, options, is_list=True)
     else:
         table = table_of(read_source(parts[0]), options, Hints(is_list=True))
-    nodes = node_ids(table, node_column(table, options.source))
+    if options.source is not None:
+        nodes = node_ids(table, node_column(table, options.source))
+    elif not table.header and len(table.columns[0]) == 1 and not table.is_typed:  # All typed on one line.
+        cells = pl.concat([table.text(column) for column in range(len(table.columns))])
+        nodes = file_ids(cells.drop_nulls())[0].to_numpy()
+    else:
+        nodes = node_ids(table, 1 if _is_list_with_index(table) else node_column(table, None))
     distinct = dict.fromkeys(nodes.tolist())
     return np.fromiter(distinct, nodes.dtype, len(distinct))
+
+
+def _is_list_with_index(table: Table) -> bool:
+    """Tell whether pandas or R saved one column of ids after its row numbers."""
+    if not table.header or len(table.header) != 2 or not names.is_row_number(table.header[0]):
+        return False
+    is_nameless = table.header[1] in ("0", "x", "V1")
+    are_distinct_names = not table.is_numeric(1) and table.text(1).is_unique().all()
+    return names.is_kind(table.header[1]) or (table.counts_rows(0) and (is_nameless or are_distinct_names))
 
 
 def named(table: Table, columns: list[int], fits: Callable[[str], bool]) -> list[int]:
@@ -28,9 +44,10 @@ def named(table: Table, columns: list[int], fits: Callable[[str], bool]) -> list
 
 
 def side_column(table: Table) -> int | None:
-    """Return the `side` column that goes with `id` in the tables of a bipartite graph."""
+    """Return the `side` column that goes with `id` or `node` in the tables of a bipartite graph."""
     columns = named(table, list(range(len(table.columns))), lambda name: name.lower() == "side")
-    return columns[0] if columns and "id" in map(str.lower, table.header or []) else None
+    has_nodes = {"id", "node"}.intersection(map(str.lower, table.header or []))
+    return columns[0] if columns and has_nodes else None
 
 
 def node_column(table: Table, chosen: str | None) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError
-from nodefold.io.tabular.layout import NUMBER
+from nodefold.io.tabular.layout import NUMBER, is_count
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,10 @@ class Table:
             rf"(?i)^(?:{NUMBER}|[+-]?(?:nan|inf|infinity)|\d{{1,3}}(?:[ ,.\xa0]\d{{3}})+[.,]?\d*)$"
         )
         return len(cells) > 0 and 2 * numbers.sum() >= len(cells)
+
+    def counts_rows(self, column: int) -> bool:
+        """Tell whether a column starts 0, 1, 2 or 1, 2, 3, as the row numbers of a data frame do."""
+        return is_count(self.text(column, 1000).to_list())
 
     def _typed_ids(self, column: int) -> pl.Series:
         cells = self.columns[column]

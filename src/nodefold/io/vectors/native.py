@@ -1,10 +1,12 @@
 """The .nodefold format, which loses nothing. Its layout is in docs/files.md."""
 
+import functools
 import json
 import math
 import os
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,7 +16,9 @@ from nodefold.errors import InputError
 from nodefold.io.destination import replacing
 from nodefold.io.sources import refusing
 from nodefold.io.vectors.metadata import describe, restore, to_json
+from nodefold.runtime import blocks
 from nodefold.runtime.limits import require_memory
+from nodefold.runtime.mapped import evicting
 
 FORMAT_VERSION = 1
 
@@ -35,7 +39,7 @@ def save(embedding: Embedding, path: str) -> None:
     arrays = {name: _storable(array, name) for name, array in arrays.items()}
     entries, offset = {}, 0
     for name, array in arrays.items():
-        checksum = zlib.crc32(_bytes(array).data)
+        checksum = functools.reduce(lambda crc, piece: zlib.crc32(piece, crc), _pieces(array), 0)
         entries[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset, "crc32": checksum}
         offset = _aligned(offset + array.nbytes)
     header = to_json(describe(embedding) | {"arrays": entries}).encode()
@@ -44,7 +48,7 @@ def save(embedding: Embedding, path: str) -> None:
         file.write(_PREFIX.pack(_MAGIC, FORMAT_VERSION, zlib.crc32(header), len(header)) + header)
         for array in arrays.values():
             file.write(bytes(-file.tell() % _ALIGNMENT))
-            file.write(_bytes(array).data)
+            file.writelines(_pieces(array))
 
 
 def read(path: str, mmap: bool = False) -> Embedding:
@@ -98,6 +102,13 @@ def _aligned(offset: int) -> int:
 
 def _bytes(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1).view(np.uint8)
+
+
+def _pieces(array: np.ndarray) -> Iterator[memoryview]:
+    """A checksum outruns timed eviction, so a mapped array's pages are handed back after each piece."""
+    for part in blocks(array.nbytes, 2**24):
+        with evicting(array):
+            yield _bytes(array)[part].data
 
 
 def _storable(values: Any, name: str) -> np.ndarray:

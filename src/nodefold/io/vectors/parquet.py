@@ -13,16 +13,23 @@ from nodefold.io.sources import list_parts, refusing
 from nodefold.io.vectors.metadata import describe, restore, to_json
 
 _METADATA_KEY = "nodefold"
+_GROUP_NUMBERS = 2**20
 
 
 def save(embedding: Embedding, path: str) -> None:
     with replacing(path) as file:
-        write_frame(embedding.to_polars(), file, {_METADATA_KEY: to_json(describe(embedding))})
+        metadata = {_METADATA_KEY: to_json(describe(embedding))}
+        # The frame is a view of the vectors. Each row group is copied as it is encoded, so they are kept small.
+        write_frame(embedding.to_polars(), file, metadata, _GROUP_NUMBERS // max(embedding.dimensions, 1))
 
 
-def write_frame(frame: pl.DataFrame, file: BinaryIO, metadata: dict[str, str] | None = None) -> None:
+def write_frame(
+    frame: pl.DataFrame, file: BinaryIO, metadata: dict[str, str] | None = None, group_rows: int | None = None
+) -> None:
     try:
-        frame.write_parquet(file, compression="snappy", statistics=False, metadata=metadata)
+        frame.write_parquet(
+            file, compression="snappy", statistics=False, metadata=metadata, row_group_size=group_rows
+        )
     except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
         raise OSError(str(error)) from error
 

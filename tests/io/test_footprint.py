@@ -1,0 +1,50 @@
+"""The memory that reading and saving take. Peaks are measured in a process of their own."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import nodefold as nf
+from nodefold.runtime.limits import budget
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+
+# A copy is anonymous memory, which the mapped file's pages are not.
+PEAK = """
+import re, sys, threading, polars, nodefold as nf
+def anonymous():
+    return 1024 * int(re.search(r"RssAnon:\\s*(\\d+)", open("/proc/self/status").read())[1])
+saving = threading.Thread(target=nf.load(sys.argv[1], mmap=True).save, args=[sys.argv[2]])
+sizes = [anonymous()]
+saving.start()
+while saving.is_alive():
+    saving.join(0.005)
+    sizes.append(anonymous())
+print(max(sizes) - sizes[0])
+"""
+
+
+@pytest.mark.parametrize(
+    ("prefix", "ending", "too_little", "enough"),
+    [("", "", "90MB", "150MB"), ("n", "", "200MB", "330MB"), ("", "# end\n", "400MB", "550MB")],
+)
+def test_the_estimate_follows_the_rows_and_their_kind(tmp_path, prefix, ending, too_little, enough):
+    rows = "".join(f"{prefix}{node},{prefix}{node + 1}\n" for node in range(1000))
+    (tmp_path / "edges.csv").write_text(f"source,target\n{rows * 1000}{ending}")
+    with budget(too_little), pytest.raises(nf.InputError, match="GB of memory"):
+        nf.read_graph(tmp_path / "edges.csv")
+    with budget(enough):
+        assert nf.read_graph(tmp_path / "edges.csv").n_nodes == 1001
+
+
+@pytest.mark.parametrize("extension", [".parquet", ".npz", ".nodefold"])
+def test_mapped_vectors_are_saved_without_a_copy(tmp_path, extension):
+    vectors = np.broadcast_to(np.arange(256, dtype=np.float32), (200_000, 256))
+    nf.Embedding(np.arange(len(vectors)), vectors).save(tmp_path / "v.nodefold")
+    # Polars encodes a row group on each of its threads.
+    command = ["env", "POLARS_MAX_THREADS=2", sys.executable, "-c", PEAK, "v.nodefold", f"copy{extension}"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert int(result.stdout) < vectors.nbytes / 2
+    assert (tmp_path / f"copy{extension}").exists(), result.stderr
