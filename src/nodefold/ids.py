@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.errors import UnknownNodeError
+from nodefold.errors import InputError, UnknownNodeError
 
 
 def as_ids(values: Iterable[Any]) -> np.ndarray:
     """Return ids as a 1-D array: int64 if every one is an integer that fits, else the objects themselves."""
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind == "i":
         return values.astype(np.int64, copy=False)
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(
+            f"Expected a list of ids, not {values!r}. Put one id in a list; read a file with read_nodes."
+        )
     items = values.tolist() if isinstance(values, np.ndarray) else list(values)
     kinds = set(map(type, items))
     if all(issubclass(kind, int | np.integer) and kind is not bool for kind in kinds):

@@ -66,6 +66,7 @@ def test_classify_reports_each_share(nodefold):
         ("enhance absent.npz edges.csv -o out.npz", "absent.npz"),
         ("embed edges.csv -o out.npz --method deepwalk --p 2", "Use --method node2vec or walklets"),
         ("walks spaced.csv -o out.txt", "New York"),
+        ("embed edges.csv -o out.npz --method node2vec --from-walks --q 2", "--q has no effect"),
         ("fold edges.csv", "fold"),
     ],
 )

@@ -49,8 +49,9 @@ def test_the_budget_does_not_change_the_bytes(method, columns, room_for, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["v.npz", "v.parquet", "v.nodefold", "v.bin"])
-def test_vectors_on_disk_save_like_any_others(name, room_for, tmp_path):
+@pytest.mark.parametrize("name", ["v.npz", "v.parquet", "v.nodefold", "v.bin", "v.csv"])
+def test_vectors_on_disk_save_like_any_others(name, room_for, tmp_path, monkeypatch):
+    monkeypatch.setattr("nodefold.io.vectors.delimited._NUMBERS_PER_BLOCK", 200_000)
     embedding = nf.embed(GRAPH, "prone", dimensions=100, memory=room_for("prone", 16), scratch=tmp_path)
     embedding.save(tmp_path / name)
     np.testing.assert_array_equal(nf.load(tmp_path / name).vectors, embedding.vectors)

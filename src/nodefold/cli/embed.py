@@ -10,11 +10,12 @@ from typing import Any
 from nodefold.cli import Parser, flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
-from nodefold.io import check_destination, load
+from nodefold.io import ReadOptions, check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
-from nodefold.methods.estimator import Estimator
+from nodefold.methods.estimator import Configured, Estimator
 from nodefold.methods.factorisation import Streaming
 from nodefold.methods.sampled import OnWalks
+from nodefold.methods.walking import BiasedWalking
 from nodefold.runtime.limits import budget
 
 # The keywords that some methods' `fit` has, each given as a file: its reader, and its help.
@@ -59,6 +60,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     if isinstance(estimator, OnWalks) and options.from_walks:
         if isinstance(source, list):
             parser.error("--from-walks reads one file")
+        walking = set(flags.given_fields(options, BiasedWalking)) - {
+            field.name for field in fields(Configured)
+        }
+        if ignored := sorted(walking | set(flags.given_fields(options, ReadOptions))):
+            parser.error(f"--{ignored[0].replace('_', '-')} has no effect on walks that are already drawn")
         estimator.fit_walks(source, **extras)
     else:
         with budget(estimator.memory):

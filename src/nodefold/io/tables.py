@@ -29,10 +29,11 @@ def check_table_destination(path: PathLike | None, inputs: Iterable[Any] = ()) -
     check_writable(path, inputs)
 
 
-def write_table(frame: "pl.DataFrame", path: PathLike | None) -> None:
+def write_table(frame: "pl.DataFrame", path: PathLike | None, more: Iterable["pl.DataFrame"] = ()) -> None:
     """Write .csv, .tsv or .parquet, or TSV to standard output if `path` is None.
 
     In the text formats, text such as `=1+1` gets an apostrophe before it, so that a spreadsheet shows it.
+    A .csv or .tsv file goes on with the frames in `more`, one in memory at a time.
     """
     import polars as pl
 
@@ -44,6 +45,8 @@ def write_table(frame: "pl.DataFrame", path: PathLike | None) -> None:
     with replacing(path) as file:
         if separator := _SEPARATORS.get(Path(path).suffix.lower()):
             frame.with_columns(escaped).write_csv(file, separator=separator)
+            for further in more:
+                further.with_columns(escaped).write_csv(file, separator=separator, include_header=False)
         else:
             from nodefold.io.vectors.parquet import write_frame
 

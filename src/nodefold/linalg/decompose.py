@@ -44,8 +44,8 @@ def orthonormalise(ops: Backend, x: Tall, *, roughly: bool = False) -> Tall:
 
 def _is_tame(gram: np.ndarray, inverse: np.ndarray) -> bool:
     """Tell whether a Gram matrix is well conditioned, and far from overflow and underflow."""
-    largest, smallest = np.linalg.norm(gram, 1), 1 / np.linalg.norm(inverse @ inverse.T, 1)
-    return bool(1e-12 < largest < 1e14 and smallest > _FLOAT32_SUFFICES * largest)
+    size = np.linalg.norm(gram, 1)
+    return bool(1e-12 < size < 1e14 and size * np.linalg.norm(inverse @ inverse.T, 1) < 1 / _FLOAT32_SUFFICES)
 
 
 def _invert_cholesky(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,5 +35,5 @@ def side_by_side(ops: Backend, parts: list[Tall]) -> Tall:
 
 
 def log_above_one(xp: Any, block: Any) -> Any:
-    """Return ln max(1, x) of each value of an ordinary array."""
-    return xp.log(xp.clip(block, 1, None))
+    """Return ln max(1, x) of each value of an ordinary array. What is 1 but for rounding gives 0."""
+    return xp.log(xp.clip(block, 1, None)) * (block > 1 + 1e-5)

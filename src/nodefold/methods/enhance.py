@@ -24,8 +24,6 @@ from nodefold.runtime import blocks, log, parallel_map, phase
 from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
 
-_FILTER = ("mu", "theta", "order")
-
 
 @estimator
 class Enhancer(Propagating, Placed):
@@ -36,8 +34,8 @@ class Enhancer(Propagating, Placed):
     method: Literal["prone", "neu"] = param("prone", "ProNE's spectral propagation, or NEU.")
 
     def resolved_params(self) -> dict[str, Any]:
-        if self.method == "neu" and any(getattr(self, name) != getattr(Enhancer, name) for name in _FILTER):
-            raise InputError("NEU has no mu, theta or order.")
+        if self.method == "neu":
+            self._refuse_filter("NEU has none of them.")
         return super().resolved_params()
 
     def apply(self, embedding: Any, graph: Any) -> Embedding:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -55,7 +55,10 @@ class Configured:
         return self
 
     def __post_init__(self) -> None:
-        self._apply_preset(self.__dict__.pop("_given"))
+        given = self.__dict__.pop("_given")
+        for declared in fields(self):
+            if declared.name not in given:
+                setattr(self, declared.name, _preset_value(declared, self.preset))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters by name."""
@@ -64,9 +67,13 @@ class Configured:
     def set_params(self, **given: Any) -> Self:
         """Change parameters, and return self."""
         self._refuse_unknown(given)
+        for declared in fields(self):
+            # A value that is not the old preset's was the user's choice, and stays.
+            if "preset" in given and repr(getattr(self, declared.name)) == repr(
+                _preset_value(declared, self.preset)
+            ):
+                setattr(self, declared.name, _preset_value(declared, given["preset"]))
         self.__dict__.update(given)
-        if "preset" in given:
-            self._apply_preset(given)
         return self
 
     def resolved_params(self) -> dict[str, Any]:
@@ -82,10 +89,15 @@ class Configured:
         changed = [f"{f.name}={shown[f.name]}" for f in fields(self) if shown[f.name] != repr(f.default)]
         return f"{type(self).__name__}({', '.join(changed)})"
 
-    def _apply_preset(self, given: Iterable[str]) -> None:
-        for declared in fields(self):
-            if self.preset == "paper" and "paper" in declared.metadata and declared.name not in given:
-                setattr(self, declared.name, declared.metadata["paper"])
+    @contextmanager
+    def _using(self, values: dict[str, Any]) -> Iterator[None]:
+        """Run the body with these parameters. Checked ones are plain, where NumPy's small integers would overflow."""
+        given = self.get_params()
+        self.__dict__.update(values)
+        try:
+            yield
+        finally:
+            self.__dict__.update(given)
 
     @classmethod
     def _refuse_unknown(cls, given: Iterable[str]) -> None:
@@ -95,6 +107,10 @@ class Configured:
                 close = difflib.get_close_matches(name, known, 1)
                 hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known)}."
                 raise InputError(f"{cls.name} has no parameter {name!r}. {hint}")
+
+
+def _preset_value(declared: Field, preset: str | None) -> Any:
+    return declared.metadata.get("paper", declared.default) if preset == "paper" else declared.default
 
 
 @estimator
@@ -117,7 +133,12 @@ class Budgeted(Configured):
     def _running(self) -> Iterator[None]:
         """Check the parameters, and run the body on the threads and in the memory allowed."""
         self.resolved_params()
-        with threads(self.workers), budget(self.memory), connected(self.client) as self._cluster:
+        with (
+            self._using(checked_values(self)),
+            threads(self.workers),
+            budget(self.memory),
+            connected(self.client) as self._cluster,
+        ):
             try:
                 yield
             finally:
@@ -168,5 +189,5 @@ def notice_rank(vectors: np.ndarray) -> None:
         and len(used := np.flatnonzero(vectors.any(axis=0)))
     ):
         log.warning(
-            f"The graph fills only {used[-1] + 1} of the {vectors.shape[1]} dimensions; the rest are zero."
+            f"The vectors have rank {used[-1] + 1}, so the rest of the {vectors.shape[1]} dimensions are zero."
         )

@@ -56,6 +56,7 @@ class Landmarked(Estimator):
             require_memory(
                 graph_bytes(graph) + 16 * len(rows) * self.dimensions, self.name, "Ask for fewer nodes."
             )
+            self._fitted_with = self.resolved_params()
             self._start(symmetric(graph, self.name))
             self._store(graph.ids[rows], self._vectors(rows), graph.reading, **self._chosen)
         notice_rank(self.embedding_.vectors)
@@ -66,7 +67,7 @@ class Landmarked(Estimator):
         if not hasattr(self, "embedding_"):
             raise InputError("Call fit first.")
         rows = self._rows(nodes)
-        with threads(self.workers):
+        with self._using(self._fitted_with), threads(self.workers):
             vectors = self._vectors(rows)
         return Embedding(
             self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
@@ -88,8 +89,6 @@ class Landmarked(Estimator):
         raise NotImplementedError
 
     def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        if isinstance(nodes, str):
-            raise InputError("nodes is a list of ids. Read a file of them with read_nodes.")
         rows = self._index.require(as_ids(nodes))
         return rows[np.sort(np.unique(rows, return_index=True)[1])]
 

@@ -15,6 +15,7 @@ from nodefold.methods.sampled import Sampled
 from nodefold.runtime.random import stream
 
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 400, 30
+_MOST_NODES_WORTH = 50
 
 
 @estimator
@@ -63,13 +64,7 @@ class LINE(Sampled):
             graph = symmetric(graph, "LINE's first order")
         edges, seed = adjacency_matrix(graph), stream(self.seed, order == "first")
         sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
-        # Components are separate problems, so each gets samples for its nodes, however light its edges.
-        component = graph.components()[sources]
-        weights = (
-            edges.data
-            * np.bincount(graph.components())[component]
-            / np.bincount(component, edges.data)[component]
-        )
+        weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
         return self._train(
             EdgeSamples(sources, edges.indices, weights, graph.n_nodes, self._chosen["samples"], seed),
             [Model(columns.stop - columns.start, 1, 1)],
@@ -78,3 +73,14 @@ class LINE(Sampled):
             forward=graph.directed,
             start=None if self._start is None else self._start[:, columns],
         )
+
+
+def _drawing_weights(weights: np.ndarray, components: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the weights so that neither a heavy component nor a few heavy edges starve the other nodes."""
+    capped = weights.astype(np.float64)
+    for _ in range(100):
+        per_node = (np.bincount(components, capped, len(sizes)) / sizes)[components]
+        if (capped <= 1.1 * _MOST_NODES_WORTH * per_node).all():
+            break
+        capped = np.minimum(capped, _MOST_NODES_WORTH * per_node)
+    return capped / per_node

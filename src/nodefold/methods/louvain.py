@@ -3,6 +3,7 @@
 import numpy as np
 
 from nodefold.linalg.sparse import Csr, csr, of_rows, row_sums
+from nodefold.runtime.pool import interruptibly
 from nodefold.runtime.random import stream
 
 _RESOLUTIONS = [1.5**step for step in range(12)]  # A higher one gives more communities.
@@ -19,7 +20,7 @@ def louvain(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
     if adjacency.nnz:
         arrays = zip((adjacency.indptr, adjacency.indices, adjacency.data), ("i8", "i4", "f8"), strict=True)
         matrix = [np.ascontiguousarray(*typed) for typed in arrays]
-        _, found = leiden_csr(*matrix, n, resolution=resolution, seed=stream(seed, 7))
+        _, found = interruptibly(lambda: leiden_csr(*matrix, n, resolution=resolution, seed=stream(seed, 7)))
         labels += n
         labels[list(found)] = list(found.values())
     return by_falling_size(labels)

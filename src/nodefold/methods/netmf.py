@@ -45,6 +45,11 @@ class NetMF(Propagating, Factorisation):
     iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)
     propagate: bool = param(False, "Finish with ProNE's propagation, as SketchNE does.")
 
+    def resolved_params(self) -> dict[str, Any]:
+        if not self.propagate:
+            self._refuse_filter("They take effect only with propagate.")
+        return super().resolved_params()
+
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
         n, degrees = adjacency.shape[0], row_sums(adjacency)
         scale = degrees.sum() / self.negatives
@@ -116,7 +121,9 @@ class NetMF(Propagating, Factorisation):
 
 def window_series(window: int, tolerance: float = 1e-12) -> list[float]:
     """Return the Chebyshev series of the mean of x, x² and so on to the power `window`."""
-    return chebyshev_series(np.polynomial.Polynomial([0] + [1 / window] * window), tolerance).tolist()
+    series = chebyshev_series(np.polynomial.Polynomial([0] + [1 / window] * window), tolerance)
+    series[0] -= chebval(0, series)  # A cut series has a constant term, which would set twin nodes apart.
+    return series.tolist()
 
 
 def pooled_columns(

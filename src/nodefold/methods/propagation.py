@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from nodefold.errors import InputError
 from nodefold.linalg import Backend, Tall, chebyshev_series, principal_axes, unit_rows
 from nodefold.linalg.sparse import Csr, plus_identity, row_normalised
 from nodefold.methods.estimator import Configured, estimator
@@ -18,6 +19,13 @@ class Propagating(Configured):
     mu: float = param(0.2, "The centre of the band-pass filter on the Laplacian.", low=0, high=2, paper=0.1)
     theta: float = param(0.5, "The sharpness of the filter.", above=0, high=30)
     order: int = param(10, "Terms of the filter's Chebyshev series; 1 skips propagation.", low=1, high=1000)
+
+    def _refuse_filter(self, reason: str) -> None:
+        """Refuse values of the filter's parameters that would be ignored."""
+        if not self.preset and any(
+            getattr(self, name) != getattr(Propagating, name) for name in ("mu", "theta", "order")
+        ):
+            raise InputError(f"mu, theta and order would be ignored. {reason}")
 
     def _series(self) -> list[float]:
         """Return 1 − filter(L) as a short series in I − L.

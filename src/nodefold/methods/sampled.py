@@ -35,7 +35,7 @@ class Sampled(Estimator):
     learning_rate: float = param(0.025, "The first step size, which falls linearly.", above=0, high=1)
     epochs: int | None = param(
         None,
-        "Passes of training. Default: 1, or on a tiny graph enough for 400,000 visits.",
+        "Passes of training. Default: 1, or more on a tiny graph or where walks stop early.",
         low=1,
         high=10**6,
         flags=("--iter",),
@@ -70,7 +70,8 @@ class Sampled(Estimator):
     def _train(self, corpus: "Corpus", models: list["Model"], seed: int, **options: Any) -> np.ndarray:
         from nodefold.skipgram import train
 
-        epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(_FEWEST_VISITS / corpus.visits))
+        wanted = max(_FEWEST_VISITS, corpus.planned_visits / 4)
+        epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
         self._chosen["epochs"] = epochs
         options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
         with self._scratch(self._inputs, stream=int(seed)) as scratch:

@@ -81,10 +81,12 @@ class SepNE(Landmarked):
         return [np.sort(part) for part in np.array_split(rows, -(-len(rows) // self.block_size))]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        vectors = self._first.solve(rows, self.global_weight, self.regularisation, self.iterations)[0]
+        vectors = _directions(
+            self._first.solve(rows, self.global_weight, self.regularisation, self.iterations)[0]
+        )
         if not self.smooth:
-            return vectors.astype(np.float32)
-        edges, vectors = self._adjacency[rows], unit_block(np, vectors)
+            return vectors
+        edges = self._adjacency[rows]
         landmarks = pick_columns(edges, self._first.nodes) @ unit_block(np, self._first.phi)
         return (vectors + pick_columns(edges, rows) @ vectors + landmarks).astype(np.float32)
 
@@ -100,6 +102,12 @@ class SepNE(Landmarked):
         left = basis * inverse.astype(np.float32)[:, None] * np.float32(weights)
         basis *= roots.astype(np.float32)[:, None]
         return LowRank(left, basis, landmarks), LowRank(basis, left, landmarks)
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    """Return float32 unit rows of float64 ones, which very uneven weights can make far too short for float32."""
+    largest = np.abs(vectors).max(axis=1, keepdims=True)
+    return unit_block(np, (vectors / np.where(largest > 0, largest, 1)).astype(np.float32))
 
 
 def _packed(rows: np.ndarray, communities: np.ndarray, size: int) -> list[np.ndarray]:
@@ -135,4 +143,4 @@ class Nystrom(Landmarked):
         return [rows[part] for part in blocks(len(rows), 2**12)]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        return self._first.nystrom(rows)[0].astype(np.float32)
+        return _directions(self._first.nystrom(rows)[0])

@@ -51,7 +51,9 @@ class Spectral(ByEigenpairs):
         rotation[:ones, :ones] = np.linalg.qr(ops.gram(vectors, ops.tall(roots[:, None]))[:ones], "complete")[
             0
         ]
-        if len(values) == len(roots):  # All the eigenvectors together would put every pair equally far apart.
+        if ones > 1 or len(values) == len(
+            roots
+        ):  # All of a component's would put its nodes equally far apart.
             rotation *= np.where(values > 1e-4, 1, _ROUGH_WEIGHT)
         vectors = ops.times(vectors, rotation[:, 1:])
         scale = np.linalg.norm(roots) / roots / np.sqrt(len(values) - 1)

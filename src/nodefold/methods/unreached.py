@@ -33,12 +33,15 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
         spread_to_unreached(pick_columns(adjacency[near], near), local := vectors[near], known[near])
         vectors[nodes] = local[~known[near]]
     if len(nodes := np.flatnonzero(missing & ~reached)):
-        share, length = len(nodes) / (len(nodes) + reached.sum()), _usual_length(vectors, known)
+        share, length = len(nodes) / (len(nodes) + reached.sum()), usual_length(vectors, known)
         columns = columns_apart(vectors.shape[1], share)
+        first = vectors.shape[1] - columns
+        if (
+            share == 1 and np.ptp(components[nodes]) == 0
+        ):  # The whole graph, which cannot fill more than its rank.
+            columns, first = min(columns, len(nodes)), 0
         fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], columns, seed)
-        ops.write(
-            ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, vectors.shape[1] - columns
-        )
+        ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
 
 
 def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
@@ -86,7 +89,8 @@ def component_vectors(ops: Backend, adjacency: Csr, components: np.ndarray, colu
     return ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
 
 
-def _usual_length(vectors: np.ndarray, known: np.ndarray) -> float:
+def usual_length(vectors: np.ndarray, known: np.ndarray) -> float:
+    """Return the median length of the `known` rows."""
     rows = np.flatnonzero(known)
     sample = vectors[rows[:: len(rows) // _LENGTH_SAMPLE + 1]]
     return float(np.median(np.linalg.norm(sample, axis=1))) if len(rows) else 1.0

@@ -13,7 +13,7 @@ from nodefold.ids import require_rows
 from nodefold.io import as_graph
 from nodefold.methods.adjacency import unit_weights
 from nodefold.methods.estimator import Configured, estimator
-from nodefold.methods.parameters import param
+from nodefold.methods.parameters import checked_values, param
 from nodefold.runtime import blocks, parallel_map, phase, threads
 from nodefold.runtime.random import stream
 
@@ -120,7 +120,7 @@ def random_walks(graph: Any, nodes: Iterable[Any] | None = None, **parameters: A
     >>> list(random_walks(chain, ["a", "c"], num_walks=1))
     [['a', 'b', 'c'], ['c']]
     """
-    settings = WalkSettings(**parameters)
+    settings = WalkSettings(**checked_values(WalkSettings(**parameters)))
     settings.resolved_params()
     graph = as_graph(graph)
     return Walks(

@@ -2,8 +2,9 @@
 
 import itertools
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -50,6 +51,20 @@ def threads(workers: int | None = None) -> Iterator[None]:
 def blocks(count: int, size: int) -> list[slice]:
     """Cut `range(count)` into slices of `size`. The cuts never depend on the number of workers."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def interruptibly(job: Callable[[], Result]) -> Result:
+    """Run a library's long call, which must release the GIL, so that Ctrl-C need not wait for it."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future.result()
 
 
 def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:

@@ -15,7 +15,8 @@ _FEWEST_COUNTED = 1_000_000
 
 class Corpus(Protocol):
     counts: np.ndarray  # Proportional to each node's visits.
-    visits: int  # In one epoch, at most.
+    visits: int  # In one epoch, about.
+    planned_visits: int  # What they would be if no walk stopped early.
     chunks: int  # In one epoch.
     longest_chunk: int  # In visits.
 
@@ -31,9 +32,11 @@ class RandomWalks:
         self._walker, self._length, self._key = walker, length, stream(seed, 10)
         self._starts = np.random.default_rng(stream(seed, 11)).permutation(starts)
         self._walks, self._per_chunk = each * len(starts), max(1, CHUNK_VISITS // length)
-        self.visits, self.chunks = self._walks * length, -(-self._walks // self._per_chunk)
+        self.planned_visits, self.chunks = self._walks * length, -(-self._walks // self._per_chunk)
         self.longest_chunk = self._per_chunk * length
-        self.counts = self._count(nodes, min(self._walks, max(len(starts), _FEWEST_COUNTED // length)))
+        counted = min(self._walks, max(len(starts), _FEWEST_COUNTED // length))
+        self.counts = self._count(nodes, counted)
+        self.visits = int(self.counts.sum()) * self._walks // counted
 
     def chunk(self, epoch: int, index: int) -> np.ndarray:
         first, end = index * self._per_chunk, min((index + 1) * self._per_chunk, self._walks)
@@ -78,6 +81,7 @@ class GivenWalks:
             cuts.append(int(whole) if cuts[-1] < whole <= limit else limit)
         self._cuts, self.chunks, self.longest_chunk = cuts, len(cuts) - 1, CHUNK_VISITS
         self.counts, self.visits = np.zeros(nodes, np.int64), len(visits)
+        self.planned_visits = self.visits
         _tally(self._stream, self.counts)
 
     def chunk(self, epoch: int, index: int) -> np.ndarray:
@@ -110,7 +114,7 @@ class EdgeSamples:
         self._ends = np.column_stack([sources, targets]).astype(np.int32)
         self._aliases = alias_tables(weights if np.ptp(weights) else weights[:0])
         self._samples, self._key, self._per_chunk = samples, stream(seed, 10), CHUNK_VISITS // 2
-        self.counts = np.bincount(targets, weights, nodes)
+        self.counts, self.planned_visits = np.bincount(targets, weights, nodes), 2 * samples
         self.visits, self.chunks, self.longest_chunk = (
             2 * samples,
             -(-samples // self._per_chunk),

@@ -38,7 +38,10 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
     is_open = options.source is None and options.target is None and options.format != "edgelist"
     if options.format == "matrix" or (is_open and is_plainly_matrix(table)):
         return from_matrix_table(table, options)
-    if is_open:
+    says_weighted = (
+        options.weighted and len(table.columns) == 3 and not table.header
+    )  # As in node2vec's files.
+    if is_open and not says_weighted:
         refuse_lookalikes(table)
     ends = end_columns(table, options)
     sources, targets = table.ids(*ends)

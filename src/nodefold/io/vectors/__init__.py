@@ -68,6 +68,8 @@ def load(path: PathLike, *, mmap: bool = False) -> Embedding:
     A folder is read as the parts of a Parquet table. With `mmap`, the vectors of a .nodefold file stay on
     disk, read-only and unchecked.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Vectors are a path or an Embedding(ids, vectors), not a {type(path).__name__}.")
     path, suffix = os.fspath(path), ".parquet" if os.path.isdir(path) else extension(path)
     if not os.path.isdir(path):
         require_file(path)

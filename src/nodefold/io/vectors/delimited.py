@@ -11,12 +11,19 @@ from nodefold.io.tables import FORMULA, write_table
 from nodefold.io.tabular.layout import is_number
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import extension
+from nodefold.runtime import blocks
+
+_NUMBERS_PER_BLOCK = 2**21
 
 
 def save(embedding: Embedding, path: str) -> None:
     columns = [str(dimension) for dimension in range(embedding.dimensions)]
-    numbers = pl.from_numpy(embedding.vectors, columns, orient="row")
-    write_table(embedding.to_polars().drop("vector").hstack(numbers), path)
+    keys = Embedding(embedding.ids, embedding.vectors[:, :1]).to_polars().drop("vector")
+    frames = (
+        keys[rows].hstack(pl.from_numpy(embedding.vectors[rows], columns, orient="row"))
+        for rows in blocks(max(1, len(embedding)), 1 + _NUMBERS_PER_BLOCK // len(columns))
+    )
+    write_table(next(frames), path, frames)
 
 
 def read(path: str) -> Embedding:
