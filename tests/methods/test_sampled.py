@@ -87,7 +87,9 @@ def test_the_reference_flags_work_and_gensim_loads_the_output(tmp_path, monkeypa
     line += " --window-size 3 --p 0.5 --q 2 --workers 8 --iter 2 --weighted --directed"
     assert main(line.split()) == 0
     given = {"walk_length": 20, "num_walks": 5, "window_size": 3, "p": 0.5, "q": 2, "epochs": 2}
-    expected = nf.embed(nf.read_graph("g.edgelist", directed=True), "node2vec", dimensions=8, **given)
+    expected = nf.embed(
+        nf.read_graph("g.edgelist", directed=True, weighted=True), "node2vec", dimensions=8, **given
+    )
     np.testing.assert_array_equal(KeyedVectors.load_word2vec_format("g.emb")["7"], expected[7])
 
 
