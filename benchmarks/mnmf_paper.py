@@ -4,12 +4,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
-from sklearn.metrics.cluster import contingency_matrix
 
 import nodefold as nf
-from nodefold.evaluation.labelled import join_labels
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.louvain import louvain, modularity
 from nodefold.runtime import threads
@@ -30,22 +26,11 @@ MODULAR = ["cora", "polblogs", "ego_facebook"]
 REPEATS = 20
 
 
-def clustering_accuracy(embedding: nf.Embedding, labels: Path) -> float:
-    """Return the mean accuracy of k-means, each cluster being matched to one class."""
-    data = join_labels(embedding, labels)
-    classes, correct = data.membership.toarray().argmax(axis=1), []
-    for seed in range(REPEATS):
-        clusters = KMeans(data.membership.shape[1], n_init=1, random_state=seed).fit_predict(data.vectors)
-        table = contingency_matrix(classes, clusters)
-        correct.append(table[linear_sum_assignment(table, maximize=True)].sum())
-    return 100 * np.mean(correct) / len(classes)
-
-
 def accuracies(folder: Path, seed: int) -> tuple[float, float]:
     embedding = nf.embed(folder / "edges.tsv.gz", "mnmf", dimensions=100, seed=seed)
     labels = folder / "labels.tsv.gz"
     classified = nf.classify(embedding, labels, train=0.8, repeats=REPEATS)
-    return clustering_accuracy(embedding, labels), classified.micro_f1
+    return nf.evaluate_clusters(embedding, labels, repeats=REPEATS).accuracy, classified.micro_f1
 
 
 def print_accuracies(graphs: Path, seeds: int) -> None:

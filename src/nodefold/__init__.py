@@ -13,6 +13,7 @@ _HOMES = {
     "Auto": "methods.auto",
     "DeepWalk": "methods.node2vec",
     "Embedding": "embedding",
+    "Enhancer": "methods.enhance",
     "FastRP": "methods.fastrp",
     "GraRep": "methods.grarep",
     "Graph": "graph",
@@ -32,11 +33,16 @@ _HOMES = {
     "as_graph": "io",
     "classify": "evaluation",
     "communities": "tasks.communities",
+    "compare": "evaluation",
+    "drift": "tasks.drift",
     "edge_features": "evaluation",
     "embed": "methods",
     "enhance": "methods.enhance",
+    "evaluate_clusters": "evaluation",
     "evaluate_links": "evaluation",
     "explore": "report",
+    "extend": "tasks.extend",
+    "links": "tasks.links",
     "load": "io",
     "load_split": "evaluation",
     "random_walks": "methods.walking",
@@ -44,7 +50,9 @@ _HOMES = {
     "read_labels": "io",
     "read_nodes": "io",
     "separated_factorisation": "separated",
+    "similar": "tasks.similar",
     "split_edges": "evaluation",
+    "tune": "evaluation",
 }
 
 __all__ = list(_HOMES)
@@ -55,10 +63,13 @@ if TYPE_CHECKING:
     from nodefold.errors import UnknownNodeError as UnknownNodeError
     from nodefold.evaluation import Split as Split
     from nodefold.evaluation import classify as classify
+    from nodefold.evaluation import compare as compare
     from nodefold.evaluation import edge_features as edge_features
+    from nodefold.evaluation import evaluate_clusters as evaluate_clusters
     from nodefold.evaluation import evaluate_links as evaluate_links
     from nodefold.evaluation import load_split as load_split
     from nodefold.evaluation import split_edges as split_edges
+    from nodefold.evaluation import tune as tune
     from nodefold.graph import Graph as Graph
     from nodefold.io import as_graph as as_graph
     from nodefold.io import load as load
@@ -67,6 +78,7 @@ if TYPE_CHECKING:
     from nodefold.io import read_nodes as read_nodes
     from nodefold.methods import embed as embed
     from nodefold.methods.auto import Auto as Auto
+    from nodefold.methods.enhance import Enhancer as Enhancer
     from nodefold.methods.enhance import enhance as enhance
     from nodefold.methods.fastrp import FastRP as FastRP
     from nodefold.methods.grarep import GraRep as GraRep
@@ -86,6 +98,10 @@ if TYPE_CHECKING:
     from nodefold.report import explore as explore
     from nodefold.separated import separated_factorisation as separated_factorisation
     from nodefold.tasks.communities import communities as communities
+    from nodefold.tasks.drift import drift as drift
+    from nodefold.tasks.extend import extend as extend
+    from nodefold.tasks.links import links as links
+    from nodefold.tasks.similar import similar as similar
 
 
 def __getattr__(name: str) -> Any:

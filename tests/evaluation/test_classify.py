@@ -128,7 +128,13 @@ def test_the_report_is_json_and_a_table():
     report = classify(EMBEDDING, PAIRS, train=np.array([0.25, 0.5]), repeats=np.int64(2))
     data = report.to_dict()
     assert json.loads(json.dumps(data)) == data
-    assert data["parameters"] == {"train": [0.25, 0.5], "repeats": 2, "seed": 0, "scale_free": False}
+    assert data["parameters"] == {
+        "train": [0.25, 0.5],
+        "repeats": 2,
+        "seed": 0,
+        "scale_free": False,
+        "known_counts": True,
+    }
     assert data["version"][0].isdigit()
     assert data["protocol"] in str(report)
     assert str(report).splitlines()[-2].split()[:2] == ["25%", f"{data['micro_f1']:.2f}"]

@@ -17,10 +17,16 @@ COMMANDS = {
     "embed": "Write one vector per node of a graph.",
     "info": "Show what is read from a graph file.",
     "enhance": "Improve any tool's vectors by propagating them over the graph.",
+    "extend": "Add vectors for new nodes, keeping the old ones as they are.",
+    "similar": "List the nodes nearest to a node, to every node, or to a set.",
+    "links": "List each node's likeliest missing edges.",
+    "drift": "Rank the nodes that moved between two embeddings.",
     "communities": "Write the community of each node.",
     "explore": "Write a map of the vectors, as a page or a picture.",
     "walks": "Write random walks.",
     "evaluate": "Score vectors.",
+    "compare": "Rank methods on a graph by score, time and memory.",
+    "tune": "Search a method's main parameters.",
 }
 
 

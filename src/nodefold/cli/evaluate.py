@@ -1,34 +1,32 @@
 """nodefold evaluate PROTOCOL ..."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
 
-from nodefold.cli import flags
-from nodefold.cli.reports import print_json
-from nodefold.evaluation import classify
+from nodefold.cli import flags, scoring
+from nodefold.cli.embed import add_method
+from nodefold.evaluation import classify, evaluate_clusters, evaluate_links, load_split, split_edges
+from nodefold.evaluation.split import check_split_destination
+from nodefold.io import load
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
-    protocols = parser.add_subparsers(dest="protocol", required=True, metavar="PROTOCOL")
-    _add_classify(protocols.add_parser("classify", help="Predict the nodes' labels from their vectors."))
-    options = parser.parse_args(words)
-    report = classify(
-        options.vectors,
-        flags.labels_from(options),
-        train=options.train or 0.5,
-        repeats=options.repeats,
-        seed=options.seed,
-        scale_free=options.scale_free,
-        workers=options.workers,
-    )
-    if options.json:
-        print_json(report.to_dict())
-    else:
-        print(report)
+    protocols = {
+        "classify": (_classify, "Predict the nodes' labels from their vectors."),
+        "cluster": (_cluster, "Find the nodes' classes by k-means on their vectors."),
+        "links": (_links, "Hide edges, embed the rest, and predict them."),
+    }
+    commands = parser.add_subparsers(dest="protocol", required=True, metavar="PROTOCOL")
+    parsers = {
+        name: commands.add_parser(name, help=job, description=job) for name, (_, job) in protocols.items()
+    }
+    if not words or words[0] not in protocols:
+        parser.parse_args(words)
+    protocols[words[0]][0](parsers[words[0]], words[1:])
 
 
-def _add_classify(parser: ArgumentParser) -> None:
-    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
-    flags.add_labels(parser)
+def _classify(parser: ArgumentParser, words: list[str]) -> None:
+    _add_labelled(parser, "Random splits", 5)
     parser.add_argument(
         "--train",
         type=flags.listed(float),
@@ -37,10 +35,68 @@ def _add_classify(parser: ArgumentParser) -> None:
         metavar="SHARE",
         help="The shares of the nodes to train on, such as 0.1 0.5 0.9. Default: 0.5.",
     )
-    parser.add_argument("--repeats", type=int, default=5, metavar="N", help="Random splits. Default: 5.")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="Seeds the splits. Default: 0.")
-    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
     parser.add_argument(
         "--scale-free", action="store_true", help="Take the best of raw and unit rows, at C = 1 and C = 10."
     )
+    parser.add_argument(
+        "--known-counts",
+        action=BooleanOptionalAction,
+        default=True,
+        help="Whether the classifier is told each node's number of labels, as in the papers. Default: on.",
+    )
+    options = parser.parse_args(words)
+    given: dict[str, Any] = _given(options, "scale_free", "known_counts") | {"train": options.train or 0.5}
+    scoring.print_report(classify(options.vectors, flags.labels_from(options), **given), options)
+
+
+def _cluster(parser: ArgumentParser, words: list[str]) -> None:
+    _add_labelled(parser, "Starts of k-means", 20)
+    parser.add_argument("--unit-rows", action="store_true", help="Scale every vector to length 1 first.")
+    options = parser.parse_args(words)
+    report = evaluate_clusters(options.vectors, flags.labels_from(options), **_given(options, "unit_rows"))
+    scoring.print_report(report, options)
+
+
+def _links(parser: ArgumentParser, words: list[str]) -> None:
+    scoring.add_scored_graph(parser)
+    parser.add_argument("-k", "--k", type=int, default=100, metavar="N", help="Of hits@k. Default: 100.")
+    parser.add_argument(
+        "--save-split", metavar="OUT", help="Make one split, score on it, and save it as .npz."
+    )
+    parser.add_argument("--split", metavar="FILE", help="A saved split, in place of GRAPH.")
+    parser.add_argument("--vectors", metavar="FILE", help="Vectors of the training graph of --split.")
+    method = add_method(parser, words)
+    options = parser.parse_intermixed_args(words)
+    given = flags.given_fields(options, method)
+    seed = method(**given).resolved_params()["seed"]
+    if options.split and (options.graph or options.input or options.save_split):
+        parser.error("--split takes the place of GRAPH and --save-split")
+    if options.vectors and not options.split:
+        parser.error("--vectors needs the --split whose training graph they were made from")
+    if options.save_split:
+        check_split_destination(options.save_split, [flags.graph_path(parser, options)])
+    source, hidden = (
+        load_split(options.split) if options.split else flags.graph_from(parser, options),
+        options.hidden,
+    )
+    if options.save_split:
+        source, hidden = split_edges(source, 0.5 if hidden is None else hidden, seed), None
+        source.save(options.save_split)
+    scored = load(options.vectors) if options.vectors else method.name
+    report = evaluate_links(source, scored, repeats=options.runs, hidden=hidden, k=options.k, **given)
+    scoring.print_report(report, options)
+
+
+def _add_labelled(parser: ArgumentParser, repeated: str, repeats: int) -> None:
+    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+    flags.add_labels(parser)
     flags.add_json(parser)
+    parser.add_argument(
+        "--repeats", type=int, default=repeats, metavar="N", help=f"{repeated}. Default: {repeats}."
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="Seeds the repeats. Default: 0.")
+    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
+
+
+def _given(options: Namespace, *others: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("repeats", "seed", "workers", *others)}

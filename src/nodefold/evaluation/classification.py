@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.evaluation.labelled import join_labels
+from nodefold.evaluation.checks import check_run
+from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.evaluation.one_vs_rest import score_split
 from nodefold.evaluation.reports import ClassificationReport, ShareScore
 from nodefold.runtime import parallel_map, phase, threads
 from nodefold.runtime.progress import advancer
 
-_PROTOCOL = "one-vs-rest logistic regression, label counts known"
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.
 # That keeps one copy of the training features in memory, and tasks short enough for Ctrl-C.
 _LARGE_SPLIT_CELLS = 2**22
@@ -29,6 +29,7 @@ def classify(
     repeats: int = 5,
     seed: int = 0,
     scale_free: bool = False,
+    known_counts: bool = True,
     workers: int | None = None,
 ) -> ClassificationReport:
     """Score how well the vectors predict the nodes' labels.
@@ -38,6 +39,9 @@ def classify(
     it really has. `train` may be several shares. `scale_free` reports the best of raw and unit-length
     rows at C = 1 and C = 10, so that the vectors' length decides nothing.
 
+    With `known_counts=False` the classifier is not told k. A node gets its likeliest class, and any other
+    above a threshold that is set on the training nodes.
+
     `labels` is a path, a mapping from a node to its label or list of labels, or a pair of arrays
     (nodes, labels). Labelled nodes with a zero vector or with none are left out and counted.
 
@@ -46,19 +50,28 @@ def classify(
     100.0
     """
     shares = _checked_shares(train)
-    _require_integer("repeats", repeats, 1)
-    _require_integer("seed", seed, 0)
-    _require_integer("workers", 0 if workers is None else workers, 0)
-    data = join_labels(embedding, labels)
+    run = check_run(repeats, seed, workers)
+    with threads(workers):
+        return classify_joined(join_labels(embedding, labels), shares, scale_free, known_counts, **run)
+
+
+def classify_joined(
+    data: LabelledVectors, shares: list[float], scale_free: bool, known_counts: bool, repeats: int, seed: int
+) -> ClassificationReport:
+    """Run `classify` on checked arguments."""
     nodes, classes = data.membership.shape
-    forms = _forms(data.vectors) if scale_free else {"raw": data.vectors}
+    forms = row_forms(data.vectors) if scale_free else {"raw": data.vectors}
     c_values = (1.0, 10.0) if scale_free else (1.0,)
-    training_nodes = sum(_training_size(share, nodes) for share in shares)
+    training_nodes = sum(training_size(share, nodes) for share in shares)
     work = training_nodes * classes * repeats * len(forms) * len(c_values)
-    with threads(workers), phase("Classifying", work):
-        scores = [_score_share(forms, data.membership, share, repeats, seed, c_values) for share in shares]
+    with phase("Classifying", work):
+        scores = [
+            _score_share(forms, data.membership, share, repeats, seed, c_values, known_counts)
+            for share in shares
+        ]
     return ClassificationReport(
-        protocol=_PROTOCOL + (", scale-free" if scale_free else ""),
+        protocol=f"one-vs-rest logistic regression, label counts {'known' if known_counts else 'unknown'}"
+        + (", scale-free" if scale_free else ""),
         scores=tuple(scores),
         nodes=nodes,
         classes=classes,
@@ -66,9 +79,10 @@ def classify(
         missing=data.missing,
         parameters={
             "train": shares,
-            "repeats": int(repeats),
-            "seed": int(seed),
+            "repeats": repeats,
+            "seed": seed,
             "scale_free": bool(scale_free),
+            "known_counts": bool(known_counts),
         },
     )
 
@@ -80,16 +94,17 @@ def _score_share(
     repeats: int,
     seed: int,
     c_values: tuple[float, ...],
+    known_counts: bool,
 ) -> ShareScore:
     """Return the score of the form and the C with the highest mean Micro-F1."""
     nodes, classes = membership.shape
     advance = advancer()
 
-    def run(task: tuple[str, int]) -> list[tuple[float, float]]:
+    def run(task: tuple[str, int]) -> list[list[tuple[float, float]]]:
         form, repeat = task
         order = np.random.default_rng([repeat, seed]).permutation(nodes)
-        train, test = np.split(order, [_training_size(share, nodes)])
-        return score_split(forms[form], membership, train, test, c_values, advance)
+        train, test = np.split(order, [training_size(share, nodes)])
+        return score_split(forms[form], membership, train, [test], c_values, advance, known_counts)
 
     tasks = [(form, repeat) for form in forms for repeat in range(repeats)]
     results = list(map(run, tasks)) if nodes * classes > _LARGE_SPLIT_CELLS else parallel_map(run, tasks)
@@ -107,7 +122,7 @@ def _summarise(f1: np.ndarray, share: float, form: str, c: float) -> ShareScore:
     return ShareScore(share, micro, micro_std, macro, macro_std, form, c)
 
 
-def _forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
+def row_forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
     """Return the vectors as given and, unless they are so already, with rows of unit length."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
     if np.allclose(lengths, 1, atol=1e-4):
@@ -115,7 +130,7 @@ def _forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
     return {"raw": vectors, "unit": (vectors / lengths[:, None]).astype(np.float32)}
 
 
-def _training_size(share: float, nodes: int) -> int:
+def training_size(share: float, nodes: int) -> int:
     size = int(share * nodes)
     if size < 2:
         raise InputError(
@@ -132,8 +147,3 @@ def _checked_shares(train: Any) -> list[float]:
             f"train (--train) must be one or more shares above 0 and below 1, such as 0.5, not {train!r}."
         )
     return [float(share) for share in shares]
-
-
-def _require_integer(name: str, value: Any, minimum: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-        raise InputError(f"{name} (--{name}) must be a whole number of at least {minimum}, not {value!r}.")

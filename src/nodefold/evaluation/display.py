@@ -48,6 +48,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def listed(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in values.items())
+
+
 def left_out(isolated: int, missing: int = 0) -> list[str]:
     without = f", {missing:,} without a vector" if missing else ""
     return [f"Left out: {isolated:,} isolated{without}"] if isolated or missing else []

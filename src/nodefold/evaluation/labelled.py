@@ -9,6 +9,7 @@ import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
+from nodefold.graph import Graph
 from nodefold.ids import find_rows, printed
 
 
@@ -16,6 +17,7 @@ from nodefold.ids import find_rows, printed
 class LabelledVectors:
     """The nodes that can be scored, in the order in which the labels first name them."""
 
+    rows: np.ndarray  # In the embedding.
     vectors: np.ndarray
     membership: Any  # A boolean SciPy CSR array, nodes × classes.
     isolated: int
@@ -43,11 +45,17 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
             "Every labelled node has a zero vector, as isolated nodes do. Label nodes with edges."
         )
     return LabelledVectors(
+        rows=found[nonzero],
         vectors=vectors if nonzero.all() else vectors[nonzero],
         membership=_membership(found[nonzero], rows, names),
         isolated=int((~nonzero).sum()),
         missing=len({printed(nodes[pair]) for pair in np.flatnonzero(rows < 0)}),
     )
+
+
+def labels_on(graph: Graph, labels: Any) -> LabelledVectors:
+    """Match labels to a graph that is yet to be embedded, so that bad ones are refused before the work."""
+    return join_labels(Embedding(graph.ids, ~graph.isolated[:, None]), labels)
 
 
 def as_embedding(source: Any) -> Embedding:

@@ -14,6 +14,7 @@ from nodefold.evaluation.display import Report, counted, left_out, spread
 from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
 from nodefold.evaluation.labelled import require_finite
 from nodefold.evaluation.logistic import LogisticSolver
+from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.operators import OPERATORS, pair_features
 from nodefold.evaluation.ranking import ranking_metrics
 from nodefold.evaluation.split import Split
@@ -104,7 +105,7 @@ def evaluate_links(
     whole_number("k", k, 1)
     embedder = _embedder(graph_or_split, method, method_parameters)
     figures, first = [], None
-    with threads(workers), phase("Evaluating links", repeats) as advance:
+    with threads(workers), notices_once(), phase("Evaluating links", repeats) as advance:
         for repeat, split in enumerate(_splits(graph_or_split, hidden, repeats, seed), seed):
             fitted, scored = halves(split, repeat)
             embedding = embedder
@@ -114,7 +115,7 @@ def evaluate_links(
             k = min(k, len(scored[0]))
             scores = operator_scores(_vectors(embedding, split), fitted, scored)
             scores |= heuristic_scores(split.train, np.concatenate(scored))
-            figures.append({name: ranking_metrics(*np.split(each, 2), k) for name, each in scores.items()})
+            figures.append({name: ranking_metrics(each, k) for name, each in scores.items()})
             advance(1)
     assert first is not None
     isolated = int(split.train.isolated.sum())

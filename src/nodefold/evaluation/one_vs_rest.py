@@ -10,6 +10,8 @@ from nodefold.runtime import blocks, parallel_map
 
 # No dense nodes × classes array is much larger than this, however many classes there are.
 _BLOCK_CELLS = 2**19
+# Enough scores of training nodes to place one threshold.
+_THRESHOLD_CELLS = 2**22
 # Narrower matrix products waste most of their time reading the features.
 _MIN_BLOCK = 16
 # An intercept that outranks any fitted score.
@@ -20,15 +22,23 @@ def score_split(
     vectors: np.ndarray,
     membership: Any,
     train: np.ndarray,
-    test: np.ndarray,
+    tests: Sequence[np.ndarray],
     c_values: Sequence[float],
     advance: Callable[[float], None],
-) -> list[tuple[float, float]]:
-    """Return Micro-F1 and Macro-F1 on the `test` rows, in percent, for each value of C."""
+    known_counts: bool = True,
+) -> list[list[tuple[float, float]]]:
+    """Return Micro-F1 and Macro-F1 in percent, for each value of C and each set of rows in `tests`."""
     solver = LogisticSolver(vectors[train])
     targets = membership[train].T.tocsr()
-    models = (_fit_classes(solver, targets, c, advance) for c in c_values)
-    return [_f1_scores(_count_predictions(weights, vectors, membership, test)) for weights in models]
+
+    def score(c: float) -> list[tuple[float, float]]:
+        weights = _fit_classes(solver, targets, c, advance)
+        threshold = None if known_counts else _threshold(weights, vectors, membership, train)
+        return [
+            _f1_scores(_count_predictions(weights, vectors, membership, test, threshold)) for test in tests
+        ]
+
+    return [score(c) for c in c_values]
 
 
 def _fit_classes(
@@ -50,15 +60,29 @@ def _fit_classes(
     return np.concatenate(parallel_map(fit_block, _bounded_blocks(classes, nodes)))
 
 
+def _threshold(weights: np.ndarray, vectors: np.ndarray, membership: Any, train: np.ndarray) -> float:
+    """Return the score above which further classes give the training nodes as many labels as they have."""
+    sample = train[: max(_MIN_BLOCK, _THRESHOLD_CELLS // max(weights.shape))]
+    further = membership[sample].nnz - len(sample)
+    scores = _scores(weights, vectors[sample])
+    _highest(scores, np.ones(len(sample), int))
+    return float(np.partition(scores, -further, axis=None)[-further]) if further else np.inf
+
+
+def _scores(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return vectors.astype(np.float64) @ weights[:, :-1].T + weights[:, -1]
+
+
 def _count_predictions(
-    weights: np.ndarray, vectors: np.ndarray, membership: Any, test: np.ndarray
+    weights: np.ndarray, vectors: np.ndarray, membership: Any, test: np.ndarray, threshold: float | None
 ) -> np.ndarray:
     """Return three rows of counts by class: right predictions, all predictions and true members."""
 
     def count_block(block: slice) -> np.ndarray:
         truth = membership[test[block]].toarray()
-        scores = vectors[test[block]].astype(np.float64) @ weights[:, :-1].T + weights[:, -1]
-        predicted = _highest(scores, truth.sum(axis=1))
+        scores = _scores(weights, vectors[test[block]])
+        counts = truth.sum(axis=1) if threshold is None else np.maximum((scores >= threshold).sum(axis=1), 1)
+        predicted = _highest(scores, counts)
         return np.array([table.sum(axis=0) for table in (predicted & truth, predicted, truth)], np.int32)
 
     tasks = _bounded_blocks(len(test), max(weights.shape))

@@ -3,15 +3,15 @@
 import numpy as np
 
 
-def ranking_metrics(edges: np.ndarray, non_edges: np.ndarray, k: int) -> tuple[float, float, float]:
+def ranking_metrics(scores: np.ndarray, k: int) -> tuple[float, float, float]:
     """Return AUC, average precision and hits@k, the share of edges above the k-th best non-edge.
 
-    A tie counts as half in the AUC, and as a miss in hits@k.
+    The first half of `scores` are the edges'. A tie counts as half in the AUC, and as a miss in hits@k.
 
-    >>> ranking_metrics(np.array([3, 2]), np.array([2, 1]), k=1)[::2]
+    >>> ranking_metrics(np.array([3, 2, 2, 1]), k=1)[::2]
     (0.875, 0.5)
     """
-    edges, non_edges = np.sort(edges), np.sort(non_edges)
+    edges, non_edges = np.sort(scores.reshape(2, -1))
     below, not_above = (np.searchsorted(non_edges, edges, side) for side in ("left", "right"))
     auc = (below + not_above).mean() / (2 * len(non_edges))
     edges_reached = len(edges) - np.searchsorted(edges, edges)

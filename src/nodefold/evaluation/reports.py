@@ -1,9 +1,10 @@
-"""What an evaluation returns."""
+"""What `classify` returns."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from nodefold import __version__
+from nodefold.evaluation.display import Report, counted, left_out, spread
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ShareScore:
 
 
 @dataclass(frozen=True)
-class ClassificationReport:
+class ClassificationReport(Report):
     """The scores of `classify`, one for each training share, and what they were measured on.
 
     `nodes` were scored. Labelled nodes with a zero vector (`isolated`) or with none (`missing`) were not.
@@ -50,22 +51,19 @@ class ClassificationReport:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the report as plain values that `json.dumps` accepts."""
-        scores = [asdict(score) for score in self.scores]
-        return asdict(self) | {"scores": scores, "micro_f1": self.micro_f1, "macro_f1": self.macro_f1}
+        return super().to_dict() | {"micro_f1": self.micro_f1, "macro_f1": self.macro_f1}
 
-    def __str__(self) -> str:
-        repeats = self.parameters["repeats"]
-        lines = [
-            f"Protocol: {self.protocol}",
-            f"{self.nodes:,} nodes, {self.classes:,} classes, {repeats} random split{'s' * (repeats > 1)}",
+    def _context(self) -> list[str]:
+        splits = counted(self.parameters["repeats"], "random split")
+        return [
+            f"{self.nodes:,} nodes, {self.classes:,} classes, {splits}",
+            *left_out(self.isolated, self.missing),
         ]
-        if self.isolated or self.missing:
-            lines.append(f"Left out: {self.isolated:,} isolated, {self.missing:,} without a vector")
-        lines += ["", f"{'Train':>6}  {'Micro-F1':>14}  {'Macro-F1':>14}  {'Rows':>4}  {'C':>2}"]
-        return "\n".join(lines + [_table_row(score) for score in self.scores])
+
+    def _table(self) -> list[list[str]]:
+        return [["Train", "Micro-F1", "Macro-F1", "Rows", "C"], *map(_table_row, self.scores)]
 
 
-def _table_row(score: ShareScore) -> str:
-    micro = f"{score.micro_f1:.2f} ± {score.micro_f1_std:.2f}"
-    macro = f"{score.macro_f1:.2f} ± {score.macro_f1_std:.2f}"
-    return f"{100 * score.train:>5g}%  {micro:>14}  {macro:>14}  {score.rows:>4}  {score.c:>2g}"
+def _table_row(score: ShareScore) -> list[str]:
+    micro, macro = spread(score.micro_f1, score.micro_f1_std), spread(score.macro_f1, score.macro_f1_std)
+    return [f"{100 * score.train:g}%", micro, macro, score.rows, f"{score.c:g}"]

@@ -59,8 +59,10 @@ class Split:
             "hidden": self.hidden_rows,
             "non_edges": self.non_edge_rows,
         }
+        if graph.weights is not None:
+            arrays["weights"] = graph.weights
         with replacing(path) as file:
-            np.savez(file, **arrays, **({} if graph.weights is None else {"weights": graph.weights}))
+            np.savez(file, **arrays)
 
 
 def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> None:

@@ -1,0 +1,51 @@
+"""nodefold tune GRAPH [--method M] [--labels FILE]"""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from nodefold.cli import Parser, flags, scoring
+from nodefold.cli.embed import add_method
+from nodefold.evaluation.search import search_space
+from nodefold.evaluation.tuning import check_limits, tune
+from nodefold.methods.estimator import Estimator
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    scoring.add_scored_graph(parser)
+    scoring.add_graph_labels(parser)
+    parser.add_argument("--budget", type=float, default=60, metavar="SECONDS", help="Default: 60.")
+    parser.add_argument("--trials", type=int, metavar="N", help="The most fits. Default: no limit.")
+    parser.add_argument(
+        "--search",
+        action="append",
+        metavar="NAME=VALUES",
+        help="Values to try instead of the usual ones, as in p=0.5,2 or scales=1+2,1+2+3. May be repeated.",
+    )
+    method = add_method(parser, words)
+    reading, words = scoring.take_label_flags(parser, words)
+    options = parser.parse_intermixed_args(words)
+    fixed = flags.given_fields(options, method)
+    space = dict(_values(parser, method, text) for text in options.search) if options.search else None
+    search_space(method(**fixed), fixed, space)
+    check_limits(options.budget, options.trials)
+    labels = scoring.labels_from(reading)
+    given = {name: getattr(options, name) for name in ("budget", "trials", "train", "hidden")}
+    graph = flags.graph_from(parser, options)
+    report = tune(graph, method.name, labels, space=space, repeats=options.runs, **given, **fixed)
+    scoring.print_report(report, options)
+
+
+def _values(parser: ArgumentParser, method: type[Estimator], text: str) -> tuple[str, list[Any]]:
+    """Read each value as the parameter's own flag would."""
+    name, _, listed = text.partition("=")
+    if not listed:
+        parser.error(f"--search takes NAME=VALUES, such as p=0.5,2, not {text!r}")
+    name, flag = name.replace("-", "_"), name.replace("_", "-")
+    method().set_params(**{name: None})  # Refuses an unknown name, with a hint.
+    reader = Parser(prog=parser.prog, add_help=False)
+    flags.add_fields(reader, method, "parameters")
+    switches = {"true": f"--{flag}", "false": f"--no-{flag}"}
+    typed = (
+        switches.get(value.lower(), f"--{flag}={value.replace('+', ',')}") for value in listed.split(",")
+    )
+    return name, [getattr(reader.parse_args([word]), name) for word in typed]

@@ -1,0 +1,134 @@
+"""Node clustering by k-means, as M-NMF's paper scores it."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nodefold import __version__
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.evaluation.checks import check_run
+from nodefold.evaluation.classification import row_forms
+from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.evaluation.labelled import LabelledVectors, join_labels
+from nodefold.runtime import parallel_map, phase, threads
+from nodefold.runtime.limits import require_memory
+
+
+@dataclass(frozen=True)
+class ClusteringReport(Report):
+    """The scores of `evaluate_clusters`, in percent: the mean and the standard deviation over the starts.
+
+    `nodes` were clustered. Those with a zero vector (`isolated`), with none (`missing`) or with several
+    labels (`multi_label`) were not.
+    """
+
+    protocol: str
+    accuracy: float
+    accuracy_std: float
+    nmi: float
+    nmi_std: float
+    nodes: int
+    classes: int
+    isolated: int
+    missing: int
+    multi_label: int
+    parameters: dict[str, Any]
+    version: str = __version__
+
+    def _context(self) -> list[str]:
+        return [
+            f"{self.nodes:,} nodes, {self.classes:,} classes, {counted(self.parameters['repeats'], 'start')}",
+            *left_out(self.isolated, self.missing),
+            *([f"Left out: {self.multi_label:,} with several labels"] if self.multi_label else []),
+        ]
+
+    def _table(self) -> list[list[str]]:
+        return [
+            ["Accuracy", "NMI"],
+            [spread(self.accuracy, self.accuracy_std), spread(self.nmi, self.nmi_std)],
+        ]
+
+
+def evaluate_clusters(
+    embedding: Embedding | str | os.PathLike[str],
+    labels: Any,
+    *,
+    repeats: int = 20,
+    seed: int = 0,
+    unit_rows: bool = False,
+    workers: int | None = None,
+) -> ClusteringReport:
+    """Score how well k-means on the vectors finds the nodes' classes.
+
+    Each repeat is one k-means++ start, with as many clusters as classes. Accuracy is under the best one-to-one
+    matching of clusters to classes; NMI divides mutual information by the mean of the two entropies.
+    `unit_rows` scales every vector to length 1 first. `labels` is as for `classify`.
+
+    >>> embedding = Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    >>> evaluate_clusters(embedding, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
+    100.0
+    """
+    run = check_run(repeats, seed, workers)
+    data = join_labels(embedding, labels)
+    vectors, truth = _with_one_label(data)
+    classes = int(truth.max()) + 1
+    require_memory(16 * classes**2, f"Matching {classes:,} classes to clusters", "Use fewer classes.")
+    if unit_rows:
+        vectors = row_forms(vectors).get("unit", vectors)
+    figures = _cluster(vectors / np.abs(vectors).max(), truth, repeats, seed, workers)
+    (accuracy, nmi), (accuracy_std, nmi_std) = figures.mean(axis=0).tolist(), figures.std(axis=0).tolist()
+    return ClusteringReport(
+        protocol="k-means with one cluster for each class" + (", on unit rows" if unit_rows else ""),
+        accuracy=accuracy,
+        accuracy_std=accuracy_std,
+        nmi=nmi,
+        nmi_std=nmi_std,
+        nodes=len(truth),
+        classes=classes,
+        isolated=data.isolated,
+        missing=data.missing,
+        multi_label=len(data.rows) - len(truth),
+        parameters=run | {"unit_rows": bool(unit_rows)},
+    )
+
+
+def _with_one_label(data: LabelledVectors) -> tuple[np.ndarray, np.ndarray]:
+    """Return the vectors of the nodes that are in one class, and their classes, numbered from 0."""
+    single = np.flatnonzero(np.diff(data.membership.indptr) == 1)
+    classes, truth = np.unique(data.membership[single].indices, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(
+            "Clustering scores only the nodes that have one label, and those cover fewer than two classes. "
+            "Use classify for nodes with several labels."
+        )
+    return data.vectors[single], truth
+
+
+def _cluster(
+    vectors: np.ndarray, truth: np.ndarray, repeats: int, seed: int, workers: int | None
+) -> np.ndarray:
+    """Return each start's accuracy and NMI, in percent."""
+    from scipy.optimize import linear_sum_assignment
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
+    from threadpoolctl import ThreadpoolController
+
+    openmp = ThreadpoolController().select(user_api="openmp")
+
+    def start(repeat: int) -> tuple[float, float]:
+        with openmp.limit(limits=1):  # Threads within one start would make its sums depend on their number.
+            model = KMeans(truth.max() + 1, n_init=1, random_state=(seed + repeat) % 2**32)
+            clusters = model.fit_predict(vectors)
+        table = contingency_matrix(truth, clusters)
+        advance(1)
+        matched = table[linear_sum_assignment(table, maximize=True)].sum()
+        return matched / len(truth), normalized_mutual_info_score(truth, clusters)
+
+    with threads(workers), phase("Clustering", repeats) as advance, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Too few distinct vectors show in the score.
+        return 100 * np.array(parallel_map(start, range(repeats)))

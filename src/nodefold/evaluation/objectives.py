@@ -1,0 +1,150 @@
+"""What `compare` and `tune` score a method on: labels if there are any, and otherwise hidden edges."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.evaluation.checks import share_of
+from nodefold.evaluation.classification import classify_joined, row_forms, training_size
+from nodefold.evaluation.heuristics import heuristic_scores
+from nodefold.evaluation.labelled import labels_on
+from nodefold.evaluation.links import PROTOCOL, halves, operator_scores
+from nodefold.evaluation.one_vs_rest import score_split
+from nodefold.evaluation.ranking import ranking_metrics
+from nodefold.evaluation.splitting import split_edges
+from nodefold.graph import Graph
+
+# The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.
+_HELD_OUT = 0.3
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Score:
+    """A mean and a standard deviation, and the operator, or the rows and C, that gave them."""
+
+    mean: float
+    std: float
+    setting: dict[str, Any]
+
+
+class LabelObjective:
+    """Classify the nodes. `graph` is the one to embed."""
+
+    metric = "Micro-F1"
+    protocol = "one-vs-rest logistic regression, label counts known, scale-free"
+
+    def __init__(
+        self, graph: Graph, labels: Any, train: float, repeats: int, seed: int, hold_out: bool
+    ) -> None:
+        self.graph, self.parameters = graph, {"train": train, "repeats": repeats, "seed": seed}
+        self._data = labels_on(graph, labels)
+        self.nodes, self.isolated, self.missing = (
+            len(self._data.rows),
+            self._data.isolated,
+            self._data.missing,
+        )
+        self._seen, self._folds = _set_aside(self.nodes, "labelled nodes", seed, hold_out)
+        training_size(train, len(self._seen))
+        self._share, self._repeats, self._seed = train, repeats, seed
+
+    def score(self, vectors: np.ndarray) -> Score:
+        rows, membership = self._data.rows[self._seen], self._data.membership[self._seen]
+        data = replace(self._data, rows=rows, vectors=vectors[rows], membership=membership)
+        best = classify_joined(data, [self._share], True, True, self._repeats, self._seed).scores[0]
+        return Score(best.micro_f1, best.micro_f1_std, {"rows": best.rows, "c": best.c})
+
+    def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
+        forms = row_forms(vectors[self._data.rows])
+        features, membership = forms.get(setting["rows"], forms["raw"]), self._data.membership
+        (f1,) = score_split(
+            features, membership, self._seen, self._folds, [setting["c"]], lambda amount: None
+        )
+        return _over([micro for micro, _ in f1], setting)
+
+    def baseline(self) -> Score | None:
+        return None
+
+
+class LinkObjective:
+    """Rank the hidden edges of one split. `graph` is the one to embed."""
+
+    metric = "AUC"
+    protocol = PROTOCOL + ", best operator"
+
+    def __init__(self, graph: Graph, hidden: float, repeats: int, seed: int, hold_out: bool) -> None:
+        split = split_edges(graph, hidden, seed)
+        self.graph, self.parameters = split.train, {"hidden": hidden, "repeats": repeats, "seed": seed}
+        self.isolated, self.missing = int(graph.isolated.sum()), 0
+        self.nodes = graph.n_nodes - self.isolated
+        seen, folds = _set_aside(len(split.hidden_rows), "hidden edges", seed, hold_out)
+        pairs = np.stack([split.hidden_rows, split.non_edge_rows])
+        self._folds = [pairs[:, fold] for fold in folds]
+        split = replace(split, hidden_rows=pairs[0, seen], non_edge_rows=pairs[1, seen])
+        self._halves = [halves(split, seed + repeat) for repeat in range(repeats)]
+
+    def score(self, vectors: np.ndarray) -> Score:
+        return _best("operator", [_aucs(operator_scores(vectors, *half)) for half in self._halves])
+
+    def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
+        fitted, operator = self._halves[0][0], setting["operator"]
+        return _best(
+            "operator", [_aucs(operator_scores(vectors, fitted, fold, [operator])) for fold in self._folds]
+        )
+
+    def baseline(self) -> Score | None:
+        """Return the score of the best heuristic."""
+        pairs = (np.concatenate(scored) for _, scored in self._halves)
+        return _best("heuristic", [_aucs(heuristic_scores(self.graph, each)) for each in pairs])
+
+
+def make_objective(
+    graph: Graph,
+    labels: Any,
+    train: float | None,
+    hidden: float | None,
+    repeats: int,
+    seed: int,
+    hold_out: bool,
+) -> LabelObjective | LinkObjective:
+    if labels is None:
+        if train is not None:
+            raise InputError(
+                "train (--train) is a share of the labels. Give labels (--labels), or leave it out."
+            )
+        return LinkObjective(
+            graph, share_of("hidden", 0.5 if hidden is None else hidden), repeats, seed, hold_out
+        )
+    if hidden is not None:
+        raise InputError("With labels, no edges are hidden. Leave out hidden (--hidden) or the labels.")
+    return LabelObjective(
+        graph, labels, share_of("train", 0.5 if train is None else train), repeats, seed, hold_out
+    )
+
+
+def _set_aside(count: int, what: str, seed: int, hold_out: bool) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return the positions that may be seen, and the folds of those that may not."""
+    if not hold_out:
+        return np.arange(count), []
+    if (held := int(_HELD_OUT * count)) < _FOLDS:
+        raise InputError(
+            f"{count} {what} are too few to search on some and report on others. "
+            f"At least {np.ceil(_FOLDS / _HELD_OUT):.0f} are needed."
+        )
+    order = np.random.default_rng([seed, 3]).permutation(count)
+    return order[held:], np.array_split(order[:held], _FOLDS)
+
+
+def _aucs(scores: dict[str, np.ndarray]) -> dict[str, float]:
+    return {name: ranking_metrics(each, 1)[0] for name, each in scores.items()}
+
+
+def _best(kind: str, repeats: list[dict[str, float]]) -> Score:
+    scores = (_over([each[name] for each in repeats], {kind: name}) for name in repeats[0])
+    return max(scores, key=lambda score: score.mean)
+
+
+def _over(figures: list[float], setting: dict[str, Any]) -> Score:
+    return Score(float(np.mean(figures)), float(np.std(figures)), setting)

@@ -1,0 +1,63 @@
+"""The most resident memory that a piece of work adds to this process."""
+
+import ctypes
+import gc
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_SAMPLE_SECONDS = 0.002
+
+
+@dataclass
+class AddedMemory:
+    peak: int = 0
+
+
+@contextmanager
+def added_memory() -> Iterator[AddedMemory]:
+    """Yield an object whose `peak`, in bytes, is set when the body ends."""
+    import psutil
+
+    process, memory, done = psutil.Process(), AddedMemory(), threading.Event()
+    _release_free_pages()
+    before = process.memory_info().rss
+
+    def sample() -> None:
+        while not done.wait(_SAMPLE_SECONDS):
+            memory.peak = max(memory.peak, process.memory_info().rss - before)
+
+    # Linux records the exact peak. Elsewhere a thread watches.
+    exact, watcher = _reset_high_water_mark(), threading.Thread(target=sample, daemon=True)
+    if not exact:
+        watcher.start()
+    try:
+        yield memory
+    finally:
+        done.set()
+        if not exact:
+            watcher.join()
+        memory.peak = max(memory.peak, (_high_water_mark() if exact else process.memory_info().rss) - before)
+
+
+def _release_free_pages() -> None:
+    """Pages that the allocator kept from earlier work would be used again unseen."""
+    gc.collect()
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this call.
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _reset_high_water_mark() -> bool:
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+        return _high_water_mark() > 0
+    except OSError:
+        return False
+
+
+def _high_water_mark() -> int:
+    found = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return 1024 * int(found[1]) if found else 0

@@ -1,0 +1,186 @@
+"""A search of one method's parameters, reported on data that the search did not see."""
+
+import time
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from nodefold import __version__
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.evaluation.checks import check_run, whole_number
+from nodefold.evaluation.display import Report, counted, left_out, listed, spread
+from nodefold.evaluation.notices import notices_once
+from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
+from nodefold.evaluation.search import Grid, search_space
+from nodefold.io import as_graph
+from nodefold.methods import DEFAULT_METHOD, embed, method_class
+from nodefold.runtime import log, threads
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The searched `values` of one fit, and its score in the search or the reason that it has none."""
+
+    values: dict[str, Any]
+    seconds: float
+    score: float | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """The searched `values`, all resolved `parameters`, and the `score` on held-out data, over its five parts."""
+
+    values: dict[str, Any]
+    parameters: dict[str, Any]
+    search_score: float
+    score: float
+    score_std: float
+    setting: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tuning(Report):
+    """The outcome of `tune`. `embed(graph, report.method, **report.best_parameters)` uses the winner."""
+
+    protocol: str
+    metric: str
+    method: str
+    best_parameters: dict[str, Any]
+    best: Finalist
+    defaults: Finalist
+    trials: tuple[Trial, ...]
+    untried: int
+    seconds: float
+    nodes: int
+    isolated: int
+    missing: int
+    parameters: dict[str, Any]
+    version: str = __version__
+
+    def _context(self) -> list[str]:
+        tried = f"{len(self.trials):,} of {counted(len(self.trials) + self.untried, 'setting')}"
+        lines = [f"{self.method}: {self.nodes:,} nodes, {tried} in {self.seconds:.1f} s"]
+        if len(self.trials) == 1 and self.untried:
+            lines.append("Only the defaults were tried. Raise budget (--budget) or trials (--trials).")
+        elif self.best.values == self.defaults.values:
+            lines.append("The search found nothing better than the defaults.")
+        elif self.best.score <= self.defaults.score:
+            lines.append("The winner's lead did not hold on the held-out data: keep the defaults.")
+        return lines + left_out(self.isolated, self.missing)
+
+    def _table(self) -> list[list[str]]:
+        decimals = 4 if self.metric == "AUC" else 2
+        rows = [["Setting", f"Held-out {self.metric}", "In the search", "Values"]]
+        for name, each in (("best", self.best), ("defaults", self.defaults)):
+            held_out = spread(each.score, each.score_std, decimals)
+            rows.append([name, held_out, f"{each.search_score:.{decimals}f}", listed(each.values)])
+        return rows
+
+
+def tune(
+    graph: Any,
+    method: str = DEFAULT_METHOD,
+    labels: Any = None,
+    *,
+    budget: float = 60,
+    trials: int | None = None,
+    space: dict[str, list[Any]] | None = None,
+    train: float | None = None,
+    hidden: float | None = None,
+    repeats: int = 3,
+    seed: int = 0,
+    workers: int | None = None,
+    **fixed: Any,
+) -> Tuning:
+    """Search a method's main parameters, on `labels` if given and else on hidden edges.
+
+    The search starts from the defaults, changes one value of the best setting at a time, and stops when
+    another fit would pass `budget` seconds, after `trials` fits, or when every setting is tried. It never sees
+    30 % of the labels or hidden pairs, on which the winner and the defaults are then scored.
+
+    `space` maps parameters to the values to try. Other keywords fix a parameter of the method.
+    """
+    run = check_run(repeats, seed, workers)
+    check_limits(budget, trials)
+    start = method_class(method)(**fixed, seed=seed)
+    fixed = {name: value for name, value in start.resolved_params().items() if name in (*fixed, "seed")}
+    space, graph = search_space(start, fixed, space), as_graph(graph)
+    with threads(workers), notices_once():
+        search = _Search(
+            start.name, fixed, make_objective(graph, labels, train, hidden, hold_out=True, **run)
+        )
+        untried = search.run(space, budget, trials, seed)
+        defaults = search.finalist(search.first)
+        best = defaults if search.best is search.first else search.finalist(search.best)
+    objective = search.objective
+    return Tuning(
+        protocol=objective.protocol + "; searched on 70 %, reported on the other 30 %",
+        metric=objective.metric,
+        method=start.name,
+        best_parameters=fixed | best.values,
+        best=best,
+        defaults=defaults,
+        trials=tuple(search.trials),
+        untried=untried,
+        seconds=time.perf_counter() - search.started,
+        nodes=objective.nodes,
+        isolated=objective.isolated,
+        missing=objective.missing,
+        parameters=objective.parameters
+        | {"budget": float(budget), "trials": trials and int(trials), "space": space},
+    )
+
+
+def check_limits(budget: Any, trials: Any) -> None:
+    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < float("inf"):
+        raise InputError(f"budget (--budget) must be a number of seconds above 0, not {budget!r}.")
+    whole_number("trials", 1 if trials is None else trials, 1)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    values: dict[str, Any]
+    embedding: Embedding
+    score: Score
+
+
+class _Search:
+    """The trials so far. Only the first fit and the best keep their vectors."""
+
+    def __init__(self, method: str, fixed: dict[str, Any], objective: LabelObjective | LinkObjective) -> None:
+        self.method, self.fixed, self.objective = method, fixed, objective
+        self.trials: list[Trial] = []
+        self.started = time.perf_counter()
+
+    def run(self, space: dict[str, list[Any]], budget: float, limit: int | None, seed: int) -> int:
+        """Search, and return the number of settings left untried."""
+        grid = Grid(space, seed)
+        self.first = self.best = self._fit(grid.take({name: values[0] for name, values in space.items()}))
+        while grid and len(self.trials) != limit and self._time_after_another() <= budget:
+            values, started = grid.take(self.best.values), time.perf_counter()
+            try:
+                self.best = max(self.best, self._fit(values), key=lambda fit: fit.score.mean)
+            except InputError as refusal:
+                self.trials.append(Trial(values, time.perf_counter() - started, refusal=str(refusal)))
+        return len(grid)
+
+    def finalist(self, fit: _Fit) -> Finalist:
+        score = self.objective.held_out_score(fit.embedding.vectors, fit.score.setting)
+        return Finalist(
+            fit.values, fit.embedding.parameters, fit.score.mean, score.mean, score.std, score.setting
+        )
+
+    def _fit(self, values: dict[str, Any]) -> _Fit:
+        started = time.perf_counter()
+        embedding = embed(self.objective.graph, self.method, **self.fixed | values)
+        score = self.objective.score(embedding.vectors)
+        self.trials.append(Trial(values, time.perf_counter() - started, score.mean))
+        log.info(f"Trial {len(self.trials)}: {self.objective.metric} {score.mean:.4g} with {listed(values)}.")
+        return _Fit(values, embedding, score)
+
+    def _time_after_another(self) -> float:
+        # The first fit may have paid for compilation, so it stands in only until there is a second.
+        longest = max(trial.seconds for trial in self.trials[1:] or self.trials)
+        return time.perf_counter() - self.started + longest
