@@ -19,12 +19,17 @@ def timed(job):
     return job(), time.perf_counter() - started
 
 
+def score(embedding, labels: Path) -> float:
+    """Score the isolated nodes too, as the papers do: `classify` would leave out their zeros."""
+    return nf.classify(nf.Embedding(embedding.ids, embedding.vectors + 1e-9), labels).micro_f1
+
+
 def small_graphs(folder: Path) -> None:
     print("| Graph | Unreached | SepNE Micro-F1 | Nyström |\n|---|---:|---:|---:|")
     for name in ("wiki", "cora", "citeseer"):
         graph, labels = nf.read_graph(folder / name / "edges.tsv.gz"), folder / name / "labels.tsv.gz"
         models = [[method(seed=seed).fit(graph) for seed in range(5)] for method in (nf.SepNE, nf.Nystrom)]
-        ours, plain = (np.mean([nf.classify(m.embedding_, labels).micro_f1 for m in runs]) for runs in models)
+        ours, plain = (np.mean([score(m.embedding_, labels) for m in runs]) for runs in models)
         print(f"| `{name}` | {models[0][0].unreached_:.0%} | {ours:.1f} | {plain:.1f} |")
 
 

@@ -28,6 +28,7 @@ SMALL_NODES, SMALL_PATHS = 20_000, 2e7
 LENGTH = 3.0  # Of every row. At 1, a classifier's usual regularisation costs it two or three points.
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
+_ROOM_APART = 1.6  # No columns are faint here, so components without a landmark need more of them.
 _FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
 
 
@@ -201,7 +202,7 @@ class Landmarked(Estimator):
         if len(rows):
             nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
             vectors = np.zeros((len(nodes), self.dimensions), np.float32)
-            ops, columns = open_backend(), columns_apart(self.dimensions, self._share_apart)
+            ops, columns = open_backend(), columns_apart(self.dimensions, _ROOM_APART * self._share_apart)
             part = restricted(self._adjacency, nodes)
             vectors[:, -columns:] = ops.gather(
                 component_vectors(ops, part, self._components[nodes], columns, self.seed)

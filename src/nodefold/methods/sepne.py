@@ -19,6 +19,7 @@ from nodefold.runtime.random import stream
 from nodefold.separated import LowRank, Proximity
 
 _AROPE_ORDERS, _AROPE_PRODUCTS = 5, 40
+_SMOOTHING_STEPS = 2
 
 
 @estimator
@@ -35,8 +36,8 @@ class SepNE(Landmarked):
 
     partition: Literal["louvain", "random", "requested"] | None = param(
         None,
-        "Blocks are Louvain communities, random sets, or runs of the nodes asked for. "
-        "Default: louvain for the whole graph, else requested.",
+        "Blocks are Louvain communities, random sets, or runs in the graph's order, of the nodes asked for. "
+        "Default: louvain for the whole graph, else random.",
     )
     block_size: int = param(2000, "The most nodes in a block.", low=1, high=50_000)
     global_weight: float = param(
@@ -66,18 +67,20 @@ class SepNE(Landmarked):
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         whole = len(rows) == len(self._slots)
-        self._partition = self.partition or ("louvain" if whole else "requested")
+        self._partition = self.partition or ("louvain" if whole else "random")
         self._chosen.setdefault("partition", self._partition)
         return super()._vectors(rows)
 
     def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:
         self._first.prepare()
+        if (
+            self._partition != "requested"
+        ):  # Or a file's order, which may follow classes, would show in the vectors.
+            rows = np.random.default_rng(stream(self.seed, 20)).permutation(rows)
         if self._partition == "louvain":
             if self._communities is None:
                 self._communities = louvain(self._adjacency, self.seed)
             return _packed(rows, self._communities[rows], self.block_size)
-        if self._partition == "random":
-            rows = np.random.default_rng(stream(self.seed, 20)).permutation(rows)
         return [np.sort(part) for part in np.array_split(rows, -(-len(rows) // self.block_size))]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
@@ -88,7 +91,10 @@ class SepNE(Landmarked):
             return vectors
         edges = self._adjacency[rows]
         landmarks = pick_columns(edges, self._first.nodes) @ unit_block(np, self._first.phi)
-        return (vectors + pick_columns(edges, rows) @ vectors + landmarks).astype(np.float32)
+        inside = pick_columns(edges, rows)
+        for _ in range(_SMOOTHING_STEPS):
+            vectors = unit_block(np, vectors + inside @ vectors + landmarks)
+        return vectors.astype(np.float32)
 
     def _proximities(self, landmarks: np.ndarray) -> tuple[Proximity, Proximity]:
         if self.high_order != "arope":
