@@ -88,19 +88,11 @@ class Embedding:
 
         An isolated node is nobody's neighbour, and has none.
         """
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}.")
-        row = self._row(node)
-        lengths = np.sqrt(np.einsum("ij,ij->i", self.vectors, self.vectors))
-        if lengths[row] == 0:
-            return []
-        others = np.flatnonzero((lengths > 0) & (np.arange(len(self)) != row))
-        cosines = (self.vectors @ (self.vectors[row] / lengths[row]))[others] / lengths[others]
-        if k < len(others):  # Ties at the cut stay in, so that the earlier row always wins.
-            kept = cosines >= np.partition(cosines, -k)[-k]
-            others, cosines = others[kept], cosines[kept]
-        best = np.argsort(-cosines, kind="stable")[:k]
-        return list(zip(self.ids[others[best]].tolist(), cosines[best].clip(-1, 1).tolist(), strict=True))
+        from nodefold.tasks.neighbours import nearest
+
+        row = np.array([self._row(node)])
+        (rows,), (cosines,) = nearest(self.vectors[row], self.vectors, k, exclude=row)
+        return list(zip(self.ids[rows[rows >= 0]].tolist(), cosines[rows >= 0].tolist(), strict=True))
 
     def to_polars(self) -> "pl.DataFrame":
         """Return the columns `id` and `vector`, after `side` if the graph was bipartite."""

@@ -59,13 +59,17 @@ def graph_path(parser: ArgumentParser, options: Namespace) -> Any:
 
 
 def graph_from(parser: ArgumentParser, options: Namespace) -> Graph:
+    return read_graph(graph_path(parser, options), **reading_from(options))
+
+
+def reading_from(options: Namespace) -> dict[str, Any]:
+    """Return the reading flags as keywords of `read_graph`."""
     reading = given_fields(options, ReadOptions)
     if "node_list" in reading:
         if getattr(options, "output", None):
             check_writable(options.output, [options.node_list])
         reading["node_list"] = nodes_from(options, "node-list")
-    negatives = {"undirected": options.undirected, "unweighted": options.unweighted}
-    return read_graph(graph_path(parser, options), **reading, **negatives)
+    return reading | {"undirected": options.undirected, "unweighted": options.unweighted}
 
 
 def add_list_flags(parser: ArgumentParser, flag: str) -> None:
@@ -77,12 +81,12 @@ def add_list_flags(parser: ArgumentParser, flag: str) -> None:
         group.add_argument(f"--{flag}-{declared.name}", help=help, **_conversion(value_type(declared)[0]))
 
 
-def nodes_from(options: Namespace, flag: str) -> Any:
+def nodes_from(options: Namespace, flag: str, read: Callable[..., Any] = read_nodes) -> Any:
     """Read the list that --`flag` names. Its errors name its own flags, not the graph's."""
     name = flag.replace("-", "_")
     keywords = {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
     try:
-        return read_nodes(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
+        return read(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
     except InputError as error:
         shared = rf"--(no-)?(?:node-(?=column))?(column|{'|'.join(_TABLE_OPTIONS)})\b"
         raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None

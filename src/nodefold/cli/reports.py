@@ -16,7 +16,9 @@ def print_json(report: dict[str, Any]) -> None:
     print(json.dumps({**report, "version": __version__}, indent=2))
 
 
-def save_vectors(embedding: Embedding, options: Namespace, started: float) -> None:
+def save_vectors(
+    embedding: Embedding, options: Namespace, started: float, more: dict[str, Any] | None = None
+) -> None:
     """Write the output, and say what it holds."""
     embedding.save(options.output)
     seconds = round(time.perf_counter() - started, 2)
@@ -33,6 +35,7 @@ def save_vectors(embedding: Embedding, options: Namespace, started: float) -> No
                 "method": embedding.method,
                 "parameters": embedding.parameters,
                 "seconds": seconds,
+                **(more or {}),
             }
         )
 

@@ -34,7 +34,7 @@ def nearest(
     """
     k = min(checked_k(k), len(candidates))
     require_memory(32 * k * len(queries), f"Listing {k:,} neighbours of each node", "Ask for fewer.")
-    search = _Search(queries, candidates, k, as_csr(exclude, len(queries)))
+    search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
     tasks = search.tasks()
     with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
@@ -47,7 +47,12 @@ def checked_k(k: int) -> int:
     return int(k)
 
 
-def as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
+def renumbered(rows: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """Return the rows found in `vectors[pool]` as rows of `vectors`, keeping the padding."""
+    return np.append(pool, -1)[rows]
+
+
+def _as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the exclusions of `count` queries as `(indptr, indices)`."""
     if not isinstance(exclude, tuple):
         exclude = np.arange(count + 1), np.full(count, -1) if exclude is None else exclude

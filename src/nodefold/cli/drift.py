@@ -1,0 +1,36 @@
+"""nodefold drift OLD NEW"""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from nodefold.cli import rankings
+from nodefold.io import check_destination
+from nodefold.io.tables import check_table_destination
+from nodefold.runtime import log
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    parser.add_argument("old", metavar="OLD", help="The earlier vectors.")
+    parser.add_argument("new", metavar="NEW", help="The later vectors.")
+    parser.add_argument("--aligned", metavar="OUT", help="Also write NEW, turned into the space of OLD.")
+    rankings.add_table_flags(parser, None, "The number of nodes to list. Default: all.")
+    options = parser.parse_intermixed_args(words)
+    inputs = [options.old, options.new, options.names]
+    check_table_destination(options.output, inputs)
+    if options.aligned:
+        check_destination(options.aligned, inputs=inputs)
+        if options.output and Path(options.output).resolve() == Path(options.aligned).resolve():
+            parser.error("--output and --aligned are the same file")
+    from nodefold.tasks.drift import drift
+    from nodefold.tasks.neighbours import checked_k
+
+    k = None if options.k is None else checked_k(options.k)
+    moved = drift(options.old, options.new, names=rankings.names_from(options), workers=options.workers)
+    if options.aligned:
+        moved.aligned.save(options.aligned)
+    added, removed = len(moved.added), len(moved.removed)
+    log.info(
+        f"Compared {len(moved.ids):,} nodes: median drift {moved.median:.3f}. {added:,} added, {removed:,} removed."
+    )
+    report = {"compared": len(moved.ids), "added": added, "removed": removed, "isolated": moved.isolated}
+    rankings.show_table(moved.to_polars()[:k], options, report | {"median": moved.median})

@@ -1,0 +1,36 @@
+"""nodefold similar VECTORS [NODE ...] [--to FILE]"""
+
+from argparse import ArgumentParser
+
+from nodefold.cli import rankings
+from nodefold.io.tables import check_table_destination
+
+
+def run(parser: ArgumentParser, words: list[str]) -> None:
+    rankings.add_vectors(parser)
+    parser.add_argument(
+        "node", nargs="*", metavar="NODE", help="Whose neighbours to list. Default: every node's."
+    )
+    rankings.add_list(parser, "to", "A set of nodes instead: rank the others by their mean cosine to it.")
+    rankings.add_list(parser, "among", "A list of the nodes that may be neighbours.")
+    parser.add_argument("--side", metavar="NAME", help="The side that neighbours must be on, if bipartite.")
+    parser.add_argument("--approximate", action="store_true", help="Use an index. Needs the ann extra.")
+    rankings.add_table_flags(parser, 10, "The number of neighbours. Default: 10.")
+    options = parser.parse_intermixed_args(words)
+    check_table_destination(
+        options.output, inputs=[options.vectors, options.to, options.among, options.names]
+    )
+    from nodefold.tasks.similar import similar
+
+    ranking = similar(
+        options.vectors,
+        options.node or None,
+        k=options.k,
+        to=rankings.list_from(options, "to"),
+        among=rankings.list_from(options, "among"),
+        side=options.side,
+        names=rankings.names_from(options),
+        approximate=options.approximate,
+        workers=options.workers,
+    )
+    rankings.show_ranking(ranking, options)

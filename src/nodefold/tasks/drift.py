@@ -1,0 +1,133 @@
+"""Which nodes moved between two embeddings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.io.tables import write_table
+from nodefold.io.text import PathLike
+from nodefold.runtime import blocks, log, parallel_map, threads
+from nodefold.tasks.inputs import checked_workers, display_names, finite_embedding, shared_rows
+from nodefold.tasks.neighbours import directions
+from nodefold.tasks.ranking import node_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_REWEIGHTINGS = 3
+_SAMPLE = 2**16  # Enough nodes to fix a rotation.
+_BLOCK = 2**12
+
+
+@dataclass(frozen=True, repr=False)
+class Drift:
+    """The nodes that have a vector in both embeddings, those that moved furthest first.
+
+    Attributes:
+        distances: For each of `ids`, 1 − the cosine of its old vector and its aligned new one.
+        added, removed: The ids that only the new embedding has, and only the old one.
+        isolated: The number of shared nodes left out because a vector is zero.
+        rotation: The matrix that takes `new`'s vectors into the old space.
+    """
+
+    ids: np.ndarray
+    distances: np.ndarray
+    added: np.ndarray
+    removed: np.ndarray
+    isolated: int
+    rotation: np.ndarray
+    new: Embedding
+    names: list[str | None] | None = None
+
+    @property
+    def median(self) -> float:
+        """The usual distance, against which a node's own should be read."""
+        return float(np.median(self.distances))
+
+    @cached_property
+    def aligned(self) -> Embedding:
+        """The whole new embedding, turned into the old one's space."""
+        new = self.new
+        with threads():
+            vectors = _turned(new.vectors, self.rotation)
+        return Embedding(new.ids, vectors, new.method, new.parameters, reading=new.reading)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Drift: {len(self.ids):,} nodes compared, median {self.median:.3f}, "
+            f"{len(self.added):,} added, {len(self.removed):,} removed>"
+        )
+
+    def to_polars(self) -> "pl.DataFrame":
+        """Return `rank`, `node` and `drift`, with the side and name if there are any."""
+        import polars as pl
+
+        ranks = pl.Series("rank", np.arange(1, len(self.ids) + 1))
+        return pl.DataFrame([ranks, *node_table(self.ids, self.names), pl.Series("drift", self.distances)])
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as .csv, .tsv or .parquet."""
+        write_table(self.to_polars(), path)
+
+
+def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) -> Drift:
+    """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
+
+    The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it.
+
+    >>> old = Embedding(list("abcde"), [[1, 0], [0, 1], [1, 1], [1, 2], [2, 1]])
+    >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
+    'c'
+    """
+    with threads(checked_workers(workers)):
+        old, new = finite_embedding(old), finite_embedding(new)
+        rows = shared_rows(old.ids, new.ids, "The two embeddings")
+        compared = np.flatnonzero((rows >= 0) & ~new.isolated & ~old.isolated[rows])
+        _check_count(len(compared), min(old.dimensions, new.dimensions))
+        before, after = directions(old.vectors[rows[compared]]), directions(new.vectors[compared])
+        step = len(compared) // _SAMPLE + 1
+        rotation = _rotation(before[::step], after[::step])
+        distances = _distances(before, after, rotation)
+    order = np.argsort(-distances, kind="stable")
+    ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
+    isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
+    return Drift(ids, distances[order], new.ids[rows < 0], removed, isolated, rotation, new, shown)
+
+
+def _check_count(nodes: int, dimensions: int) -> None:
+    if not nodes:
+        raise InputError("No shared node has a non-zero vector in both embeddings.")
+    if nodes < 2 * dimensions:
+        log.warning(
+            f"With only {nodes:,} shared nodes in {dimensions} dimensions, the rotation can absorb real movement. "
+            "Embed with fewer dimensions."
+        )
+
+
+def _rotation(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    rotation = _procrustes(before, after)
+    for _ in range(_REWEIGHTINGS):
+        distances = _distances(before, after, rotation)
+        usual = max(float(np.median(distances)), 1e-4)
+        rotation = _procrustes(before, after * (usual / (usual + distances))[:, None])
+    return rotation
+
+
+def _procrustes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    products = parallel_map(lambda part: after[part].T @ before[part], blocks(len(after), _BLOCK))
+    left, _, right = np.linalg.svd(np.sum(products, axis=0, dtype=np.float64), full_matrices=False)
+    return (left @ right).astype(np.float32)
+
+
+def _distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    return (1 - np.einsum("ij,ij->i", before, _turned(after, rotation))).clip(0, 2)
+
+
+def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    out = np.empty((len(vectors), rotation.shape[1]), np.float32)
+    parallel_map(lambda part: np.matmul(vectors[part], rotation, out=out[part]), blocks(len(out), _BLOCK))
+    return out

@@ -1,0 +1,180 @@
+"""Vectors for the nodes that came after an embedding was made."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.graph import Graph, component_labels
+from nodefold.linalg import open_backend
+from nodefold.linalg.sparse import Csr, row_normalised, row_sums
+from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.estimator import symmetric
+from nodefold.methods.unreached import (
+    columns_apart,
+    component_vectors,
+    nonzero_rows,
+    search_from,
+    usual_length,
+)
+from nodefold.runtime import blocks, log, parallel_map, threads
+from nodefold.runtime.limits import require_memory
+from nodefold.runtime.random import stream
+from nodefold.tasks.inputs import checked_workers, finite_embedding, listing, shared_rows
+from nodefold.tasks.later_edges import read_like, typed_like
+from nodefold.tasks.placement import Neighbourhoods, blended, by_example, by_mean, choose_examples, plain_mean
+
+
+def extend(
+    embedding: Any,
+    graph: Any,
+    *,
+    fill_isolated: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    **reading: Any,
+) -> Embedding:
+    """Return an `Embedding`, or a file of vectors, with the new nodes of `graph` after the old ones.
+
+    `graph` is the new edges or, better, the whole newer graph. It is read by the rules stored with the
+    embedding, which the keywords of `ReadOptions` override. Old vectors stay as they are, even zero ones
+    unless `fill_isolated`. The result's `parameters["extended"]` counts the graph's nodes: `known`, `new`,
+    and the new ones that are `unreachable` from any known one.
+
+    >>> emb = extend(Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c"), ("c", "d")])
+    >>> emb["d"].tolist(), emb.parameters["extended"]
+    ([0.0, 2.0], {'known': 1, 'new': 2, 'unreachable': 0})
+    """
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.")
+    with threads(checked_workers(workers)):
+        old = finite_embedding(embedding)
+        graph = symmetric(read_like(old, graph, reading), "extend")
+        rows = shared_rows(old.ids, graph.ids, "The vectors and the graph")
+        is_new = rows < 0
+        ids = _joined(old.ids, typed_like(old.ids, graph.ids[is_new], graph.ids[~is_new]))
+        rows[is_new] = np.arange(len(old), len(ids))
+        vectors = _with_room(old.vectors, len(ids))
+        was_zero = ~is_new & ~nonzero_rows(vectors)[rows] & ~graph.isolated
+        fitted = old.parameters.get("fitted_rows", len(old))
+        # Keyed by size, or each day's first stray component would get the same direction.
+        reached = _Placer(graph, vectors, rows, fitted).place(stream(seed, len(old)))
+    if not fill_isolated:
+        _restore_zeros(old, vectors, rows[was_zero])
+    counts = _report(is_new, graph.ids[is_new & ~reached])
+    parameters = old.parameters | {"extended": counts, "fitted_rows": fitted}
+    return Embedding(ids, vectors, old.method, parameters, reading=old.reading)
+
+
+class _Placer:
+    """Fills in the zero rows of `vectors`, of which `rows` are the graph's nodes and the first `fitted` a method's."""
+
+    def __init__(self, graph: Graph, vectors: np.ndarray, rows: np.ndarray, fitted: int) -> None:
+        self.graph, self.vectors, self.rows = graph, vectors, rows
+        self.adjacency = adjacency_matrix(graph)
+        self.degrees = row_sums(self.adjacency)
+        self.known = nonzero_rows(vectors)[rows]
+        self.placed, self.fitted = self.known.copy(), self.known & (rows < fitted)
+
+    def place(self, seed: int) -> np.ndarray:
+        """Return a mask of the nodes that a path joins to a known one."""
+        if not self.known.any():
+            raise InputError(
+                "The graph shares only isolated nodes with the vectors, so nothing can be placed."
+            )
+        hops, order = search_from(self.adjacency, self.known)
+        for ring in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
+            self._estimate(ring)
+        sides = [order[self.graph.node_sides[order] == side] for side in (0, 1)]
+        for nodes, vectors in [self._refined(nodes, side) for side, nodes in enumerate(sides) if len(nodes)]:
+            self._write(nodes, vectors)
+        self._fill_strays(seed)
+        return hops >= 0
+
+    def _estimate(self, nodes: np.ndarray) -> None:
+        """Give nodes first vectors, so that the edges among new nodes can count too."""
+        nodes, edges = self._edges(nodes, self.placed)
+        if len(nodes):
+            self._write(nodes, plain_mean(self._neighbourhoods(edges)))
+
+    def _refined(self, nodes: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+        nodes, edges = self._edges(nodes, self.placed)
+        if not len(nodes):
+            return nodes, self.vectors[:0]
+        new = self._neighbourhoods(edges)
+        examples, their_edges = self._edges(self._examples(side), self.fitted)
+        if not len(examples):
+            return nodes, by_mean(new)
+        learned = by_example(new, self._neighbourhoods(their_edges), self.vectors[self.rows[examples]])
+        # Applied to its own results day after day, the map would compound its errors.
+        anchored = row_normalised(edges) @ self.fitted.astype(np.float32)
+        return nodes, blended(learned, by_mean(new), anchored[:, None])
+
+    def _examples(self, side: int) -> np.ndarray:
+        """Return fitted nodes with fitted neighbours, of which a file of only the new nodes' edges has none."""
+        counts = np.diff(self.adjacency.indptr)
+        to_others = np.bincount(self.adjacency[np.flatnonzero(~self.fitted)].indices, minlength=len(counts))
+        nodes = np.flatnonzero(self.fitted & (counts > to_others) & (self.graph.node_sides == side))
+        return choose_examples(nodes, counts, self.vectors.shape[1])
+
+    def _edges(self, nodes: np.ndarray, usable: np.ndarray) -> tuple[np.ndarray, Csr]:
+        """Return those of `nodes` that have edges to `usable` ones, and those edges."""
+        edges = self.adjacency[nodes]
+        edges.data *= usable[edges.indices]
+        edges.eliminate_zeros()
+        linked = np.flatnonzero(np.diff(edges.indptr))
+        return nodes[linked], edges[linked]
+
+    def _neighbourhoods(self, edges: Csr) -> Neighbourhoods:
+        return Neighbourhoods(edges, self.vectors, self.rows, self.degrees)
+
+    def _write(self, nodes: np.ndarray, vectors: np.ndarray) -> None:
+        self.vectors[self.rows[nodes]] = vectors
+        self.placed[nodes] = self.vectors[self.rows[nodes]].any(axis=1)
+
+    def _fill_strays(self, seed: int) -> None:
+        """Treat as a missed component what is unreachable, or lies between neighbours that cancel."""
+        if not len(nodes := np.flatnonzero(~self.placed & ~self.graph.isolated)):
+            return
+        among, ops = self.adjacency[nodes][:, nodes], open_backend()
+        components = component_labels(among.indptr.astype(np.int64), among.indices)
+        columns = columns_apart(self.vectors.shape[1], len(nodes) / len(self.vectors))
+        fill = ops.gather(component_vectors(ops, among, components, columns, seed))
+        self.vectors[self.rows[nodes], -columns:] = fill * usual_length(
+            self.vectors, nonzero_rows(self.vectors)
+        )
+
+
+def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return np.concatenate([old, new]) if len(new) else old
+
+
+def _with_room(vectors: np.ndarray, count: int) -> np.ndarray:
+    require_memory(4 * (count + len(vectors)) * vectors.shape[1], "extend", "It holds the vectors twice.")
+    out = np.zeros((count, vectors.shape[1]), np.float32)
+    parallel_map(lambda part: np.copyto(out[part], vectors[part]), blocks(len(vectors), 2**14))
+    return out
+
+
+def _restore_zeros(old: Embedding, vectors: np.ndarray, rows: np.ndarray) -> None:
+    vectors[rows] = old.vectors[rows]
+    if len(rows):
+        log.warning(
+            f"Old nodes that were isolated and now have edges keep their zeros, "
+            f"unless you give --fill-isolated: {listing(old.ids[rows])}."
+        )
+
+
+def _report(is_new: np.ndarray, unreachable: np.ndarray) -> dict[str, int]:
+    counts = {"known": int((~is_new).sum()), "new": int(is_new.sum()), "unreachable": len(unreachable)}
+    log.info(
+        "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable.".format(
+            **counts
+        )
+    )
+    if len(unreachable):
+        log.warning(
+            f"No path leads from a known node to {listing(unreachable)}. Their vectors say nothing of the others."
+        )
+    return counts

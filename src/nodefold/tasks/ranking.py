@@ -1,0 +1,64 @@
+"""Ranked neighbours, as `similar` and `links` return them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.io.tables import write_table
+from nodefold.io.text import PathLike
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking:
+    """Some nodes' best neighbours, nearest first.
+
+    Attributes:
+        ids: What the row numbers below refer to.
+        queries: The rows whose neighbours these are, or None for the one ranking of a set.
+        rows: The neighbours of each query, padded with −1.
+        cosines: Their cosines, padded with NaN.
+        unmatched: The ids that were given but have no vector, or a zero one.
+        names: A display name or None for each of `ids`, if names were given.
+    """
+
+    ids: np.ndarray
+    queries: np.ndarray | None
+    rows: np.ndarray
+    cosines: np.ndarray
+    unmatched: list[Any] = field(default_factory=list)
+    names: list[str | None] | None = None
+
+    def __len__(self) -> int:
+        return int((self.rows >= 0).sum())
+
+    def __repr__(self) -> str:
+        return f"<Ranking: {len(self):,} rows>\n{self.to_polars()}"
+
+    def to_polars(self) -> "pl.DataFrame":
+        """Return `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any."""
+        import polars as pl
+
+        nodes = node_table(self.ids, self.names)
+        query, place = np.nonzero(self.rows >= 0)
+        neighbours = nodes[self.rows[query, place]].rename(
+            lambda column: "neighbour" if column == "node" else f"neighbour_{column}"
+        )
+        columns = [pl.Series("rank", place + 1), *neighbours, pl.Series("cosine", self.cosines[query, place])]
+        return pl.DataFrame(columns if self.queries is None else [*nodes[self.queries[query]], *columns])
+
+    def save(self, path: PathLike) -> None:
+        """Write the table as .csv, .tsv or .parquet."""
+        write_table(self.to_polars(), path)
+
+
+def node_table(ids: np.ndarray, names: list[str | None] | None = None) -> "pl.DataFrame":
+    """Return the column `node`, after `side` if bipartite and before `name` if there are names."""
+    import polars as pl
+
+    table = Embedding(ids, np.zeros((len(ids), 1))).to_polars().drop("vector").rename({"id": "node"})
+    return table if names is None else table.with_columns(name=pl.Series(names, dtype=pl.String))

@@ -1,0 +1,100 @@
+"""The nodes nearest to one node, to each node, or to a set."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.embedding import Embedding
+from nodefold.errors import InputError, UnknownNodeError
+from nodefold.ids import printed, printed_forms, require_rows
+from nodefold.runtime import log, threads
+from nodefold.tasks.approximate import index_class, roughly_nearest
+from nodefold.tasks.inputs import checked_workers, chosen_rows, display_names, finite_embedding, listed_rows
+from nodefold.tasks.neighbours import checked_k, directions, nearest, renumbered
+from nodefold.tasks.ranking import Ranking
+
+
+def similar(
+    embedding: Any,
+    node: Any = None,
+    *,
+    k: int = 10,
+    to: Any = None,
+    among: Any = None,
+    side: str | None = None,
+    names: Any = None,
+    approximate: bool = False,
+    workers: int | None = None,
+) -> Ranking:
+    """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
+
+    `to` is a set of nodes instead, as ids or a file: the others are ranked by their mean cosine to it.
+    Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names.
+    `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
+
+    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> similar(emb, "a").to_polars()["neighbour"].to_list()
+    ['b', 'c']
+    """
+    k = checked_k(k)
+    if to is not None and (node is not None or approximate):
+        raise InputError("--to makes one exact ranking, so it cannot go with a node or --approximate.")
+    if approximate:
+        index_class()
+    with threads(checked_workers(workers)):
+        embedding = finite_embedding(embedding)
+        shown = display_names(embedding.ids, names)
+        pool, unmatched = chosen_rows(embedding, among, side, "among")
+        if to is not None:
+            members, absent = listed_rows(embedding, to, "to")
+            found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k)
+            return Ranking(embedding.ids, None, *found, absent + unmatched, shown)
+        queries = _queries(embedding, node, shown)
+        found = _near_each(embedding.vectors, queries, pool, k, approximate)
+    return Ranking(embedding.ids, queries, *found, unmatched, shown)
+
+
+def _queries(embedding: Embedding, node: Any, names: list[str | None] | None) -> np.ndarray:
+    if node is None:
+        return np.arange(len(embedding))
+    is_one = isinstance(node, str | bytes | tuple | frozenset) or not hasattr(node, "__iter__")
+    wanted = [node] if is_one else list(node)
+    try:
+        rows = require_rows(embedding.ids, wanted)
+    except UnknownNodeError:
+        if names is None:
+            raise
+        rows = np.array([_row_by_name(embedding.ids, names, each) for each in wanted])
+    if len(lonely := rows[~embedding.vectors[rows].any(axis=1)]):
+        log.warning(f"{printed(embedding.ids[lonely[0]])} is isolated, so it has no neighbours.")
+    return rows
+
+
+def _row_by_name(ids: np.ndarray, names: list[str | None], wanted: Any) -> int:
+    rows = [row for row, name in enumerate(names) if name == wanted]
+    if len(rows) > 1:
+        raise InputError(
+            f"{wanted!r} names several nodes. Give an id: {', '.join(printed_forms(ids[rows[:5]]))}."
+        )
+    return rows[0] if rows else int(require_rows(ids, [wanted])[0])
+
+
+def _near_each(
+    vectors: np.ndarray, queries: np.ndarray, pool: np.ndarray, k: int, approximate: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    places = np.full(len(vectors), -1)
+    places[pool] = np.arange(len(pool))
+    candidates = vectors if len(pool) == len(vectors) else vectors[pool]
+    asked = candidates if np.array_equal(queries, pool) else vectors[queries]
+    rows, cosines = (roughly_nearest if approximate else nearest)(asked, candidates, k, places[queries])
+    return renumbered(rows, pool), cosines
+
+
+def _near_set(
+    vectors: np.ndarray, members: np.ndarray, pool: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
+    if not centre.any():
+        raise InputError("The vectors of --to cancel out, so every node is as close to them as any other.")
+    rows, cosines = nearest(centre, vectors[pool], k)
+    return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))
