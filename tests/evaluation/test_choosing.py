@@ -99,4 +99,26 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     tuned = report("tune g.txt --no-header --method prone --search mu=0.1 --labels l.txt --labels-header")
     assert [trial["values"] for trial in tuned["trials"]] == [{"mu": 0.2}, {"mu": 0.1}]
     assert report("compare g.txt --methods prone --dimensions 4")["rows"][0]["score"] > 0.7
+    assert main(["evaluate", "links", "--split=s.npz", "--vectors=v.npz", "--method=hope"]) == 2
     assert main(["tune", "g.txt", "--budget", "0"]) == 2
+
+
+def test_every_protocol_keeps_to_the_memory_given():
+    graph = from_dense(MATRIX)
+    for protocol in (nf.tune, nf.evaluate_links):
+        with pytest.raises(nf.InputError, match=r"may use 0\.1 GB"):
+            protocol(graph, "prone", memory="100MB")
+    methods = ["prone", nf.ProNE(memory="100MB"), nf.ProNE(client=object())]
+    by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="200MB").rows
+    assert "may use 0.2 GB" in by_all.refusal
+    assert "may use 0.1 GB" in by_one.refusal
+    assert "leave out client" in on_cluster.refusal
+
+
+def test_tune_passes_on_where_to_run_and_does_not_search_it():
+    graph = from_dense(MATRIX)
+    with pytest.raises(nf.InputError, match=r"client must be|needs Dask"):
+        nf.tune(graph, "prone", client=object())
+    with pytest.raises(nf.InputError, match="checkpoint cannot be searched"):
+        nf.tune(graph, "prone", space={"checkpoint": [1]})
+    assert "memory" not in nf.tune(graph, "prone", trials=1, dimensions=4, memory="2GB").best_parameters

@@ -156,9 +156,9 @@ def test_the_report_is_json_and_a_table():
         ({"labels": {}}, "empty"),
         ({"labels": ([0, 1, 2], [0, 1])}, "3 nodes but 2 labels"),
         ({"labels": PAIRS[1]}, "a path, a mapping"),
-        ({"embedding": EMBEDDING.vectors}, "Expected an Embedding"),
+        ({"embedding": EMBEDDING.vectors}, "a path or an Embedding"),
         ({"embedding": Embedding([0, 1], np.zeros((2, 3)))}, "zero vector"),
-        ({"embedding": Embedding([0, 1], [[1.0], [np.nan]])}, "NaN or infinity.*'1'"),
+        ({"embedding": Embedding([0, 1], [[1.0], [np.nan]])}, "of 1 is not finite"),
     ],
 )
 def test_a_mistake_is_named(arguments, message):

@@ -153,3 +153,15 @@ def test_nothing_new_and_nothing_known():
         nf.extend(old, ring(5, first=5))
     with pytest.raises(nf.InputError, match="only isolated"):
         nf.extend(nf.Embedding([0, 9], [[0], [1]]), ring(5))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "emb", "bin"])
+def test_a_chain_through_files_without_parameters_gives_the_same_vectors(tmp_path, suffix):
+    edges = np.argwhere(np.triu(planted()[0]))
+    days = (edges % 10).max(axis=1)
+    kept = stored = nf.embed(edges[days < 6], "prone", dimensions=8)
+    for day in range(6, 10):
+        stored.save(path := tmp_path / f"{day}.{suffix}")
+        kept, stored = (nf.extend(old, edges[days <= day]) for old in (kept, path))
+    assert stored.parameters["fitted_rows"] == kept.parameters["fitted_rows"] == 96
+    assert stored.vectors.tobytes() == kept.vectors.tobytes()

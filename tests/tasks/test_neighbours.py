@@ -53,5 +53,5 @@ def test_no_queries_or_no_candidates():
 
 @pytest.mark.parametrize("k", [0, 2.5, True])
 def test_k_is_a_positive_whole_number(k):
-    with pytest.raises(InputError, match="k must be"):
+    with pytest.raises(InputError, match="must be a whole number of at least 1"):
         nearest(points(2), points(2), k)

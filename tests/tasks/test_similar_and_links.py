@@ -94,3 +94,15 @@ def test_links_cross_the_sides(written):
     assert set(table["side", "neighbour_side"].rows()) == {("user", "item")}
     assert sorted(table["node", "neighbour"].rows()) == [(1, 2), (1, 3), (2, 3), (3, 1)]
     assert len(nf.links(emb, path)) == 8
+
+
+def test_sides_are_found_in_printed_ids_and_asked_for_in_bare_ones():
+    printed = nf.Embedding(["user:1", "user:2", "item:1", "item:2"], [[1, 0], [1, 0], [0, 1], [1, 1]])
+    assert nf.similar(printed, "user:1", side="item").to_polars()["neighbour"].to_list() == [
+        "item:2",
+        "item:1",
+    ]
+    with pytest.raises(nf.InputError, match="Give each id its side"):
+        nf.similar(printed, to=[1])
+    with pytest.raises(nf.InputError, match="Give each id its side"):
+        nf.classify(printed, {1: "a", 2: "b"})

@@ -54,7 +54,7 @@ def test_extend_and_drift(command):
         ("links v.npz edges.csv -o edges.csv", "also an input"),
         ("extend v.npz edges.csv -o v.npz", "also an input"),
         ("drift v.npz v.npz -o x.csv --aligned x.csv", "same file"),
-        ("drift v.npz v.npz -k 0", "k must be"),
+        ("drift v.npz v.npz -k 0", "must be a whole number"),
     ],
 )
 def test_mistakes_exit_with_one_message(command, line, message):

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from nodefold.cli import flags
+from nodefold.cli import flags, scoring
 from nodefold.cli.reports import print_json
 from nodefold.io.tables import check_table_destination, write_table
 from nodefold.methods.mnmf import MNMF
@@ -20,11 +20,12 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     given = flags.given_fields(options, MNMF)
     MNMF(**given).resolved_params()
     check_table_destination(options.output, inputs=[flags.graph_path(parser, options)])
-    found = communities(flags.graph_from(parser, options), **given)
+    found = communities(scoring.graph_within_budget(parser, options), **given)
     if options.output or not options.json:
         write_table(found.to_polars(), options.output)
     log.info(
-        f"Found {found.count:,} communities. Modularity {found.modularity:.3f}, "
+        f"Found {found.count:,} {'community' if found.count == 1 else 'communities'}. "
+        f"Modularity {found.modularity:.3f}, "
         f"from {found.model.start_modularity_:.3f} at the start."
     )
     if options.json:

@@ -20,12 +20,15 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     parser.add_argument("--dimensions", type=int, default=128, metavar="N", help="The width. Default: 128.")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="Seeds splits and fits. Default: 0.")
     parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
+    parser.add_argument("--memory", metavar="SIZE", help="The most memory for each fit, such as 6GB.")
+    parser.add_argument("--scratch", metavar="FOLDER", help="For matrices that do not fit in memory.")
     reading, words = scoring.take_label_flags(parser, words)
     options = parser.parse_intermixed_args(words)
-    make_estimators(options.methods or "all", options.dimensions, options.seed)
+    make_estimators(options.methods or "all", dimensions=options.dimensions, seed=options.seed)
     labels = scoring.labels_from(reading)
-    given = {name: getattr(options, name) for name in ("dimensions", "train", "hidden", "seed", "workers")}
+    names = ("dimensions", "train", "hidden", "seed", "workers", "memory", "scratch")
+    given = {name: getattr(options, name) for name in names}
     report = compare(
-        flags.graph_from(parser, options), labels, options.methods, repeats=options.runs, **given
+        scoring.graph_within_budget(parser, options), labels, options.methods, repeats=options.runs, **given
     )
     scoring.print_report(report, options)

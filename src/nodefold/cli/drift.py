@@ -21,8 +21,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         check_destination(options.aligned, inputs=inputs)
         if options.output and Path(options.output).resolve() == Path(options.aligned).resolve():
             parser.error("--output and --aligned are the same file")
+    from nodefold.tasks.checks import checked_k
     from nodefold.tasks.drift import drift
-    from nodefold.tasks.neighbours import checked_k
 
     k = None if options.k is None else checked_k(options.k)
     moved = drift(options.old, options.new, names=rankings.names_from(options), workers=options.workers)

@@ -73,10 +73,12 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
         parser.error("--split takes the place of GRAPH and --save-split")
     if options.vectors and not options.split:
         parser.error("--vectors needs the --split whose training graph they were made from")
+    if options.vectors and any(word.partition("=")[0] == "--method" for word in words):
+        parser.error("--vectors takes the place of --method")
     if options.save_split:
         check_split_destination(options.save_split, [flags.graph_path(parser, options)])
     source, hidden = (
-        load_split(options.split) if options.split else flags.graph_from(parser, options),
+        load_split(options.split) if options.split else scoring.graph_within_budget(parser, options),
         options.hidden,
     )
     if options.save_split:

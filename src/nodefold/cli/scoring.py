@@ -8,6 +8,8 @@ from nodefold.cli import Parser, flags
 from nodefold.cli.reports import print_json
 from nodefold.errors import InputError
 from nodefold.evaluation.display import Report
+from nodefold.graph import Graph
+from nodefold.runtime.limits import budget
 
 _LABEL_FLAGS = "header|delimiter|comments|encoding|sheet|variable|node-column|label-column|multi-label"
 
@@ -37,6 +39,11 @@ def add_scored_graph(parser: ArgumentParser) -> None:
         "count. Give the flag twice for both.",
     )
     parser.set_defaults(runs=3)
+
+
+def graph_within_budget(parser: ArgumentParser, options: Namespace) -> Graph:
+    with budget(getattr(options, "memory", None)):
+        return flags.graph_from(parser, options)
 
 
 def add_graph_labels(parser: ArgumentParser) -> None:

@@ -16,6 +16,7 @@ from nodefold.io import as_graph
 from nodefold.methods import METHODS, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log, threads
+from nodefold.runtime.limits import budget
 
 # The most nodes and edges at which each group of methods runs unasked.
 _DEFAULT_METHODS = (
@@ -86,17 +87,21 @@ def compare(
     repeats: int = 3,
     seed: int = 0,
     workers: int | None = None,
+    memory: str | None = None,
+    scratch: str | None = None,
 ) -> Comparison:
     """Fit several methods, and rank them: by Micro-F1 on `labels` if given, and else by AUC on hidden edges.
 
-    `methods` are names, which get `dimensions` and `seed`, or estimators, which are used as they are, or "all".
+    `methods` are names, which get `dimensions`, `seed` and `scratch`, or estimators, which are used as
+    they are, or "all". None may use more than `memory`.
     The default follows the graph's size. All see the same splits. Each is fitted once, in a process of its own,
     so its time and the peak memory that it adds to the graph's leave out compilation and the other methods.
     """
     run = check_run(repeats, seed, workers)
-    graph = as_graph(graph)
-    estimators = make_estimators(default_methods(graph) if methods is None else methods, dimensions, seed)
-    with threads(workers), notices_once():
+    with threads(workers), budget(memory), notices_once():
+        graph = as_graph(graph)
+        methods = default_methods(graph) if methods is None else methods
+        estimators = make_estimators(methods, dimensions=dimensions, seed=seed, scratch=scratch)
         objective = make_objective(graph, labels, train, hidden, hold_out=False, **run)
         rows = []
         for place, estimator in enumerate(estimators, 1):
@@ -121,14 +126,14 @@ def default_methods(graph: Graph) -> list[str]:
     return [name for names in fitting for name in names]
 
 
-def make_estimators(methods: Any, dimensions: int, seed: int) -> list[Estimator]:
+def make_estimators(methods: Any, **shared: Any) -> list[Estimator]:
     """Return an estimator for each method. Refuse an unknown name, or a width that no method takes."""
-    Estimator(dimensions=dimensions).resolved_params()
+    Estimator(**shared).resolved_params()
     given = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     if not given:
         raise InputError(f"methods is empty. The methods are: {', '.join(METHODS)}.")
     return [
-        each if isinstance(each, Estimator) else method_class(each)(dimensions=dimensions, seed=seed)
+        each if isinstance(each, Estimator) else method_class(each)(**shared)
         for each in (METHODS if given == ["all"] else given)
     ]
 

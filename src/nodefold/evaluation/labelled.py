@@ -10,7 +10,9 @@ import numpy as np
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.ids import find_rows, printed
+from nodefold.ids import as_ids, find_rows, printed
+from nodefold.tasks.checks import as_embedding, require_finite
+from nodefold.tasks.inputs import side_hint
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
         raise InputError(
             f"No labelled node has a vector: the labels name nodes such as {_examples(nodes)}, and the "
             f"vectors {_examples(embedding.ids)}. Check that both come from the same graph."
+            + side_hint(embedding.ids, as_ids(nodes))
         )
     found = _distinct_in_order(rows[rows >= 0])
     vectors = embedding.vectors[found]
@@ -56,19 +59,6 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
 def labels_on(graph: Graph, labels: Any) -> LabelledVectors:
     """Match labels to a graph that is yet to be embedded, so that bad ones are refused before the work."""
     return join_labels(Embedding(graph.ids, ~graph.isolated[:, None]), labels)
-
-
-def as_embedding(source: Any) -> Embedding:
-    if isinstance(source, str | os.PathLike):
-        from nodefold.io import load
-
-        return load(source)
-    if not isinstance(source, Embedding):
-        raise InputError(
-            f"Expected an Embedding or the path of a vector file, not {type(source).__name__}. "
-            "Wrap an array as Embedding(ids, vectors)."
-        )
-    return source
 
 
 def as_pairs(labels: Any) -> tuple[list[Any], list[str]]:
@@ -110,15 +100,6 @@ def _examples(ids: Any) -> str:
 
 def _distinct_in_order(values: np.ndarray) -> np.ndarray:
     return values[np.sort(np.unique(values, return_index=True)[1])]
-
-
-def require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
-    broken = ~np.isfinite(vectors).all(axis=1)
-    if broken.any():
-        raise InputError(
-            f"{broken.sum():,} of the nodes to score have NaN or infinity in their vectors, "
-            f"such as {_examples(ids[broken])}. Mend or remove those vectors."
-        )
 
 
 def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> Any:

@@ -9,10 +9,9 @@ import numpy as np
 from nodefold import __version__
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run, share_of, whole_number
+from nodefold.evaluation.checks import check_run, share_of
 from nodefold.evaluation.display import Report, counted, left_out, spread
 from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
-from nodefold.evaluation.labelled import require_finite
 from nodefold.evaluation.logistic import LogisticSolver
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.operators import OPERATORS, pair_features
@@ -24,6 +23,8 @@ from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import blocks, parallel_map, phase, threads
+from nodefold.runtime.limits import budget
+from nodefold.tasks.checks import checked_k, require_finite
 
 PROTOCOL = "hidden edges against as many non-edges; logistic regression fitted on half, scored on the rest"
 # Of each kind. More would cost memory, and teach a few hundred weights nothing new.
@@ -102,10 +103,11 @@ def evaluate_links(
     then be an `Embedding` of `split.train`, made by any tool.
     """
     run = check_run(repeats, seed, workers)
-    whole_number("k", k, 1)
-    embedder = _embedder(graph_or_split, method, method_parameters)
+    checked_k(k)
+    embedder = _embedder(graph_or_split, method, method_parameters, workers)
     figures, first = [], None
-    with threads(workers), notices_once(), phase("Evaluating links", repeats) as advance:
+    memory = method_parameters.get("memory")
+    with threads(workers), budget(memory), notices_once(), phase("Evaluating links", repeats) as advance:
         for repeat, split in enumerate(_splits(graph_or_split, hidden, repeats, seed), seed):
             fitted, scored = halves(split, repeat)
             embedding = embedder
@@ -165,9 +167,11 @@ def operator_scores(
     return dict(zip(names, parallel_map(score, names), strict=True))
 
 
-def _embedder(source: Any, method: str | Embedding, parameters: dict[str, Any]) -> Estimator | Embedding:
+def _embedder(
+    source: Any, method: str | Embedding, parameters: dict[str, Any], workers: int | None
+) -> Estimator | Embedding:
     if not isinstance(method, Embedding):
-        estimator = method_class(method)(**parameters)
+        estimator = method_class(method)(**parameters, workers=workers)
         estimator.resolved_params()
         return estimator
     if not isinstance(source, Split):

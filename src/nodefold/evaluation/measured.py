@@ -1,6 +1,7 @@
 """A fit in a process of its own, where neither the caller's memory nor another method's can hide its peak."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log
+from nodefold.runtime.limits import parse_size, usable_memory
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,14 @@ class MeasuredFit:
 
 def measured_fit(estimator: Estimator, graph: Graph) -> MeasuredFit:
     """Fit, or raise an `InputError` that says why the method refused or how its process ended."""
-    parameters = estimator.resolved_params() | {"workers": estimator.workers or current_workers()}
+    parameters = estimator.resolved_params() | {
+        "workers": estimator.workers or current_workers(),
+        "memory": min(usable_memory(), parse_size(estimator.memory) if estimator.memory else math.inf),
+        "scratch": estimator.scratch and os.fspath(estimator.scratch),
+        "checkpoint": 0,  # Writing one, or resuming from one, would falsify the time.
+    }
+    if estimator.client is not None:
+        raise InputError("Time and memory are measured in one process, so leave out client.")
     job = {
         "method": estimator.name,
         "parameters": parameters,

@@ -8,8 +8,8 @@ import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.evaluation.labelled import as_embedding
 from nodefold.ids import require_rows
+from nodefold.tasks.checks import as_embedding
 
 OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "average": lambda first, second: (first + second) / 2,

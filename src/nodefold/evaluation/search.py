@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.errors import InputError
+from nodefold.evaluation.resources import resources_of
 from nodefold.methods.estimator import Estimator
 from nodefold.methods.parameters import checked_values
 
@@ -75,8 +76,8 @@ class Grid:
 
 def _distinct_values(start: Estimator, name: str, values: Any) -> list[Any]:
     type(start)().set_params(**{name: None})  # Refuses an unknown name, with a hint.
-    if name in ("seed", "workers", "preset"):
-        own = (each.name for each in fields(start) if each.name not in ("seed", "workers", "preset"))
+    if name in (unsearchable := ("seed", "preset", *resources_of(start))):
+        own = (each.name for each in fields(start) if each.name not in unsearchable)
         raise InputError(f"{name} cannot be searched. These can: {', '.join(own)}.")
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"The space needs a list of values for {name}, not {values!r}.")

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from nodefold.errors import InputError
-from nodefold.evaluation.checks import share_of, whole_number
+from nodefold.evaluation.checks import share_of
 from nodefold.evaluation.split import Split
 from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.runtime import kernel, log
+from nodefold.tasks.checks import whole_number
 
 
 def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:

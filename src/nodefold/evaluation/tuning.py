@@ -8,14 +8,17 @@ from typing import Any
 from nodefold import __version__
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run, whole_number
+from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.display import Report, counted, left_out, listed, spread
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
+from nodefold.evaluation.resources import resources_of
 from nodefold.evaluation.search import Grid, search_space
 from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
 from nodefold.runtime import log, threads
+from nodefold.runtime.limits import budget as memory_budget
+from nodefold.tasks.checks import whole_number
 
 
 @dataclass(frozen=True)
@@ -100,21 +103,20 @@ def tune(
     another fit would pass `budget` seconds, after `trials` fits, or when every setting is tried. It never sees
     30 % of the labels or hidden pairs, on which the winner and the defaults are then scored.
 
-    `space` maps parameters to the values to try. Other keywords fix a parameter of the method.
+    `space` maps parameters to the values to try. Other keywords fix a parameter of the method, or say
+    where it runs, as `memory` and `client` do.
     """
     run = check_run(repeats, seed, workers)
     check_limits(budget, trials)
-    start = method_class(method)(**fixed, seed=seed)
+    start = method_class(method)(**fixed, seed=seed, workers=workers)
     fixed = {name: value for name, value in start.resolved_params().items() if name in (*fixed, "seed")}
-    space, graph = search_space(start, fixed, space), as_graph(graph)
-    with threads(workers), notices_once():
-        search = _Search(
-            start.name, fixed, make_objective(graph, labels, train, hidden, hold_out=True, **run)
-        )
+    space = search_space(start, fixed, space)
+    with threads(workers), memory_budget(start.memory), notices_once():
+        objective = make_objective(as_graph(graph), labels, train, hidden, hold_out=True, **run)
+        search = _Search(start.name, fixed | resources_of(start), objective)
         untried = search.run(space, budget, trials, seed)
         defaults = search.finalist(search.first)
         best = defaults if search.best is search.first else search.finalist(search.best)
-    objective = search.objective
     return Tuning(
         protocol=objective.protocol + "; searched on 70 %, reported on the other 30 %",
         metric=objective.metric,

@@ -14,7 +14,8 @@ from nodefold.report.groups import communities_among
 from nodefold.report.layout import LAYOUTS, chosen_layout, lay_out
 from nodefold.report.node_map import NodeMap
 from nodefold.runtime import log, threads
-from nodefold.tasks.inputs import display_names, finite_embedding, shared_rows, without_vectors
+from nodefold.tasks.checks import finite_embedding
+from nodefold.tasks.inputs import display_names, shared_rows, without_vectors
 
 
 @dataclass(kw_only=True)

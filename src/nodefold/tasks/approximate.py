@@ -6,7 +6,8 @@ import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, current_workers, phase
-from nodefold.tasks.neighbours import checked_k, directions
+from nodefold.tasks.checks import checked_k
+from nodefold.tasks.neighbours import directions
 
 _BATCH = 1024
 

@@ -11,7 +11,8 @@ from nodefold.errors import InputError
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads
-from nodefold.tasks.inputs import checked_workers, display_names, finite_embedding, shared_rows
+from nodefold.tasks.checks import checked_workers, finite_embedding
+from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.neighbours import directions
 from nodefold.tasks.ranking import node_table
 

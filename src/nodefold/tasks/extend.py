@@ -21,9 +21,11 @@ from nodefold.methods.unreached import (
 from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import require_memory
 from nodefold.runtime.random import stream
-from nodefold.tasks.inputs import checked_workers, finite_embedding, listing, shared_rows
+from nodefold.tasks.checks import checked_workers, finite_embedding, whole_number
+from nodefold.tasks.inputs import listing, shared_rows
 from nodefold.tasks.later_edges import read_like, typed_like
 from nodefold.tasks.placement import Neighbourhoods, blended, by_example, by_mean, choose_examples, plain_mean
+from nodefold.tasks.provenance import fitted_rows, mark_as_added
 
 
 def extend(
@@ -46,8 +48,7 @@ def extend(
     >>> emb["d"].tolist(), emb.parameters["extended"]
     ([0.0, 2.0], {'known': 1, 'new': 2, 'unreachable': 0})
     """
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.")
+    seed = whole_number("seed", seed, 0)
     with threads(checked_workers(workers)):
         old = finite_embedding(embedding)
         graph = symmetric(read_like(old, graph, reading), "extend")
@@ -57,9 +58,10 @@ def extend(
         rows[is_new] = np.arange(len(old), len(ids))
         vectors = _with_room(old.vectors, len(ids))
         was_zero = ~is_new & ~nonzero_rows(vectors)[rows] & ~graph.isolated
-        fitted = old.parameters.get("fitted_rows", len(old))
+        fitted = fitted_rows(old)
         # Keyed by size, or each day's first stray component would get the same direction.
         reached = _Placer(graph, vectors, rows, fitted).place(stream(seed, len(old)))
+    mark_as_added(vectors[len(old) :])
     if not fill_isolated:
         _restore_zeros(old, vectors, rows[was_zero])
     counts = _report(is_new, graph.ids[is_new & ~reached])

@@ -9,30 +9,10 @@ import numpy as np
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import as_ids, find_rows, printed, printed_forms, split_pairs
-from nodefold.io import load, read_labels, read_nodes
-from nodefold.runtime import blocks, log, parallel_map
+from nodefold.io import read_labels, read_nodes
+from nodefold.runtime import log
 
 _LISTED = 20
-
-
-def finite_embedding(source: Any) -> Embedding:
-    """Return an `Embedding`, or the one in a file, unless a vector holds NaN or infinity."""
-    if not isinstance(source, Embedding | str | os.PathLike):
-        raise InputError(f"Give an Embedding or the path of one, not a {type(source).__name__}.")
-    embedding = source if isinstance(source, Embedding) else load(source)
-    if not embedding.vectors.size:
-        raise InputError("There are no vectors.")
-    parts = blocks(len(embedding), 2**12)
-    if not all(parallel_map(lambda part: np.isfinite(embedding.vectors[part]).all(), parts)):
-        row = np.isfinite(embedding.vectors).all(axis=1).argmin()
-        raise InputError(f"The vector of {printed(embedding.ids[row])} is not finite.")
-    return embedding
-
-
-def checked_workers(workers: Any) -> int | None:
-    if workers is not None and (not isinstance(workers, int | np.integer) or workers < 0):
-        raise InputError(f"workers must be a whole number of threads, not {workers!r}.")
-    return None if workers is None else int(workers)
 
 
 def listed_rows(embedding: Embedding, nodes: Any, flag: str) -> tuple[np.ndarray, list[Any]]:
@@ -45,7 +25,7 @@ def listed_rows(embedding: Embedding, nodes: Any, flag: str) -> tuple[np.ndarray
     if not usable.any():
         raise InputError(
             f"No node of --{flag} has a non-zero vector. It has ids like {printed(wanted[0])}, "
-            f"and the vectors like {printed(embedding.ids[0])}."
+            f"and the vectors like {printed(embedding.ids[0])}.{side_hint(embedding.ids, wanted)}"
         )
     if len(unmatched := wanted[~usable]):
         log.warning(f"Of the {len(wanted):,} nodes of --{flag}, {without_vectors(unmatched)}")
@@ -68,6 +48,7 @@ def shared_rows(ids: np.ndarray, others: np.ndarray, subjects: str) -> np.ndarra
     if (rows < 0).all():
         raise InputError(
             f"{subjects} share no id. One has ids like {printed(ids[0])}, the other like {printed(others[0])}."
+            + side_hint(ids, others)
         )
     return rows
 
@@ -86,11 +67,30 @@ def chosen_rows(
 
 def _on_side(ids: np.ndarray, side: str) -> np.ndarray:
     """Return a mask of the nodes of one side."""
-    if not (pairs := split_pairs(ids)):
+    if not (sides := _sides(ids)):
         raise InputError("--side needs the nodes of a bipartite graph, and these are all of one kind.")
-    if side not in pairs[0]:
-        raise InputError(f"--side is {' or '.join(dict.fromkeys(pairs[0]))}, not {side!r}.")
-    return np.array(pairs[0]) == side
+    if side not in sides:
+        raise InputError(f"--side is {' or '.join(dict.fromkeys(sides))}, not {side!r}.")
+    return np.array(sides) == side
+
+
+def _sides(ids: np.ndarray) -> list[str]:
+    """Return each node's side, if they have any. A word2vec file has it only as the start of `user:7`."""
+    if pairs := split_pairs(ids):
+        return pairs[0]
+    if not all(isinstance(node, str) and ":" in node for node in ids):
+        return []
+    sides = [node.partition(":")[0] for node in ids]
+    return sides if len(set(sides)) == 2 else []
+
+
+def side_hint(ids: np.ndarray, unmatched: np.ndarray) -> str:
+    """Return the way out, if ids failed to match because only one source gives their sides."""
+    if bool(_sides(ids)) == bool(_sides(unmatched)):
+        return ""
+    return (
+        " Give each id its side: as in user:7, in a `side` column beside `id`, or for edges by --bipartite."
+    )
 
 
 def display_names(ids: np.ndarray, names: Any) -> list[str | None] | None:

@@ -8,16 +8,10 @@ from nodefold.embedding import Embedding
 from nodefold.graph import Graph
 from nodefold.linalg.sparse import Csr, plus_identity
 from nodefold.runtime import log, threads
-from nodefold.tasks.inputs import (
-    checked_workers,
-    chosen_rows,
-    display_names,
-    finite_embedding,
-    shared_rows,
-    without_vectors,
-)
+from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.tasks.inputs import chosen_rows, display_names, shared_rows, without_vectors
 from nodefold.tasks.later_edges import read_like
-from nodefold.tasks.neighbours import checked_k, nearest, renumbered
+from nodefold.tasks.neighbours import nearest, renumbered
 from nodefold.tasks.ranking import Ranking
 
 

@@ -4,11 +4,11 @@ import threading
 
 import numpy as np
 
-from nodefold.errors import InputError
 from nodefold.runtime import blocks, inline, kernel, parallel_map, phase, threads
 from nodefold.runtime.buffers import aligned_zeros
 from nodefold.runtime.limits import require_memory
 from nodefold.runtime.simd import REGISTER, full, load, store
+from nodefold.tasks.checks import checked_k
 
 # A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
 Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
@@ -39,12 +39,6 @@ def nearest(
     with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
     return search.result()
-
-
-def checked_k(k: int) -> int:
-    if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
-        raise InputError(f"k must be a whole number of at least 1, not {k!r}.")
-    return int(k)
 
 
 def renumbered(rows: np.ndarray, pool: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from nodefold.errors import InputError, UnknownNodeError
 from nodefold.ids import printed, printed_forms, require_rows
 from nodefold.runtime import log, threads
 from nodefold.tasks.approximate import index_class, roughly_nearest
-from nodefold.tasks.inputs import checked_workers, chosen_rows, display_names, finite_embedding, listed_rows
-from nodefold.tasks.neighbours import checked_k, directions, nearest, renumbered
+from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.tasks.inputs import chosen_rows, display_names, listed_rows
+from nodefold.tasks.neighbours import directions, nearest, renumbered
 from nodefold.tasks.ranking import Ranking
 
 
