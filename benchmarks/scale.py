@@ -83,7 +83,7 @@ def on_cluster(nodes: int, method: str, workers: int, memory: str | None) -> dic
         "memory_limit": parse_size(memory) if memory else 0,
     }
     with (
-        LocalCluster(workers, threads_per_worker=1, silence_logs=40, **options) as cluster,
+        LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=40, **options) as cluster,
         Client(cluster) as client,
     ):
         for place, given in {

@@ -115,3 +115,12 @@ def test_an_unreachable_scheduler_is_named():
 def test_a_method_without_a_cluster_path_says_so():
     with pytest.raises(nf.InputError, match="node2vec cannot use a cluster"):
         run("node2vec", client="tcp://127.0.0.1:1")
+
+
+def test_a_scheduler_that_is_lost_is_a_clear_error(monkeypatch):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 1, "silence_logs": 50}
+    with LocalCluster(**options) as cluster:
+        wait = Cluster.wait
+        monkeypatch.setattr(Cluster, "wait", lambda self, futures: (cluster.close(), wait(self, futures)))
+        with pytest.raises(nf.InputError, match="scheduler"):
+            run("prone", client=cluster.scheduler_address)

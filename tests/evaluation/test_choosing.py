@@ -106,11 +106,11 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
 def test_every_protocol_keeps_to_the_memory_given():
     graph = from_dense(MATRIX)
     for protocol in (nf.tune, nf.evaluate_links):
-        with pytest.raises(nf.InputError, match=r"may use 0\.1 GB"):
+        with pytest.raises(nf.InputError, match=r"may use 100 MB"):
             protocol(graph, "prone", memory="100MB")
     methods = ["prone", nf.ProNE(memory="100MB"), nf.ProNE(client=object())]
     by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="200MB").rows
-    assert "may use 0.2 GB" in by_all.refusal
+    assert "may use 200 MB" in by_all.refusal
     assert "may use 0.1 GB" in by_one.refusal
     assert "leave out client" in on_cluster.refusal
 

@@ -33,7 +33,7 @@ print(max(sizes) - sizes[0])
 def test_the_estimate_follows_the_rows_and_their_kind(tmp_path, prefix, ending, too_little, enough):
     rows = "".join(f"{prefix}{node},{prefix}{node + 1}\n" for node in range(1000))
     (tmp_path / "edges.csv").write_text(f"source,target\n{rows * 1000}{ending}")
-    with budget(too_little), pytest.raises(nf.InputError, match="GB of memory"):
+    with budget(too_little), pytest.raises(nf.InputError, match="B of memory"):
         nf.read_graph(tmp_path / "edges.csv")
     with budget(enough):
         assert nf.read_graph(tmp_path / "edges.csv").n_nodes == 1001

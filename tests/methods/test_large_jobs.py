@@ -59,15 +59,13 @@ def test_vectors_on_disk_save_like_any_others(name, room_for, tmp_path, monkeypa
 
 @pytest.mark.parametrize("method", ["prone", "node2vec", "sepne", "spectral"])
 def test_too_little_memory_is_refused_with_the_numbers(method):
-    with pytest.raises(
-        nf.InputError, match=r"needs about \d\.\d+ GB of memory, and this process may use 0\.0"
-    ):
+    with pytest.raises(nf.InputError, match=r"needs about \d+ MB of memory, and this process may use 5 MB"):
         run(method, memory="5MB")
 
 
 def test_too_little_disk_is_refused_with_the_numbers(room_for, monkeypatch, tmp_path):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: namedtuple("Usage", "free")(1000))
-    with pytest.raises(nf.InputError, match=r"needs about .* GB in .* GB free"):
+    with pytest.raises(nf.InputError, match=r"needs about .* MB in .* MB free"):
         run("prone", memory=room_for("prone", 16), scratch=tmp_path)
     assert not list(tmp_path.iterdir())
 
@@ -122,6 +120,20 @@ def test_a_factorisation_resumes_to_the_same_bytes(
     resumed = run(method, **interrupted(1, method, **given))
     assert caplog.text.count("Resuming") == 2
     assert resumed.tobytes() == run(method).tobytes()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("damage", ["cut", "removed", "other memory"])
+def test_a_checkpoint_that_cannot_be_read_is_dropped(damage, interrupted, room_for, tmp_path, caplog):
+    again = interrupted(9, "prone", memory=room_for("prone", 48))
+    largest = max(tmp_path.glob("*/checkpoint-*/*"), key=lambda path: path.stat().st_size)
+    {
+        "cut": lambda: largest.write_bytes(b"0"),
+        "removed": largest.unlink,
+        "other memory": lambda: again.pop("memory"),
+    }[damage]()
+    assert run("prone", **again).tobytes() == run("prone").tobytes()
+    assert "Starting afresh" in caplog.text
     assert not list(tmp_path.iterdir())
 
 

@@ -52,7 +52,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         {k: v for k, v in vars(options).items() if k in _FIT_FILES},
     )
     if isinstance(estimator, Streaming) and options.parts:
-        estimator.write_parts(flags.graph_from(parser, options), options.output)
+        with budget(estimator.memory):
+            estimator.write_parts(flags.graph_from(parser, options), options.output)
         report_parts(options)
         return
     check_destination(options.output, inputs=[source, *files.values()])

@@ -22,7 +22,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     enhancer = Enhancer(**flags.given_fields(options, Enhancer))
     enhancer.resolved_params()
     if options.parts:
-        enhancer.write_parts(options.vectors, flags.graph_from(parser, options), options.output)
+        with budget(enhancer.memory):
+            enhancer.write_parts(options.vectors, flags.graph_from(parser, options), options.output)
         report_parts(options)
         return
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])

@@ -3,6 +3,7 @@
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ def connected(client: Any) -> Iterator["Cluster | None"]:
         return
     try:
         import distributed
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError(
             'A cluster needs Dask. From a clone of nodefold, run: pip install ".[cluster]"'
@@ -38,6 +40,10 @@ def connected(client: Any) -> Iterator["Cluster | None"]:
         stack.callback(cluster.forget)
         try:
             yield cluster
+        except (CancelledError, OSError, RuntimeError) as error:
+            if client.status == "running" and not isinstance(error, CommClosedError):
+                raise
+            raise InputError(f"The connection to the scheduler was lost: {error}") from None
         except distributed.KilledWorker as error:
             raise InputError(
                 f"Workers kept dying on one task, most likely for lack of memory. {error}"
@@ -72,7 +78,7 @@ class Cluster:
 
     def forget(self) -> None:
         for name in self._names:
-            with suppress(OSError, ValueError):
+            with suppress(OSError, RuntimeError, ValueError):
                 self._client.unregister_worker_plugin(name)
 
     def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> Any:
@@ -88,6 +94,7 @@ class Cluster:
         """Wait until tasks are done, leaving their results on the workers."""
         import distributed
 
+        stalled = 0
         while True:
             try:
                 with self._client.as_current():
@@ -95,6 +102,12 @@ class Cluster:
                 break
             except TimeoutError:
                 self._await_workers()
+                workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+                stalled = (
+                    stalled + _CONNECT_SECONDS if all(each["status"] == "paused" for each in workers) else 0
+                )
+                if stalled > _WORKER_SECONDS:
+                    raise InputError("Every worker has paused for lack of memory. Give them more.") from None
         for future in futures:
             if future.status != "finished":
                 future.result()

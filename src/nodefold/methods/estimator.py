@@ -1,6 +1,7 @@
 """What every method shares: scikit-learn's conventions, and the steps around a fit."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import Field, dataclass, fields
@@ -126,6 +127,8 @@ class Budgeted(Configured):
         self._cluster: Cluster | None = None
 
     def resolved_params(self) -> dict[str, Any]:
+        if not isinstance(self.scratch, str | os.PathLike | None):
+            raise InputError(f"scratch must be a folder's path, not {self.scratch!r}.")
         with budget(self.memory):
             return super().resolved_params()
 
@@ -144,8 +147,10 @@ class Budgeted(Configured):
             finally:
                 self._cluster = None
 
-    def _scratch(self, inputs: Sequence[np.ndarray], **settings: Any) -> Scratch:
-        return Scratch(self.scratch, self.checkpoint, {self.name: self.resolved_params(), **settings}, inputs)
+    def _scratch(self, inputs: Sequence[np.ndarray], layout: int = 0, **settings: Any) -> Scratch:
+        return Scratch(
+            self.scratch, self.checkpoint, {self.name: self.resolved_params(), **settings}, inputs, layout
+        )
 
 
 @estimator

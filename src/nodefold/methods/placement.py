@@ -15,7 +15,7 @@ from nodefold.linalg import open_backend
 from nodefold.methods.estimator import Budgeted, estimator
 from nodefold.runtime import log
 from nodefold.runtime.buffers import LINE, padded
-from nodefold.runtime.limits import fits_in_memory, require_memory, usable_memory
+from nodefold.runtime.limits import fits_in_memory, require_memory, shown_size, usable_memory
 from nodefold.runtime.mapped import evicting, mapped_zeros
 from nodefold.runtime.scratch import Scratch
 
@@ -49,12 +49,12 @@ class Placed(Budgeted):
         job, fixed = f"{self.name} on this graph", graph_bytes(graph) + small
         tall_bytes, output_bytes = 4 * graph.n_nodes * columns, 4 * output[0] * output[1]
         strip = 0 if self._cluster else _strip_width(job, fixed, graph.n_nodes, columns, output[1])
-        with self._scratch([*graph.arrays(), *inputs], directed=graph.directed, strip=strip) as scratch:
+        with self._scratch([*graph.arrays(), *inputs], directed=graph.directed, layout=strip) as scratch:
             mapped = bool(strip) or not fits_in_memory(fixed + output_bytes)
             if strip:
                 scratch.require_space(tall_bytes * (2 if self.checkpoint else 1) + output_bytes, job)
                 log.info(
-                    f"The matrices ({tall_bytes / 1e9:,.1f} GB) do not fit in memory, and go to {scratch.root}."
+                    f"The matrices ({shown_size(tall_bytes)}) do not fit in memory, and go to {scratch.root}."
                 )
             ops = self._backend(graph, scratch, strip)
             if self._keeps_spread:
@@ -77,8 +77,8 @@ class Placed(Budgeted):
         require_memory(graph_bytes(graph), "Preparing this graph for a cluster", "Allow it more.")
         if (needed := graph_bytes(graph) + _STRIPS * 4 * graph.n_nodes * LINE) > self._cluster.memory:
             raise InputError(
-                f"Each worker holds the whole graph, and needs about {needed / 1e9:,.1f} GB; "
-                f"one has {self._cluster.memory / 1e9:,.1f} GB. Start fewer workers, with more memory each."
+                f"Each worker holds the whole graph, and needs about {shown_size(needed)}; "
+                f"one has {shown_size(self._cluster.memory)}. Start fewer workers, with more memory each."
             )
         return ClusterBackend(self._cluster)
 

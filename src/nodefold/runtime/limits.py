@@ -64,12 +64,21 @@ def fits_in_memory(needed: float) -> bool:
     return (needed < _ALWAYS_FITS and not _budget.get()) or needed <= usable_memory()
 
 
+def shown_size(size: float) -> str:
+    """Return bytes as they are written in messages.
+
+    >>> shown_size(4.56e8), shown_size(1.234e13)
+    ('456 MB', '12,340.0 GB')
+    """
+    return f"{size / 1e6:,.0f} MB" if size < 2e9 else f"{size / 1e9:,.1f} GB"
+
+
 def require_memory(needed: float, job: str, remedy: str) -> None:
     """Refuse, before any work, a job that needs more bytes than this process may use."""
     if not fits_in_memory(needed):
         raise InputError(
-            f"{job} needs about {needed / 1e9:,.1f} GB of memory, "
-            f"and this process may use {usable_memory() / 1e9:,.1f} GB. {remedy}"
+            f"{job} needs about {shown_size(needed)} of memory, "
+            f"and this process may use {shown_size(usable_memory())}. {remedy}"
         )
 
 

@@ -15,9 +15,10 @@ import numpy as np
 
 from nodefold import __version__
 from nodefold.errors import InputError
+from nodefold.runtime.limits import shown_size
 from nodefold.runtime.progress import log
 
-_PREFIX = "nodefold-job-"
+_PREFIX, _MANIFEST = "nodefold-job-", "manifest"
 _BYTES_PER_SECOND = 5e8  # Assumed of a disk.
 _WORK_PER_SAVING = 10  # So that checkpoints cost a tenth of the time at most.
 _ABANDONED_SECONDS = 14 * 86400
@@ -27,8 +28,15 @@ class Scratch:
     """Nothing is created until it is needed. After a failure only the last checkpoint stays; after success, nothing."""
 
     def __init__(
-        self, root: Any, interval: float, settings: dict[str, Any], inputs: Sequence[np.ndarray]
+        self,
+        root: Any,
+        interval: float,
+        settings: dict[str, Any],
+        inputs: Sequence[np.ndarray],
+        layout: int = 0,
     ) -> None:
+        """A checkpoint with another `layout` is of the same job, but cannot be read."""
+        self._layout = layout
         self._given_root, self._interval, self._inputs = root, interval, inputs
         described = json.dumps([__version__, settings, [array.shape for array in inputs]], sort_keys=True)
         self._family = _PREFIX + hashlib.sha256(described.encode()).hexdigest()[:16]
@@ -39,7 +47,7 @@ class Scratch:
 
     def __exit__(self, error: type | None, *details: object) -> None:
         if self._lock is not None:
-            keep = self._latest() if error and not issubclass(error, InputError) else None
+            keep = self._latest() if error else None
             for path in self.folder.iterdir():
                 if path != keep and path.name != "lock":
                     _remove(path)
@@ -51,7 +59,7 @@ class Scratch:
     def root(self) -> Path:
         from platformdirs import user_cache_path
 
-        return Path(self._given_root) if self._given_root else user_cache_path("nodefold")
+        return Path(self._given_root).expanduser() if self._given_root else user_cache_path("nodefold")
 
     @cached_property
     def folder(self) -> Path:
@@ -84,6 +92,12 @@ class Scratch:
         if not self._interval or not any(self.root.glob(self._family + "-*")):
             return None
         latest = self._latest()
+        if latest and not self._is_whole(latest):
+            log.info(
+                f"Starting afresh: the checkpoint in {self.folder} is damaged, or was made with other memory."
+            )
+            _remove(latest)
+            return None
         if latest:
             log.info(f"Resuming from the checkpoint in {self.folder}.")
         return latest
@@ -98,6 +112,7 @@ class Scratch:
             _remove(partial)
             partial.mkdir()
             write(partial)
+            (partial / _MANIFEST).write_text(self._manifest(partial))
             for path in partial.iterdir():
                 with open(path, "rb+") as file:
                     os.fsync(file.fileno())
@@ -124,9 +139,18 @@ class Scratch:
         held = sum(path.stat().st_size for path in self.folder.glob("checkpoint-*/*"))
         if needed > free + held:
             raise InputError(
-                f"{job} does not fit in memory, so it needs about {needed / 1e9:,.1f} GB in {self.root}, which has "
-                f"{free / 1e9:,.1f} GB free. Give another --scratch, or --checkpoint 0 to need about half."
+                f"{job} does not fit in memory, so it needs about {shown_size(needed)} in {self.root}, which has "
+                f"{shown_size(free)} free. Give another --scratch, or --checkpoint 0 to need about half."
             )
+
+    def _manifest(self, folder: Path) -> str:
+        sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.name != _MANIFEST}
+        return json.dumps([self._layout, sizes], sort_keys=True)
+
+    def _is_whole(self, folder: Path) -> bool:
+        return (folder / _MANIFEST).exists() and (folder / _MANIFEST).read_bytes() == self._manifest(
+            folder
+        ).encode()
 
     def _latest(self) -> Path | None:
         return max(self.folder.glob("checkpoint-*"), default=None)
@@ -135,8 +159,7 @@ class Scratch:
 def read_into(array: np.ndarray, path: Path) -> None:
     """Fill an array with what its `tofile` wrote, without a second copy."""
     with open(path, "rb") as file:
-        if file.readinto(array.data) != array.nbytes:
-            raise InputError(f"The checkpoint {path} was damaged, and is removed. Run the job again.")
+        file.readinto(array.data)
 
 
 def _remove(path: Path) -> None:
