@@ -56,6 +56,14 @@ def test_dense_operations_across_blocks():
     np.testing.assert_allclose(ops.gather(scaled, np.array([4999, 3])), (x * y[:, :1])[[4999, 3]], atol=1e-5)
 
 
+@quick
+@given(rows=st.integers(1, 1200), width=st.integers(1, 270))
+def test_gram_matches_numpy_at_any_shape(rows, width):
+    ops, x = open_backend(), np.random.default_rng(rows).normal(size=(rows, width))
+    ops.tall(np.full((rows, -(-width // 16) * 16), np.inf))  # Its memory becomes the padding.
+    np.testing.assert_allclose(ops.gram(ops.tall(x)), x.T @ x, atol=1e-3)
+
+
 def test_random_depends_only_on_seed_row_and_column():
     ops = open_backend()
     whole = ops.gather(ops.random(4000, 40, 7))

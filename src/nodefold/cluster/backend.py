@@ -38,7 +38,7 @@ class ClusterBackend:
 
     def row_blocks(self, rows: int) -> list[slice]:
         threads = self.cluster.threads
-        most = min(_MOST_BLOCK_ROWS, self.cluster.memory / 2**15)
+        most = min(_MOST_BLOCK_ROWS, self.cluster.memory / 2**14)
         return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
 
     def operator(self, matrix: Any) -> CpuOperator:
@@ -117,7 +117,7 @@ class ClusterBackend:
         if x.by_columns is None:
             lines = padded(x.shape[1]) // LINE
             for_memory = 4 * x.shape[0] * x.shape[1] * _STRIPS_IN_MEMORY / self.cluster.memory
-            count = min(lines, self.cluster.threads * max(1, math.ceil(for_memory)))
+            count = min(lines, self.cluster.threads * max(1, math.ceil(for_memory / self.cluster.threads)))
             cuts = [
                 (_ALL, slice(LINE * part[0], LINE * (part[-1] + 1)))
                 for part in np.array_split(range(lines), count)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.linalg.cpu_kernels import multiply_rows
+from nodefold.linalg.cpu_kernels import multiply_rows, upper_gram
 from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.progress import advancer
@@ -18,6 +18,7 @@ from nodefold.runtime.scratch import read_into
 
 _BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
 _FEWEST_EDGES, _MOST_EDGES = 2**13, 2**17  # In one task.
+_NARROW = 256  # Columns, up to which our Gram kernel beats BLAS.
 _GRAM_TASKS = 256  # Bounds the partial sums held at once.
 
 
@@ -91,6 +92,8 @@ class CpuBackend:
         return newer
 
     def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
+        if y is None and not precise and x.shape[1] <= _NARROW:
+            return _narrow_gram(x)
         kind = np.float64 if precise else np.float32
 
         def of_group(group: list[slice]) -> np.ndarray:
@@ -176,6 +179,19 @@ class CpuBackend:
         tall = CpuTall(buffer[:size].reshape(rows, padded(columns)), columns)
         weakref.finalize(tall, self._spare.append, buffer)
         return tall
+
+
+def _narrow_gram(x: Any) -> np.ndarray:
+    columns = x.shape[1]
+
+    def of_block(rows: slice) -> list[np.ndarray]:
+        block, out = x.read(rows), aligned_zeros(padded(columns), padded(columns))
+        upper_gram(block[0], len(block), block.strides[0] // block.itemsize, out)
+        return [out[:columns, :columns]]
+
+    groups = _grouped_blocks(x.shape[0], _BLOCK_ROWS)
+    (upper,) = _summed(parallel_map(lambda group: _summed(map(of_block, group)), groups))
+    return np.triu(upper) + np.triu(upper, 1).T
 
 
 def _on_rows(function: Callable[..., Any], inputs: Sequence[Any]) -> Callable[[slice], Any]:

@@ -75,6 +75,12 @@ def load_like(typer: Any, array: Any, offset: Any, model: Any) -> Any:
 
 
 @intrinsic
+def item(typer: Any, array: Any, offset: Any) -> Any:
+    """Read one value."""
+    return types.float32(array, offset), _emit_load
+
+
+@intrinsic
 def store(typer: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, values[2].type), align=4)

@@ -163,41 +163,31 @@ def _sweep(
     stride, most = values.shape[1], 2 * (farthest + TILE) + rules.shared
     others, weights = np.empty(most, np.int64), np.empty(TILE * most, np.float32)
     steps = np.empty(TILE * most, np.float32)
-    losses, pairs, taper = simd.full(0, 16), 0.0, np.float32(1 / (farthest + 1 - nearest))
+    offsets, of_centre = np.empty(most, np.int64), np.empty(TILE, np.float32)
+    losses, pairs, paired, was_inside = simd.full(0, 16), 0.0, 0, False
     for first in range(0, len(nodes), TILE):
-        count, tile_pairs = 0, simd.full(0, TILE)
-        for at in range(max(0, first - farthest), min(len(nodes), first + TILE + farthest)):
-            paired = False
-            for centre in range(TILE):
-                distance = places[at] - places[first + centre]
-                distance = distance if rules.forward else abs(distance)
-                within = nearest <= distance <= farthest
-                weights[TILE * count + centre] = np.float32(within * (farthest + 1 - distance)) * taper
-                paired |= within
-            others[count] = contexts[at] * stride + column
-            count += paired
-        for at in range(count):
-            tile_pairs += simd.load(weights, TILE * at, TILE)
-        simd.store(steps, 0, tile_pairs)
+        low, high = first - farthest, first + TILE + farthest
+        # Tiles that are a whole window from their walk's ends all have the same weights.
+        inside = low >= 0 and high <= len(nodes) and places[high - 1] - places[low] == high - 1 - low
+        if not (inside and was_inside):
+            reach = (max(0, low), min(len(nodes), high), nearest, farthest)
+            paired = _weigh(places, first, reach, rules, offsets, weights, of_centre)
+        was_inside = inside
         for centre in range(TILE):
-            pairs += steps[centre]
-            if steps[centre] and not trained[nodes[first + centre]]:
+            pairs += of_centre[centre]
+            if of_centre[centre] and not trained[nodes[first + centre]]:
                 trained[nodes[first + centre]] = True
-        _prefetch_row(values, contexts, first + farthest + TILE, TILE, column, width)
+        positives, drawn = (paired + 3) // 4 * 4, first // TILE * rules.fresh
+        _prefetch_row(values, contexts, high, TILE, column, width)
         _prefetch_row(values, centres, first + TILE, TILE, column, width)
-        _prefetch_row(
-            values, negatives, first // TILE * rules.fresh + rules.shared, rules.fresh, column, width
-        )
-        if count == 0:
+        _prefetch_row(values, negatives, drawn + rules.shared, rules.fresh, column, width)
+        if paired == 0:
             continue
-        positives = (count + 3) // 4 * 4
-        for at in range(count, positives):
-            others[at] = _BLANK
-            simd.store(weights, TILE * at, simd.full(0, TILE))
-        count, drawn = positives + rules.shared, first // TILE * rules.fresh
+        for at in range(positives):
+            others[at] = contexts[first + offsets[at]] * stride + column if at < paired else _BLANK
         for at in range(rules.shared):
             others[positives + at] = negatives[drawn + at] * stride + column
-            simd.store(weights, TILE * (positives + at), tile_pairs * (rules.negatives / rules.shared))
+        count = positives + rules.shared
         tile = (
             centres[first] * stride + column,
             centres[first + 1] * stride + column,
@@ -212,6 +202,40 @@ def _sweep(
     for lane in range(16):
         loss += steps[lane]
     return loss, pairs
+
+
+@inline
+def _weigh(
+    places: np.ndarray,
+    first: int,
+    reach: tuple[int, int, int, int],
+    rules: Rules,
+    offsets: np.ndarray,
+    weights: np.ndarray,
+    of_centre: np.ndarray,
+) -> int:
+    """Return how many visits are contexts of a tile. Fill in their offsets from `first`, the weights of their
+    pairs, of padding and of the negatives, and each centre's sum over its contexts.
+    """
+    low, high, nearest, farthest = reach
+    count, total, taper = 0, simd.full(0, TILE), np.float32(1 / (farthest + 1 - nearest))
+    for at in range(low, high):
+        paired = False
+        for centre in range(TILE):
+            distance = places[at] - places[first + centre]
+            distance = distance if rules.forward else abs(distance)
+            within = nearest <= distance <= farthest
+            weights[TILE * count + centre] = np.float32(within * (farthest + 1 - distance)) * taper
+            paired |= within
+        offsets[count] = at - first
+        count += paired
+    for at in range(count):
+        total += simd.load(weights, TILE * at, TILE)
+    simd.store(of_centre, 0, total)
+    positives = (count + 3) // 4 * 4
+    for at in range(count, positives + rules.shared):
+        simd.store(weights, TILE * at, total * (rules.negatives / rules.shared if at >= positives else 0.0))
+    return count
 
 
 @inline
