@@ -111,7 +111,7 @@ def test_every_protocol_keeps_to_the_memory_given():
     methods = ["prone", nf.ProNE(memory="100MB"), nf.ProNE(client=object())]
     by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="200MB").rows
     assert "may use 200 MB" in by_all.refusal
-    assert "may use 0.1 GB" in by_one.refusal
+    assert "may use 100 MB" in by_one.refusal
     assert "leave out client" in on_cluster.refusal
 
 
