@@ -118,3 +118,9 @@ def pick_columns(rows: Csr, wanted: np.ndarray) -> Csr:
     return csr(
         rows.data[kept], places[kept].astype(np.int32), np.searchsorted(kept, rows.indptr), len(wanted)
     )
+
+
+def without_empty_columns(rows: Csr) -> tuple[Csr, np.ndarray]:
+    """Return the matrix without its empty columns, and the numbers of those left."""
+    used, indices = np.unique(rows.indices, return_inverse=True)
+    return csr(rows.data, indices.astype(np.int32), rows.indptr, len(used)), used

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.graph import Graph
+from nodefold.graph import Graph, component_labels
 from nodefold.linalg.sparse import Csr, csr
 
 _WEAKEST = 1e-15  # Relative to the mean. Products of two such weights still fit in float32.
@@ -25,3 +25,8 @@ def adjacency_matrix(graph: Graph) -> Csr:
         weights, indices = np.delete(weights, loops), np.delete(indices, loops)
         indptr = indptr - np.searchsorted(loops, indptr)
     return csr(weights, indices, indptr)
+
+
+def components_of(adjacency: Csr) -> np.ndarray:
+    """Return each row's component, numbered from 0."""
+    return component_labels(adjacency.indptr.astype(np.int64), adjacency.indices)

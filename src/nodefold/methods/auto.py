@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.graph import Graph, component_labels
+from nodefold.graph import Graph
 from nodefold.linalg import Backend, Tall, principal_axes, unit_rows
 from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums, scaled
+from nodefold.methods.adjacency import components_of
 from nodefold.methods.cells import grow_cells
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Streaming, without_missed
@@ -58,17 +59,17 @@ class Auto(Streaming):
         weights = [*(blend / np.linalg.norm(blend)).tolist(), self.popularity]
         parts = [views.far(self.window_size), views.middle(), views.near(), views.popularity()]
         scale = np.repeat(weights, [part.shape[1] for part in parts])
-        axes = principal_axes(ops, ops.tall(views.sample(parts) * scale.astype(np.float32)), self.dimensions)[
-            1
-        ]
+        sample = ops.tall(views.sample(parts) * scale.astype(np.float32))
+        axes = principal_axes(ops, sample, self.dimensions)[1]
+        del sample
         return _project(ops, parts, scale[:, None] * axes, lambda xp, block: _LENGTH * unit_block(xp, block))
 
     def _small_bytes(self, graph: Graph) -> float:
-        cells = min(graph.n_nodes, max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * self.dimensions))
+        cells = _cell_count(graph.n_nodes, self.dimensions)
         return 16 * cells * min(graph.n_nodes, _SAMPLE_ROWS) + 64 * cells**2
 
     def _products(self, nodes: int) -> float:
-        slabs = math.ceil(max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * self.dimensions) / SLAB)
+        slabs = math.ceil(_cell_count(nodes, self.dimensions) / SLAB)
         return (
             slabs * len(window_series(self.window_size, _TOLERANCE))
             + _EIGEN_PRODUCTS
@@ -83,7 +84,7 @@ class _Views:
     def __init__(self, ops: Backend, adjacency: Csr, rank: int, seed: int) -> None:
         self._ops, self._adjacency, self._rank, self._seed = ops, adjacency, rank, seed
         self._degrees, self._walk = row_sums(adjacency), row_normalised(adjacency)
-        self._components = component_labels(adjacency.indptr.astype(np.int64), adjacency.indices)
+        self._components = components_of(adjacency)
         n = adjacency.shape[0]
         self._sampled = np.sort(
             np.random.default_rng(stream(seed, 42)).choice(n, min(n, _SAMPLE_ROWS), replace=False)
@@ -92,7 +93,7 @@ class _Views:
     def far(self, window: int) -> Tall:
         """ln(1 + NetMF's matrix) with its columns pooled by cell, which keeps it narrow and loses no walk."""
         ops, degrees = self._ops, self._degrees
-        count = min(len(degrees), max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * self._rank))
+        count = _cell_count(len(degrees), self._rank)
         cells = grow_cells(self._adjacency, degrees, self._components, count, self._seed)
         lifts = (degrees.sum() / np.bincount(cells, degrees))[cells]
         walk, series = ops.operator(self._walk), window_series(window, _TOLERANCE)
@@ -137,6 +138,10 @@ class _Views:
             return unit_block(xp, block - xp.asarray(mean), floor)
 
         return _project(self._ops, parts, axes, finish)
+
+
+def _cell_count(nodes: int, dimensions: int) -> int:
+    return min(nodes, max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * dimensions))
 
 
 def _project(ops: Backend, parts: list[Tall], axes: np.ndarray, finish: Callable[[Any, Any], Any]) -> Tall:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nodefold.graph import component_labels
 from nodefold.linalg import Backend, Tall
 from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.sparse import Csr, row_sums, scaled, spectral_radius
+from nodefold.methods.adjacency import components_of
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.parameters import order_weights, param
@@ -18,7 +18,7 @@ _ROUGH_WEIGHT = 0.1
 
 def count_components(adjacency: Csr) -> int:
     """Return the number of components: each has a trivial eigenvalue 1 in the normalised adjacency."""
-    return int(component_labels(adjacency.indptr.astype(np.int64), adjacency.indices).max()) + 1
+    return int(components_of(adjacency).max()) + 1
 
 
 @estimator

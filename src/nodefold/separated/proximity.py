@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nodefold.linalg.sparse import Csr, csr, pick_columns
+from nodefold.linalg.sparse import Csr, pick_columns, without_empty_columns
 from nodefold.runtime import blocks, parallel_map
 
 _SLAB_ENTRIES = 2**22
@@ -66,10 +66,10 @@ class Polynomial:
         return total
 
     def through_all(self, rows: np.ndarray, transposed: "Polynomial", x: np.ndarray) -> np.ndarray:
-        first, ring = _compact(self._base[rows])
+        first, ring = without_empty_columns(self._base[rows])
         inner = self._terms[1] * transposed._from_landmarks(ring, x)
         if self._terms[2]:
-            second, outer = _compact(self._base[ring])
+            second, outer = without_empty_columns(self._base[ring])
             inner += self._terms[2] * (second @ transposed._from_landmarks(outer, x))
         return self._terms[0] * transposed._from_landmarks(rows, x) + first @ inner
 
@@ -77,7 +77,7 @@ class Polynomial:
         """Return M[rows, 0] x."""
         result = self._near[rows] @ x
         if self._terms[2]:
-            step, ring = _compact(self._base[rows])
+            step, ring = without_empty_columns(self._base[rows])
             result += self._terms[2] * (step @ (self._step[ring] @ x))
         return result
 
@@ -112,9 +112,3 @@ def gram_of(matrix: Any) -> np.ndarray:
     if not isinstance(matrix, np.ndarray) and matrix.nnz > _DENSE_FROM * np.prod(matrix.shape):
         matrix = matrix.toarray()
     return dense(matrix.T @ matrix)
-
-
-def _compact(rows: Csr) -> tuple[Csr, np.ndarray]:
-    """Return the matrix without its empty columns, and the numbers of those left."""
-    used, indices = np.unique(rows.indices, return_inverse=True)
-    return csr(rows.data, indices.astype(np.int32), rows.indptr, len(used)), used

@@ -6,10 +6,10 @@ import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.graph import Graph, component_labels
+from nodefold.graph import Graph
 from nodefold.linalg import open_backend
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.adjacency import adjacency_matrix, components_of
 from nodefold.methods.estimator import symmetric
 from nodefold.methods.unreached import (
     columns_apart,
@@ -140,7 +140,7 @@ class _Placer:
         if not len(nodes := np.flatnonzero(~self.placed & ~self.graph.isolated)):
             return
         among, ops = self.adjacency[nodes][:, nodes], open_backend()
-        components = component_labels(among.indptr.astype(np.int64), among.indices)
+        components = components_of(among)
         columns = columns_apart(self.vectors.shape[1], len(nodes) / len(self.vectors))
         fill = ops.gather(component_vectors(ops, among, components, columns, seed))
         self.vectors[self.rows[nodes], -columns:] = fill * usual_length(

@@ -7,7 +7,7 @@ trained on real ones misjudges it.
 import numpy as np
 
 from nodefold.linalg.rows import unit_block
-from nodefold.linalg.sparse import Csr, csr, row_normalised, scaled
+from nodefold.linalg.sparse import Csr, row_normalised, scaled, without_empty_columns
 
 _EXAMPLES = 2**13
 _EXAMPLE_EDGES = 2**19
@@ -21,8 +21,7 @@ class Neighbourhoods:
 
     def __init__(self, edges: Csr, vectors: np.ndarray, rows: np.ndarray, degrees: np.ndarray) -> None:
         """`rows` has the row of `vectors`, and `degrees` the degree, of each column of `edges`."""
-        used, columns = np.unique(edges.indices, return_inverse=True)
-        self.edges = csr(edges.data, columns.astype(np.int32), edges.indptr, len(used))
+        self.edges, used = without_empty_columns(edges)
         self.degrees, self.counts = degrees[used], np.diff(edges.indptr)[:, None]
         self.units, self.log_lengths = polar(vectors[rows[used]])
 
