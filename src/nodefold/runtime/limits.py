@@ -15,7 +15,7 @@ from nodefold.errors import InputError
 _CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _ALWAYS_FITS = 2**28
 
-_budget: ContextVar[int] = ContextVar("budget", default=0)
+current_budget: ContextVar[int] = ContextVar("budget", default=0)
 
 
 def usable_cores() -> int:
@@ -28,7 +28,7 @@ def usable_memory() -> int:
     """Return the bytes allowed by the budget, the machine, the container and the address-space limit."""
     import psutil
 
-    limits = [_budget.get(), psutil.virtual_memory().total]
+    limits = [current_budget.get(), psutil.virtual_memory().total]
     for numbers in _cgroup_numbers("", "memory.max") + _cgroup_numbers("memory", "memory.limit_in_bytes"):
         limits += numbers
     if hasattr(psutil, "RLIMIT_AS"):
@@ -53,15 +53,15 @@ def parse_size(size: str | float) -> int:
 @contextmanager
 def budget(memory: str | float | None) -> Iterator[None]:
     """Hold the body to `memory`. None leaves the limit as it is."""
-    token = _budget.set(_budget.get() if memory is None else parse_size(memory))
+    token = current_budget.set(current_budget.get() if memory is None else parse_size(memory))
     try:
         yield
     finally:
-        _budget.reset(token)
+        current_budget.reset(token)
 
 
 def fits_in_memory(needed: float) -> bool:
-    return (needed < _ALWAYS_FITS and not _budget.get()) or needed <= usable_memory()
+    return (needed < _ALWAYS_FITS and not current_budget.get()) or needed <= usable_memory()
 
 
 def shown_size(size: float) -> str:
