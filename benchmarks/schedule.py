@@ -12,7 +12,7 @@ from time_fit import peak_megabytes
 
 import nodefold as nf
 from nodefold.runtime import pool
-from nodefold.skipgram import trainer
+from nodefold.skipgram.rounds import tasks_per_round
 
 
 def schedule() -> None:
@@ -37,7 +37,7 @@ def schedule() -> None:
     started = time.perf_counter()
     nf.Node2Vec(p=0.25, q=0.25, workers=1).fit(graph)
     whole = time.perf_counter() - started
-    print(f"One worker: {whole:.1f} s, {trainer.tasks_per_round(graph.n_nodes)} tasks a round")
+    print(f"One worker: {whole:.1f} s, {tasks_per_round(graph.n_nodes)} tasks a round")
     for name in ("run_task", "merge_part"):
         times = np.concatenate([seconds for kind, seconds in batches if kind == name])
         print(f"- {name}: median {1e3 * np.median(times):.1f} ms, {times.sum() / whole:.0%} of the time")

@@ -12,7 +12,7 @@ from scipy.special import expit
 import nodefold as nf
 from nodefold.runtime import kernel
 from nodefold.skipgram import GivenWalks, Model, tiles, train
-from nodefold.skipgram.trainer import tasks_per_round
+from nodefold.skipgram.rounds import tasks_per_round
 
 
 @kernel

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 
 from nodefold.cli import rankings
+from nodefold.gpu import DEVICE_HELP
 from nodefold.io.tables import check_table_destination
 
 
@@ -15,6 +16,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     rankings.add_list(parser, "among", "A list of the nodes that may be neighbours.")
     parser.add_argument("--side", metavar="NAME", help="The side that neighbours must be on, if bipartite.")
     parser.add_argument("--approximate", action="store_true", help="Use an index. Needs the ann extra.")
+    parser.add_argument("--device", default="cpu", metavar="TEXT", help=f"{DEVICE_HELP} Default: cpu.")
     rankings.add_table_flags(parser, 10, "The number of neighbours. Default: 10.")
     options = parser.parse_intermixed_args(words)
     check_table_destination(
@@ -32,5 +34,6 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         names=rankings.names_from(options),
         approximate=options.approximate,
         workers=options.workers,
+        device=options.device,
     )
     rankings.show_ranking(ranking, options)

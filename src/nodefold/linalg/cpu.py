@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.linalg.cpu_kernels import multiply_rows, upper_gram
+from nodefold.linalg.products import Multiplying
 from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.progress import advancer
@@ -56,7 +57,7 @@ class CpuOperator:
         self.runs = list(pairwise([*np.unique(cuts).tolist(), matrix.shape[0]]))
 
 
-class CpuBackend:
+class CpuBackend(Multiplying):
     """See `Backend`. A dropped matrix leaves its memory to the next, which saves faulting pages in."""
 
     def __init__(self) -> None:
@@ -71,25 +72,6 @@ class CpuBackend:
     def random(self, rows: int | np.ndarray, columns: int, seed: int) -> CpuTall:
         keys = rows.astype(np.int64) if isinstance(rows, np.ndarray) else np.arange(rows)
         return self._fill(len(keys), columns, lambda block, out: fill_random(out, keys[block], seed, 3**0.5))
-
-    def product(self, operator: Any, x: Any) -> CpuTall:
-        out = self._allocate(operator.shape[0], x.shape[1])
-        self._multiply(operator, x, x, out, (1, 0, 0))
-        return out
-
-    def filter(self, operator: Any, series: Sequence[float], x: Any) -> CpuTall:
-        """Clenshaw's recurrence b_j = series[j] x + 2 operator b_(j+1) − b_(j+2), in two buffers."""
-        if len(series) == 1:
-            return self.map_rows(lambda xp, block: float(series[0]) * block, x)
-        # The first b is a multiple of x, so it is folded into the two steps that use it.
-        newer, older, scale = x, None, series[-1]
-        for j in reversed(range(len(series) - 1)):
-            stored = older is not None and older is not x
-            out = older if stored else self._allocate(*x.shape)
-            of_x = series[j] - (series[-1] if older is x else 0)
-            self._multiply(operator, newer, x, out, ((2 if j else 1) * scale, of_x, -1 if stored else 0))
-            newer, older, scale = out, newer, 1
-        return newer
 
     def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
         if y is None and not precise and x.shape[1] <= _NARROW:
@@ -152,9 +134,6 @@ class CpuBackend:
         return out
 
     def _multiply(self, operator: Any, x: Any, z: Any, out: Any, factors: tuple[float, ...]) -> None:
-        if operator.shape[1] != x.shape[0]:
-            raise ValueError(f"cannot multiply {operator.shape} by {x.shape}")
-        factors = tuple(map(float, factors))
         advance, share = advancer(), 1 / max(1, len(operator.runs))
 
         def run(rows: tuple[int, int]) -> None:

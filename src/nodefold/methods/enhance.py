@@ -88,7 +88,7 @@ def enhance(embedding: Any, graph: Any, **parameters: Any) -> Embedding:
 
     Nodes are matched by id, and rows keep their order. A node that only the graph has is added, starting
     from its neighbours; one that the graph lacks is isolated, and gets zeros. `parameters` are `method`
-    ("prone" or "neu"), ProNE's `mu`, `theta` and `order`, and `seed` and `workers`.
+    ("prone" or "neu"), ProNE's `mu`, `theta` and `order`, and `seed`, `workers` and `device`.
 
     >>> noisy = Embedding(["a", "b", "c"], [[1, 0], [0, 1], [1, 1]])
     >>> enhance(noisy, [("a", "b"), ("b", "c"), ("c", "d")]).ids.tolist()

@@ -5,19 +5,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import Field, dataclass, fields
-from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
 from nodefold.cluster import Cluster, connected
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
+from nodefold.gpu import DEVICE_HELP, on_device, open_device
 from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.methods.parameters import checked_values, param
 from nodefold.runtime import log, threads
 from nodefold.runtime.limits import budget
 from nodefold.runtime.scratch import Scratch
+
+if TYPE_CHECKING:
+    from nodefold.gpu.device import Device
 
 MAX_DIMENSIONS = 8192
 _OPERATIONAL = ("workers", "memory", "scratch", "checkpoint", "client")
@@ -37,11 +41,13 @@ class Configured:
 
     name: ClassVar[str]
     _uses_cluster: ClassVar[bool] = False
+    _uses_gpu: ClassVar[bool] = False
 
     seed: int = param(0, "The same seed gives the same bytes.", low=0, flags=("--random_state",))
     workers: int | None = param(
         None, "Threads; the result does not depend on it. Default, or 0: all usable cores.", low=0
     )
+    device: str = param("cpu", DEVICE_HELP)
     client: str | None = param(
         None,
         "A Dask scheduler's address, to run on its workers. In Python also a Client.",
@@ -83,7 +89,15 @@ class Configured:
             raise InputError(
                 f"{self.name} cannot use a cluster. auto, prone, sepne, nystrom, enhance and walks can."
             )
-        return {name: value for name, value in checked_values(self).items() if name not in _OPERATIONAL}
+        values = {name: value for name, value in checked_values(self).items() if name not in _OPERATIONAL}
+        if (device := str(values.pop("device"))) == "cpu":
+            return values
+        if not self._uses_gpu:
+            raise InputError(f"{self.name} has no GPU path, so its device must be cpu, not {device!r}.")
+        if self.client is not None:
+            raise InputError("A cluster's workers run on their CPUs. Give --device or --scheduler, not both.")
+        open_device(device)
+        return values | {"device": device}
 
     def __repr__(self) -> str:
         shown = {declared.name: repr(getattr(self, declared.name)) for declared in fields(self)}
@@ -125,6 +139,7 @@ class Budgeted(Configured):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._cluster: Cluster | None = None
+        self._device: Device | None = None
 
     def resolved_params(self) -> dict[str, Any]:
         if not isinstance(self.scratch, str | os.PathLike | None):
@@ -134,18 +149,19 @@ class Budgeted(Configured):
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        """Check the parameters, and run the body on the threads and in the memory allowed."""
+        """Check the parameters, and run the body on the threads and device and in the memory allowed."""
         self.resolved_params()
         with (
             self._using(checked_values(self)),
             threads(self.workers),
             budget(self.memory),
             connected(self.client) as self._cluster,
+            on_device(self.device) as self._device,
         ):
             try:
                 yield
             finally:
-                self._cluster = None
+                self._cluster = self._device = None
 
     def _scratch(self, inputs: Sequence[np.ndarray], layout: int = 0, **settings: Any) -> Scratch:
         return Scratch(

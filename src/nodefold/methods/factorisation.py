@@ -11,7 +11,7 @@ from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_wid
 from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
-from nodefold.methods.placement import Placed, graph_bytes
+from nodefold.methods.placement import Placed, device_job, graph_bytes
 from nodefold.methods.unreached import complete, in_tiny_components
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
@@ -28,6 +28,7 @@ class Factorisation(Estimator):
     rule in `unreached.complete`.
     """
 
+    _uses_gpu = True
     _tall_matrices: ClassVar[int] = 3
     _follows_direction: ClassVar[bool] = False
     _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
@@ -63,9 +64,16 @@ class Factorisation(Estimator):
 
     def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
         """Return the backend and zeros for the output, or refuse a job that cannot fit."""
-        needed = graph_bytes(graph) + self._small_bytes(graph) + 4 * graph.n_nodes * self._columns(graph)
+        columns, output, small = (
+            self._columns(graph),
+            (graph.n_nodes, self.dimensions),
+            self._small_bytes(graph),
+        )
+        if self._device:
+            return nullcontext(device_job(self._device, self.name, graph, columns, output, small))
+        needed = graph_bytes(graph) + small + 4 * graph.n_nodes * columns
         require_memory(needed, f"{self.name} on this graph", self._remedy)
-        return nullcontext((open_backend(), np.zeros((graph.n_nodes, self.dimensions), np.float32)))
+        return nullcontext((open_backend(), np.zeros(output, np.float32)))
 
     def _columns(self, graph: Graph) -> int:
         return self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)

@@ -139,7 +139,8 @@ class MNMF(Factorisation):
         trial = self.start == "random" and self.trial_sweeps > 0
         columns = min(_TRIAL_SURPLUS * count, n) if trial else count
         needed = 4 * n * (3 * columns + self._tall_matrices * width) + 64 * columns**2
-        require_memory(needed, f"mnmf with {count:,} communities", "Try fewer communities or dimensions.")
+        require = self._device.require_memory if self._device else require_memory
+        require(needed, f"mnmf with {count:,} communities", "Try fewer communities or dimensions.")
         self._weights = self._weights_for(adjacency)
         begin = partial(first_factors, ops, adjacency, self._weights, width, self.seed)
         if self.start == "informed":

@@ -1,23 +1,26 @@
-"""Deciding where a job's matrices live: in memory if they fit the budget, else in files, or on a cluster."""
+"""Deciding where a job's matrices live: in memory if they fit the budget, else in files; or on a GPU or a cluster."""
 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.io import check_writable
-from nodefold.linalg import open_backend
+from nodefold.linalg import Backend, open_backend
 from nodefold.methods.estimator import Budgeted, estimator
 from nodefold.runtime import log
 from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.limits import fits_in_memory, require_memory, shown_size, usable_memory
 from nodefold.runtime.mapped import evicting, mapped_zeros
 from nodefold.runtime.scratch import Scratch
+
+if TYPE_CHECKING:
+    from nodefold.gpu.device import Device
 
 _LIBRARIES = 4.5e8  # Python, Numba and Polars, and the blocks in flight.
 _PER_ENTRY, _PER_WEIGHT, _PER_NODE, _PER_OBJECT_ID = 24, 8, 90, 80
@@ -31,11 +34,26 @@ def graph_bytes(graph: Graph) -> float:
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
 
 
+def device_job(
+    device: "Device", name: str, graph: Graph, columns: int, output: tuple[int, int], small: float
+) -> tuple[Backend, np.ndarray]:
+    """Return a backend on the device and zeros for the output, or refuse a job that either side cannot hold."""
+    from nodefold.gpu.backend import TensorBackend, backend_bytes
+
+    job, tall_bytes = f"{name} on this graph", 4 * graph.n_nodes * columns
+    # What is not a tall matrix may be as wide as the graph, and a product's temporaries with it.
+    device.require_memory(
+        tall_bytes + 2 * small + backend_bytes(graph.n_nodes, len(graph.indices), output[1]), job
+    )
+    require_memory(graph_bytes(graph) + 4 * output[0] * output[1], job, "Try fewer dimensions.")
+    return TensorBackend(device), np.zeros(output, np.float32)
+
+
 @estimator
 class Placed(Budgeted):
-    """A job whose tall matrices may be in memory, on disk or on a cluster."""
+    """A job whose tall matrices may be in memory, on disk, on a GPU or on a cluster."""
 
-    _uses_cluster = True
+    _uses_cluster = _uses_gpu = True
     _keeps_spread: ClassVar[bool] = False
 
     @contextmanager
@@ -46,6 +64,9 @@ class Placed(Budgeted):
 
         At its peak the job holds `columns` of tall matrices in all, and `small` bytes that cannot go to disk.
         """
+        if self._device:
+            yield device_job(self._device, self.name, graph, columns, output, small)
+            return
         job, fixed = f"{self.name} on this graph", graph_bytes(graph) + small
         tall_bytes, output_bytes = 4 * graph.n_nodes * columns, 4 * output[0] * output[1]
         strip = 0 if self._cluster else _strip_width(job, fixed, graph.n_nodes, columns, output[1])

@@ -1,6 +1,7 @@
 """What the methods that train skip-gram on samples share."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -41,6 +42,7 @@ class Sampled(Estimator):
         flags=("--iter",),
     )
 
+    _uses_gpu = True
     # In a tiny component, pairs at one exact distance can leave two neighbours with nothing in common.
     _trains_tiny_components: ClassVar[bool] = True
 
@@ -74,6 +76,10 @@ class Sampled(Estimator):
         epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
         self._chosen["epochs"] = epochs
         options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
+        if self._device:
+            from nodefold.gpu.learner import TensorLearner
+
+            options["new_learner"] = partial(TensorLearner, self._device)
         with self._scratch(self._inputs, stream=int(seed)) as scratch:
             trained = train(corpus, models, epochs=epochs, seed=seed, scratch=scratch, **options)
         earlier, share = self.losses_ or trained.losses, trained.pairs / max(1, self.pairs_ + trained.pairs)
@@ -114,7 +120,7 @@ class OnWalks(Walking, Sampled):
 
         starts = np.flatnonzero(~graph.isolated)
         walks = RandomWalks(
-            self._walker(graph), graph.n_nodes, starts, self.num_walks, self.walk_length, self.seed
+            self._walker(graph, self._device), starts, self.num_walks, self.walk_length, self.seed
         )
         return self._learn(walks, graph)
 

@@ -1,6 +1,6 @@
 """Random walks with the users' ids, and the parameters that define them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,20 +8,23 @@ import numpy as np
 
 from nodefold.cluster import connected
 from nodefold.errors import InputError
+from nodefold.gpu import on_device
 from nodefold.graph import Graph
 from nodefold.ids import require_rows
 from nodefold.io import as_graph
 from nodefold.methods.adjacency import unit_weights
 from nodefold.methods.estimator import Configured, estimator
 from nodefold.methods.parameters import checked_values, param
-from nodefold.runtime import blocks, parallel_map, phase, threads
+from nodefold.runtime import blocks, phase, threads
 from nodefold.runtime.random import stream
 
 if TYPE_CHECKING:
+    from nodefold.gpu.device import Device
+    from nodefold.gpu.walker import TensorWalker
     from nodefold.walks import Walker
 
 MAX_WALK_LENGTH = 100_000
-_TASK_VISITS, _BATCH_TASKS = 2**17, 32
+_LISTED_VISITS, _CLUSTER_VISITS = 2**17, 2**20  # At a time.
 
 
 @estimator
@@ -31,14 +34,21 @@ class Walking(Configured):
     num_walks: int = param(10, "Walks from each node.", low=1, high=10**6, flags=("--number-walks",))
     walk_length: int = param(80, "Nodes in a walk.", low=2, high=MAX_WALK_LENGTH)
 
-    def _walker(self, graph: Graph) -> "Walker":
-        from nodefold.walks import Walker
+    def _walker(self, graph: Graph, device: "Device | None") -> "Walker | TensorWalker":
+        from nodefold.walks import Walker, prepare_bias, prepare_edges
 
-        weights = None if graph.weights is None else unit_weights(graph)
-        return Walker(graph.indptr, graph.indices, weights, graph.directed, **self._bias(graph))
+        edges = prepare_edges(
+            graph.indptr, graph.indices, None if graph.weights is None else unit_weights(graph)
+        )
+        bias = prepare_bias(edges, graph.directed, **self._bias(graph))
+        if device is None:
+            return Walker(edges, bias)
+        from nodefold.gpu.walker import TensorWalker
+
+        return TensorWalker(device, edges, bias)
 
     def _bias(self, graph: Graph) -> dict[str, Any]:
-        return {}
+        return {"p": 1, "q": 1, "gamma": None}
 
 
 @estimator
@@ -61,7 +71,7 @@ class WalkSettings(BiasedWalking):
     """The parameters of `random_walks`."""
 
     name = "walks"
-    _uses_cluster = True
+    _uses_cluster = _uses_gpu = True
 
 
 class Walks:
@@ -69,34 +79,29 @@ class Walks:
 
     def __init__(self, graph: Graph, starts: np.ndarray, settings: WalkSettings) -> None:
         self.ids, self._starts, self._settings = graph.ids, starts, settings
-        with threads(settings.workers):
-            self._walker = settings._walker(graph)
+        with threads(settings.workers), on_device(settings.device) as device:
+            self._walker = settings._walker(graph, device)
 
     def __len__(self) -> int:
         return len(self._starts) * self._settings.num_walks
 
     def __iter__(self) -> Iterator[list[Any]]:
         for batch in self.batches():
-            for part in blocks(len(batch), 1 + _TASK_VISITS // batch.shape[1]):
+            for part in blocks(len(batch), 1 + _LISTED_VISITS // batch.shape[1]):
                 lengths = np.count_nonzero(batch[part] >= 0, axis=1).tolist()
                 for walk, length in zip(self.ids[batch[part]].tolist(), lengths, strict=True):
                     yield walk if length == len(walk) else walk[:length]
 
     def batches(self) -> Iterator[np.ndarray]:
         """Yield matrices with a walk to a row, as positions in `ids`. −1 follows a walk that stopped."""
-        settings, per_task = self._settings, 1 + _TASK_VISITS // self._settings.walk_length
-        draw = partial(_draw, self._walker, self._starts, settings.walk_length, stream(settings.seed, 10))
+        settings, length, numbers = self._settings, self._settings.walk_length, range(len(self))
+        draw = partial(self._walker.on_host, self._starts, length=length, key=stream(settings.seed, 10))
         with connected(settings.client) as cluster:
-            if cluster:
-                yield from cluster.map(draw, blocks(len(self), 8 * per_task))
-                return
-        for batch in range(0, len(self), _BATCH_TASKS * per_task):
-            firsts = range(batch, min(batch + _BATCH_TASKS * per_task, len(self)), per_task)
-            with threads(settings.workers):
-                drawn = parallel_map(
-                    draw, [slice(first, min(first + per_task, len(self))) for first in firsts]
-                )
-            yield from drawn
+            visits = _CLUSTER_VISITS if cluster else self._walker.batch_visits
+            batches = [numbers[part] for part in blocks(len(numbers), 1 + visits // length)]
+            run = partial(_on_threads, 1 if cluster else settings.workers, draw)
+            for drawn in (cluster.map if cluster else map)(run, batches):
+                yield from drawn
 
     def save(self, path: Any) -> None:
         """Write a walk to a line: .txt or .walks with spaces, .tsv with tabs, .parquet as lists."""
@@ -106,15 +111,18 @@ class Walks:
             write_walks(path, self.ids, self.batches(), advance)
 
 
-def _draw(walker: "Walker", starts: np.ndarray, length: int, key: int, numbers: slice) -> np.ndarray:
-    return walker.walks(starts, range(numbers.start, numbers.stop), length, key)[:, :-1]
+def _on_threads(
+    workers: int | None, draw: Callable[[range], list[np.ndarray]], numbers: range
+) -> list[np.ndarray]:
+    with threads(workers):
+        return draw(numbers)
 
 
 def random_walks(graph: Any, nodes: Iterable[Any] | None = None, **parameters: Any) -> Walks:
     """Return `num_walks` rounds of walks, one from each of `nodes` (default: all) in order.
 
     A walk stops early at a node with no way out. `parameters` are node2vec's `num_walks`, `walk_length`,
-    `p`, `q`, `extend`, `gamma`, `seed` and `workers`.
+    `p`, `q`, `extend`, `gamma`, `seed`, `workers` and `device`.
 
     >>> chain = as_graph([("a", "b"), ("b", "c")], directed=True)
     >>> list(random_walks(chain, ["a", "c"], num_walks=1))

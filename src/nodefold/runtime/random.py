@@ -4,7 +4,8 @@ import numpy as np
 
 from nodefold.runtime.kernel import inline, kernel
 
-_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+STRIDE = np.uint64(0x9E3779B97F4A7C15)
+MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 def stream(seed: int, *purpose: int) -> int:
@@ -15,9 +16,9 @@ def stream(seed: int, *purpose: int) -> int:
 @inline
 def random_bits(key: int, position: int) -> np.uint64:
     """Return the 64 bits at `position` of the SplitMix64 sequence that starts from `key`."""
-    bits = np.uint64(key) + np.uint64(position) * _STRIDE
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits = np.uint64(key) + np.uint64(position) * STRIDE
+    bits = (bits ^ (bits >> np.uint64(30))) * MIXERS[0]
+    bits = (bits ^ (bits >> np.uint64(27))) * MIXERS[1]
     return bits ^ (bits >> np.uint64(31))
 
 
@@ -30,7 +31,7 @@ def below(bits: np.uint64, limit: int) -> int:
 @inline
 def hashed(value: int, limit: int) -> int:
     """Scatter integers, even consecutive ones, over the slots from 0 up to `limit`."""
-    return below(np.uint64(value) * _STRIDE, limit)
+    return below(np.uint64(value) * STRIDE, limit)
 
 
 @inline

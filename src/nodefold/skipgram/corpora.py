@@ -1,13 +1,14 @@
-"""What the trainer learns from: chunks of node numbers, in which END closes each walk."""
+"""What the trainer learns from: a stream of node numbers, in which END closes each walk, cut into chunks."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.alias import alias_tables, draw
 from nodefold.runtime.random import random_bits, stream
-from nodefold.walks import END, Walker
+from nodefold.walks import END
+from nodefold.walks.walker import tally
 
 CHUNK_VISITS = 8000  # One task: a few milliseconds of work.
 _FEWEST_COUNTED = 1_000_000
@@ -20,51 +21,33 @@ class Corpus(Protocol):
     chunks: int  # In one epoch.
     longest_chunk: int  # In visits.
 
-    def chunk(self, epoch: int, index: int) -> np.ndarray: ...
+    def start_of(self, number: int) -> int:
+        """Return where a chunk starts in the stream. The numbers run on through the epochs."""
+
+    def between(self, start: int, stop: int) -> Any:
+        """Return the stream from one chunk's start to a later one's: an array, or a tensor on the walker's device."""
 
 
 class RandomWalks:
-    """Walks that are drawn when their chunk is asked for, afresh in each epoch."""
+    """Walks that a `Walker`, or its like, draws when they are asked for, afresh in each epoch."""
 
-    def __init__(
-        self, walker: Walker, nodes: int, starts: np.ndarray, each: int, length: int, seed: int
-    ) -> None:
+    def __init__(self, walker: Any, starts: np.ndarray, each: int, length: int, seed: int) -> None:
         self._walker, self._length, self._key = walker, length, stream(seed, 10)
         self._starts = np.random.default_rng(stream(seed, 11)).permutation(starts)
         self._walks, self._per_chunk = each * len(starts), max(1, CHUNK_VISITS // length)
         self.planned_visits, self.chunks = self._walks * length, -(-self._walks // self._per_chunk)
         self.longest_chunk = self._per_chunk * length
         counted = min(self._walks, max(len(starts), _FEWEST_COUNTED // length))
-        self.counts = self._count(nodes, counted)
+        self.counts = walker.visits(self._starts, counted, length, self._key)  # These start from every node.
         self.visits = int(self.counts.sum()) * self._walks // counted
 
-    def chunk(self, epoch: int, index: int) -> np.ndarray:
-        first, end = index * self._per_chunk, min((index + 1) * self._per_chunk, self._walks)
-        numbers = range(epoch * self._walks + first, epoch * self._walks + end)
+    def start_of(self, number: int) -> int:
+        epoch, index = divmod(number, self.chunks)
+        return (epoch * self._walks + index * self._per_chunk) * (self._length + 1)
+
+    def between(self, start: int, stop: int) -> Any:
+        numbers = range(start // (self._length + 1), stop // (self._length + 1))
         return self._walker.walks(self._starts, numbers, self._length, self._key).ravel()
-
-    def _count(self, nodes: int, walks: int) -> np.ndarray:
-        """Count the visits of the first walks, which start from every node."""
-
-        def tally(group: list[slice]) -> np.ndarray:
-            counts = np.zeros(nodes, np.int64)
-            for part in group:
-                numbers = range(part.start, part.stop)
-                _tally(self._walker.walks(self._starts, numbers, self._length, self._key).ravel(), counts)
-            return counts
-
-        total, parts = np.zeros(nodes, np.int64), blocks(walks, 16 * self._per_chunk)
-        groups = [parts[some] for some in blocks(len(parts), 4 + nodes // 2**16)]
-        for some in blocks(len(groups), max(2, 2**24 // nodes)):  # Bounds the tallies held at once.
-            total += sum(parallel_map(tally, groups[some]))
-        return total
-
-
-@kernel
-def _tally(visits: np.ndarray, counts: np.ndarray) -> None:
-    for node in visits:
-        if node != END:
-            counts[node] += 1
 
 
 class GivenWalks:
@@ -82,10 +65,16 @@ class GivenWalks:
         self._cuts, self.chunks, self.longest_chunk = cuts, len(cuts) - 1, CHUNK_VISITS
         self.counts, self.visits = np.zeros(nodes, np.int64), len(visits)
         self.planned_visits = self.visits
-        _tally(self._stream, self.counts)
+        tally(self._stream, self.counts)
 
-    def chunk(self, epoch: int, index: int) -> np.ndarray:
-        return self._stream[self._cuts[index] : self._cuts[index + 1]]
+    def start_of(self, number: int) -> int:
+        epoch, index = divmod(number, self.chunks)
+        return epoch * len(self._stream) + self._cuts[index]
+
+    def between(self, start: int, stop: int) -> np.ndarray:
+        size = len(self._stream)
+        epochs = range(start - start % size, stop, size)
+        return np.concatenate([self._stream[max(0, start - first) : stop - first] for first in epochs])
 
 
 @kernel
@@ -121,10 +110,18 @@ class EdgeSamples:
             CHUNK_VISITS,
         )
 
-    def chunk(self, epoch: int, index: int) -> np.ndarray:
-        first = index * self._per_chunk
-        out = np.full((min(self._per_chunk, self._samples - first), 3), END, np.int32)
-        _draw_edges(self._ends, self._aliases, out, epoch * self._samples + first, self._key)
+    def start_of(self, number: int) -> int:
+        epoch, index = divmod(number, self.chunks)
+        return 3 * (epoch * self._samples + index * self._per_chunk)
+
+    def between(self, start: int, stop: int) -> np.ndarray:
+        out = np.full(((stop - start) // 3, 3), END, np.int32)
+        parallel_map(
+            lambda part: _draw_edges(
+                self._ends, self._aliases, out[part], start // 3 + part.start, self._key
+            ),
+            blocks(len(out), 2**17),
+        )
         return out.ravel()
 
 

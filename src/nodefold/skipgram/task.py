@@ -8,26 +8,12 @@ from nodefold.runtime import inline, kernel, simd
 from nodefold.runtime.alias import draw
 from nodefold.runtime.buffers import LINE
 from nodefold.runtime.random import fraction, hashed, random_bits
+from nodefold.skipgram.rules import Rules
 from nodefold.skipgram.tiles import TILE, descend, score, to_gradients
 from nodefold.walks import END
 
 _AHEAD = 4  # Rows between a prefetch and its use.
 _BLANK = 0  # The slot of a zero row that pads tiles.
-
-
-class Rules(NamedTuple):
-    """What all tasks share. A row of the table holds each model's vector, side by side."""
-
-    models: np.ndarray  # For each: first column, padded width, nearest and farthest context.
-    forward: bool  # A visit's contexts only follow it.
-    context_rows: int  # Where the context vectors start in the table; 0 if they are the nodes' own.
-    negatives: float  # For each positive pair.
-    shift: float  # Taken from every score, so that vectors need less of one steep common direction.
-    shared: int  # The negatives that a tile shares, weighted to count as many.
-    fresh: int  # How many of them are new in each tile.
-    pairs_per_visit: float
-    keep: np.ndarray  # The chance that a visit to each node is kept.
-    noise: np.ndarray  # The alias table of negatives.
 
 
 class Copies(NamedTuple):
@@ -95,7 +81,7 @@ def _assign_slots(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Return the slots of the visits as centres and as contexts, those of the negatives, and their number."""
     centres, contexts = np.zeros(len(nodes) + TILE, np.int32), np.empty(len(nodes), np.int32)
-    negatives = np.empty(len(nodes) // TILE * rules.fresh + rules.shared, np.int32)
+    negatives = np.empty(len(nodes) // TILE * TILE + rules.shared, np.int32)
     for at in range(len(negatives)):
         negatives[at] = draw(rules.noise, 0, len(rules.noise), random_bits(key, at))
     index, used = np.zeros(4 * len(copies.rows), np.int32), _BLANK + 1
@@ -105,7 +91,7 @@ def _assign_slots(
         contexts[at], used = _slot(index, copies, used, rules.context_rows + nodes[at], positive)
     for at in range(len(negatives)):
         row = rules.context_rows + negatives[at]
-        negatives[at], used = _slot(index, copies, used, row, negative * TILE / rules.fresh)
+        negatives[at], used = _slot(index, copies, used, row, negative)
     return centres, contexts, negatives, used
 
 
@@ -177,16 +163,16 @@ def _sweep(
             pairs += of_centre[centre]
             if of_centre[centre] and not trained[nodes[first + centre]]:
                 trained[nodes[first + centre]] = True
-        positives, drawn = (paired + 3) // 4 * 4, first // TILE * rules.fresh
+        positives = (paired + 3) // 4 * 4
         _prefetch_row(values, contexts, high, TILE, column, width)
         _prefetch_row(values, centres, first + TILE, TILE, column, width)
-        _prefetch_row(values, negatives, drawn + rules.shared, rules.fresh, column, width)
+        _prefetch_row(values, negatives, first + rules.shared, TILE, column, width)
         if paired == 0:
             continue
         for at in range(positives):
             others[at] = contexts[first + offsets[at]] * stride + column if at < paired else _BLANK
         for at in range(rules.shared):
-            others[positives + at] = negatives[drawn + at] * stride + column
+            others[positives + at] = negatives[first + at] * stride + column
         count = positives + rules.shared
         tile = (
             centres[first] * stride + column,

@@ -1,6 +1,7 @@
 """Exact nearest neighbours by cosine, on plain arrays. Importing this loads Numba."""
 
 import threading
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from nodefold.runtime.buffers import aligned_zeros
 from nodefold.runtime.limits import require_memory
 from nodefold.runtime.simd import REGISTER, full, load, store
 from nodefold.tasks.checks import checked_k
+
+if TYPE_CHECKING:
+    from nodefold.gpu.device import Device
 
 # A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
 Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
@@ -21,7 +25,11 @@ _EMPTY = -(2**63)
 
 
 def nearest(
-    queries: np.ndarray, candidates: np.ndarray, k: int, exclude: Exclusions = None
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    k: int,
+    exclude: Exclusions = None,
+    device: "Device | None" = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each query's `k` nearest rows of `candidates`, and their cosines, nearest first.
 
@@ -34,11 +42,29 @@ def nearest(
     """
     k = min(checked_k(k), len(candidates))
     require_memory(32 * k * len(queries), f"Listing {k:,} neighbours of each node", "Ask for fewer.")
+    if device and k and len(queries):
+        return _nearest_on(device, queries, candidates, k, _as_csr(exclude, len(queries)))
     search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
     tasks = search.tasks()
     with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
     return search.result()
+
+
+def _nearest_on(
+    device: "Device",
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    k: int,
+    excluded: tuple[np.ndarray, np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    from nodefold.gpu.neighbours import GROUP, best_candidates
+
+    table = directions(candidates, GROUP)
+    asked = table[: len(queries)] if queries is candidates else directions(queries)
+    rows, cosines = best_candidates(device, asked, table, k, excluded)
+    found = cosines > -np.inf
+    return np.where(found, rows, -1), np.where(found, cosines.clip(-1, 1), np.float32(np.nan))
 
 
 def renumbered(rows: np.ndarray, pool: np.ndarray) -> np.ndarray:

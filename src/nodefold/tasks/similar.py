@@ -1,11 +1,14 @@
 """The nodes nearest to one node, to each node, or to a set."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError, UnknownNodeError
+from nodefold.gpu import on_device
 from nodefold.ids import printed, printed_forms, require_rows
 from nodefold.runtime import log, threads
 from nodefold.tasks.approximate import index_class, roughly_nearest
@@ -13,6 +16,8 @@ from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
 from nodefold.tasks.inputs import chosen_rows, display_names, listed_rows
 from nodefold.tasks.neighbours import directions, nearest, renumbered
 from nodefold.tasks.ranking import Ranking
+
+Search = Callable[..., tuple[np.ndarray, np.ndarray]]
 
 
 def similar(
@@ -26,12 +31,14 @@ def similar(
     names: Any = None,
     approximate: bool = False,
     workers: int | None = None,
+    device: Any = "cpu",
 ) -> Ranking:
     """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
 
     `to` is a set of nodes instead, as ids or a file: the others are ranked by their mean cosine to it.
     Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names.
     `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
+    `device="cuda"` runs the exact search on a GPU.
 
     >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
     >>> similar(emb, "a").to_polars()["neighbour"].to_list()
@@ -40,18 +47,21 @@ def similar(
     k = checked_k(k)
     if to is not None and (node is not None or approximate):
         raise InputError("--to makes one exact ranking, so it cannot go with a node or --approximate.")
+    if approximate and str(device) != "cpu":
+        raise InputError("--approximate has no GPU path. Leave it out: a GPU searches exactly.")
     if approximate:
         index_class()
-    with threads(checked_workers(workers)):
+    with threads(checked_workers(workers)), on_device(device) as gpu:
+        search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
         shown = display_names(embedding.ids, names)
         pool, unmatched = chosen_rows(embedding, among, side, "among")
         if to is not None:
             members, absent = listed_rows(embedding, to, "to")
-            found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k)
+            found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
             return Ranking(embedding.ids, None, *found, absent + unmatched, shown)
         queries = _queries(embedding, node, shown)
-        found = _near_each(embedding.vectors, queries, pool, k, approximate)
+        found = _near_each(embedding.vectors, queries, pool, k, search)
     return Ranking(embedding.ids, queries, *found, unmatched, shown)
 
 
@@ -81,21 +91,21 @@ def _row_by_name(ids: np.ndarray, names: list[str | None], wanted: Any) -> int:
 
 
 def _near_each(
-    vectors: np.ndarray, queries: np.ndarray, pool: np.ndarray, k: int, approximate: bool
+    vectors: np.ndarray, queries: np.ndarray, pool: np.ndarray, k: int, search: Search
 ) -> tuple[np.ndarray, np.ndarray]:
     places = np.full(len(vectors), -1)
     places[pool] = np.arange(len(pool))
     candidates = vectors if len(pool) == len(vectors) else vectors[pool]
     asked = candidates if np.array_equal(queries, pool) else vectors[queries]
-    rows, cosines = (roughly_nearest if approximate else nearest)(asked, candidates, k, places[queries])
+    rows, cosines = search(asked, candidates, k, places[queries])
     return renumbered(rows, pool), cosines
 
 
 def _near_set(
-    vectors: np.ndarray, members: np.ndarray, pool: np.ndarray, k: int
+    vectors: np.ndarray, members: np.ndarray, pool: np.ndarray, k: int, search: Search
 ) -> tuple[np.ndarray, np.ndarray]:
     centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
     if not centre.any():
         raise InputError("The vectors of --to cancel out, so every node is as close to them as any other.")
-    rows, cosines = nearest(centre, vectors[pool], k)
+    rows, cosines = search(centre, vectors[pool], k)
     return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))

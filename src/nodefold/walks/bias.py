@@ -8,9 +8,10 @@ together cover those weights, until it hits one:
 - when q > 1 and t has few edges, what t's neighbours have above a ceiling of only 1/q. This keeps a step
   from a small node through a hub cheap however large q is.
 
-After many misses the weights are summed one by one, which bounds the time and keeps the distribution.
+After many misses every neighbour is weighed, which bounds the time and keeps the distribution.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,9 @@ import numpy as np
 from nodefold.runtime import inline
 from nodefold.runtime.alias import draw
 from nodefold.runtime.random import fraction, random_bits
-from nodefold.walks.edges import Edges, has_edge, neighbour_sets, weight_at, weight_between
+from nodefold.walks.edges import Edges, has_edge, weight_at, weight_between
 
+FEWEST_THROWS = 8  # With half of the degree, the darts after which one pass over the edges is cheaper.
 _EXTREME = 1e100  # Beyond this nothing changes, but sums could overflow.
 _TIE = 1 - 1e-6  # A weight equal to a threshold must not fall under it by rounding.
 
@@ -28,14 +30,16 @@ class Bias(NamedTuple):
     back: float  # 1/p
     away: float  # 1/q
     plain: bool  # Unweighted and undirected, so that the way back is known to weigh 1.
-    sets: np.ndarray
     strengths: np.ndarray  # The sum of each node's weights.
     heaviest: np.ndarray
     thresholds: np.ndarray  # τ of node2vec+, or empty.
+    sets: np.ndarray = np.empty(0, np.int32)  # The CPU's walker adds its `neighbour_sets`.
 
 
-def prepare_bias(edges: Edges, directed: bool, p: float, q: float, gamma: float | None) -> Bias:
-    """Return what `biased_step` needs. A `gamma` asks for node2vec+, which differs only on weights."""
+def prepare_bias(edges: Edges, directed: bool, p: float, q: float, gamma: float | None) -> Bias | None:
+    """Return what a step needs, or None if it has no memory. A `gamma` asks for node2vec+."""
+    if p == q == 1:
+        return None
     degrees = np.diff(edges.indptr)
     strengths, heaviest, thresholds = degrees.astype(np.float64), np.ones(len(degrees)), np.empty(0)
     if len(edges.weights):
@@ -50,7 +54,7 @@ def prepare_bias(edges: Edges, directed: bool, p: float, q: float, gamma: float 
             thresholds = np.maximum(thresholds, 0) * _TIE
     back, away = (1 / min(max(float(value), 1 / _EXTREME), _EXTREME) for value in (p, q))
     plain = not directed and not len(edges.weights)
-    return Bias(back, away, plain, neighbour_sets(edges), strengths, heaviest, thresholds)
+    return Bias(back, away, plain, strengths, heaviest, thresholds)
 
 
 @inline
@@ -83,7 +87,7 @@ def biased_step(edges: Edges, bias: Bias, t: int, v: int, key: np.uint64) -> int
     back = 0.0
     if bias.back > ceiling:
         back = (bias.back - ceiling) * (1.0 if bias.plain else weight_between(edges, v, t))
-    for throw in range(8 + degree // 2):
+    for throw in range(FEWEST_THROWS + degree // 2):
         dart = fraction(random_bits(key, 2 * throw + 1)) * (back + near + ceiling * strength)
         bits = random_bits(key, 2 * throw) if throw else key  # The first is the one that was prefetched.
         if dart < back:
@@ -98,11 +102,11 @@ def biased_step(edges: Edges, bias: Bias, t: int, v: int, key: np.uint64) -> int
         x = edges.indices[position]
         if (x != t and height < floor * strength) or height < _factor(edges, bias, t, v, position) * strength:
             return x
-    # One pass: each neighbour replaces the choice so far with its share of the sum so far.
-    total, chosen = 0.0, start
+    # Each neighbour waits an exponential time at the rate of its weight, and the first to finish wins.
+    shortest, chosen = math.inf, start
     for position in range(start, start + degree):
         weight = weight_at(edges, position) * _factor(edges, bias, t, v, position)
-        total += weight
-        if fraction(random_bits(key, start - position)) * total < weight:
-            chosen = position
+        wait = -math.log1p(-fraction(random_bits(key, start - position - 1))) / weight
+        if wait < shortest:
+            shortest, chosen = wait, position
     return edges.indices[chosen]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.runtime import blocks, inline, kernel, parallel_map
+from nodefold.runtime.alias import alias_tables
 from nodefold.runtime.random import hashed
 
 _SLOTS_PER_EDGE = 3  # Most look-ups miss, and a miss probes until it finds a free slot.
@@ -18,6 +19,13 @@ class Edges(NamedTuple):
     indices: np.ndarray
     weights: np.ndarray
     aliases: np.ndarray
+
+
+def prepare_edges(indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray | None) -> Edges:
+    """`weights` is None or float32."""
+    if weights is None:
+        return Edges(indptr, indices, np.empty(0, np.float32), np.empty((0, 2), np.uint32))
+    return Edges(indptr, indices, weights, alias_tables(weights, indptr))
 
 
 def neighbour_sets(edges: Edges) -> np.ndarray:

@@ -2,34 +2,24 @@
 
 import numpy as np
 
-from nodefold.runtime import inline, kernel, simd
-from nodefold.runtime.alias import alias_tables, draw
+from nodefold.runtime import blocks, inline, kernel, parallel_map, simd
+from nodefold.runtime.alias import draw
 from nodefold.runtime.random import random_bits
-from nodefold.walks.bias import Bias, biased_step, prepare_bias
-from nodefold.walks.edges import Edges, home_slot
+from nodefold.walks.bias import Bias, biased_step
+from nodefold.walks.edges import Edges, home_slot, neighbour_sets
 
 END = -1  # Fills a row from where its walk stopped.
+_TASK_VISITS = 2**17
 _ABREAST = 64  # Walks that step in turn, so that each one's cache misses overlap with the others'.
 
 
 class Walker:
-    """Draws walks on CSR arrays. `weights` is None or float32; a `gamma` asks for node2vec+."""
+    """Draws walks on the CPU."""
 
-    def __init__(
-        self,
-        indptr: np.ndarray,
-        indices: np.ndarray,
-        weights: np.ndarray | None,
-        directed: bool,
-        p: float = 1,
-        q: float = 1,
-        gamma: float | None = None,
-    ) -> None:
-        if weights is None:
-            self._edges = Edges(indptr, indices, np.empty(0, np.float32), np.empty((0, 2), np.uint32))
-        else:
-            self._edges = Edges(indptr, indices, weights, alias_tables(weights, indptr))
-        self._bias = None if p == q == 1 else prepare_bias(self._edges, directed, p, q, gamma)
+    batch_visits = 32 * _TASK_VISITS  # What `on_host` is best asked for at a time.
+
+    def __init__(self, edges: Edges, bias: Bias | None) -> None:
+        self._edges, self._bias = edges, bias and bias._replace(sets=neighbour_sets(edges))
 
     def walks(self, starts: np.ndarray, numbers: range, length: int, key: int) -> np.ndarray:
         """Return a row for each number: the walk from `starts[number % len(starts)]`, then END."""
@@ -37,6 +27,34 @@ class Walker:
         out[:, 0] = starts[np.arange(numbers.start, numbers.stop) % len(starts)]
         _walk(self._edges, self._bias, out, numbers.start, key)
         return out
+
+    def on_host(self, starts: np.ndarray, numbers: range, length: int, key: int) -> list[np.ndarray]:
+        """Return the same walks without their last END, in one or more arrays."""
+        tasks = [numbers[part] for part in blocks(len(numbers), 1 + _TASK_VISITS // length)]
+        return parallel_map(lambda some: self.walks(starts, some, length, key)[:, :-1], tasks)
+
+    def visits(self, starts: np.ndarray, count: int, length: int, key: int) -> np.ndarray:
+        """Return how often the first `count` walks visit each node."""
+        nodes = len(self._edges.indptr) - 1
+
+        def of_group(group: list[slice]) -> np.ndarray:
+            counts = np.zeros(nodes, np.int64)
+            for part in group:
+                tally(self.walks(starts, range(count)[part], length, key).ravel(), counts)
+            return counts
+
+        total, parts = np.zeros(nodes, np.int64), blocks(count, 1 + _TASK_VISITS // length)
+        groups = [parts[some] for some in blocks(len(parts), 4 + nodes // 2**16)]
+        for some in blocks(len(groups), max(2, 2**24 // nodes)):  # Bounds the tallies held at once.
+            total += sum(parallel_map(of_group, groups[some]))
+        return total
+
+
+@kernel
+def tally(visits: np.ndarray, counts: np.ndarray) -> None:
+    for node in visits:
+        if node != END:
+            counts[node] += 1
 
 
 @kernel

@@ -1,0 +1,96 @@
+"""One PyTorch device: whether it is there, what fits on it, and the only way on and off it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodefold.errors import InputError
+from nodefold.runtime.limits import shown_size, usable_memory
+
+_WORKSPACE = 5e8  # For cuBLAS, and the blocks in flight.
+_REMEDY = "Try fewer dimensions, or --device cpu."
+
+
+class Device:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.place = torch.device("cpu") if name == "torch-cpu" else _cuda(name)
+        self.is_cuda = self.place.type == "cuda"
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """Shield the body from a caller's autocast, and give its memory back to other programs."""
+        try:
+            with torch.autocast(self.place.type, enabled=False):
+                yield
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"{self.name} ran out of memory; another program may have taken some. {_REMEDY}"
+            ) from None
+        finally:
+            if self.is_cuda:
+                torch.cuda.empty_cache()
+
+    @property
+    def exact(self) -> torch.dtype:
+        """The type whose products keep float32's digits. A caller may have let PyTorch round them to TF32."""
+        library = torch.backends.cuda if self.is_cuda else torch.backends.mkldnn
+        return torch.float32 if library.matmul.fp32_precision in ("none", "ieee") else torch.float64
+
+    def free_memory(self) -> int:
+        if not self.is_cuda:
+            return usable_memory()
+        cached = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
+        return torch.cuda.mem_get_info(self.place)[0] + cached
+
+    def require_memory(self, needed: float, job: str, remedy: str = _REMEDY) -> None:
+        """Refuse, before any work, a job that needs more bytes than the device has free."""
+        if (needed := needed + _WORKSPACE) > (free := self.free_memory()):
+            raise InputError(
+                f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free. {remedy}"
+            )
+
+    def put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+        """Copy an array in."""
+        return torch.tensor(np.ascontiguousarray(array), dtype=dtype, device=self.place)
+
+    def get(self, tensor: Tensor, out: np.ndarray | None = None) -> np.ndarray:
+        """Copy a tensor out, into `out` if given."""
+        if out is None:
+            return tensor.to("cpu", copy=True).numpy()
+        torch.from_numpy(out).copy_(tensor)
+        return out
+
+    def staging(self, rows: int, columns: int) -> np.ndarray:
+        """Return host memory that the device can fill at the full speed of its link."""
+        return torch.empty(
+            (rows, columns), dtype=torch.float32, device="cpu", pin_memory=self.is_cuda
+        ).numpy()
+
+    def arange(self, *limits: int) -> Tensor:
+        return torch.arange(*limits, device=self.place)
+
+    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.zeros(shape, dtype=dtype, device=self.place)
+
+
+def _cuda(name: str) -> torch.device:
+    if not torch.backends.cuda.is_built():
+        raise InputError(
+            f"The device {name} needs a CUDA build of PyTorch, and {torch.__version__} is not one. "
+            "Install one, or use --device cpu."
+        )
+    if not torch.cuda.is_available():
+        raise InputError(
+            "PyTorch finds no CUDA GPU here. Check the driver and CUDA_VISIBLE_DEVICES, or use --device cpu."
+        )
+    index, count = torch.device(name).index, torch.cuda.device_count()
+    if index is not None and index >= count:
+        raise InputError(f"There is no {name}. The last GPU here is cuda:{count - 1}.")
+    try:
+        return torch.device("cuda", torch.cuda.current_device() if index is None else index)
+    except RuntimeError as error:  # As in a process forked from one that used the GPU.
+        raise InputError(f"PyTorch cannot start {name}: {error}") from None

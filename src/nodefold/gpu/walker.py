@@ -1,0 +1,64 @@
+"""`walks.walker` on tensors. All the walks of a batch step together, and each is the one that the CPU would draw."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodefold.gpu.bias import TensorBias
+from nodefold.gpu.device import Device
+from nodefold.gpu.edges import TensorEdges
+from nodefold.gpu.random import random_bits
+from nodefold.runtime import blocks
+from nodefold.walks import END
+from nodefold.walks.bias import Bias
+from nodefold.walks.edges import Edges
+
+_ABREAST = 2**20
+_PER_ENTRY, _PER_NODE, _BATCH_BYTES = 40, 48, 5e8
+
+
+class TensorWalker:
+    """See `Walker`."""
+
+    batch_visits = 2**25
+
+    def __init__(self, device: Device, edges: Edges, bias: Bias | None) -> None:
+        needed = _PER_ENTRY * len(edges.indices) + _PER_NODE * len(edges.indptr) + _BATCH_BYTES
+        device.require_memory(needed, "Walking this graph", "Use --device cpu.")
+        self._device, self._edges = device, TensorEdges(device, edges)
+        self._bias = None if bias is None else TensorBias(device, self._edges, bias)
+
+    def walks(self, starts: np.ndarray, numbers: range, length: int, key: int) -> Tensor:
+        out = self._device.zeros(length + 1, len(numbers), dtype=torch.int32).fill_(END)
+        for part in blocks(len(numbers), _ABREAST):
+            self._walk(starts, numbers[part], key, out[:-1, part])
+        return out.T
+
+    def on_host(self, starts: np.ndarray, numbers: range, length: int, key: int) -> list[np.ndarray]:
+        return [self._device.get(self.walks(starts, numbers, length, key)[:, :-1].contiguous())]
+
+    def visits(self, starts: np.ndarray, count: int, length: int, key: int) -> np.ndarray:
+        counts = self._device.zeros(1 + len(self._edges.degrees), dtype=torch.int64)
+        for part in blocks(count, 1 + self.batch_visits // length):
+            visits = self.walks(starts, range(count)[part], length, key).T.ravel()
+            counts += torch.bincount(visits - END, minlength=len(counts))
+        return self._device.get(counts[1:])
+
+    def _walk(self, starts: np.ndarray, numbers: range, key: int, out: Tensor) -> None:
+        """Fill a column of `out` with each walk."""
+        device, edges = self._device, self._edges
+        keys, going = (
+            random_bits(key, device.arange(numbers.start, numbers.stop)),
+            device.arange(len(numbers)),
+        )
+        t = v = device.put(starts[np.arange(numbers.start, numbers.stop) % len(starts)], torch.int64)
+        out[0], steps = v, device.arange(len(out))
+        for step in range(1, len(out)):
+            if edges.has_sinks:
+                can_step = edges.degrees[v].nonzero()[:, 0]
+                going, keys, t, v = going[can_step], keys[can_step], t[can_step], v[can_step]
+                if not len(going):
+                    break
+            bits = random_bits(keys, steps[step])
+            t, v = v, self._bias.step(t, v, bits) if self._bias and step > 1 else edges.step(v, bits)
+            out[step, going] = v.int()
