@@ -8,6 +8,7 @@ import numpy as np
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.methods.mnmf import MNMF
+from nodefold.runtime import uses_polars
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,6 +48,7 @@ class Communities:
             f"<Communities: {self.count:,} among {len(self.ids):,} nodes, modularity {self.modularity:.3f}>"
         )
 
+    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return `node`, `community` and `strength`, after `side` if bipartite. Isolated nodes have nulls."""
         import polars as pl

@@ -10,7 +10,7 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
-from nodefold.runtime import blocks, log, parallel_map, threads
+from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
 from nodefold.tasks.checks import checked_workers, finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.neighbours import directions
@@ -63,6 +63,7 @@ class Drift:
             f"{len(self.added):,} added, {len(self.removed):,} removed>"
         )
 
+    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return `rank`, `node` and `drift`, with the side and name if there are any."""
         import polars as pl
