@@ -8,7 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 from cache import cache_folder
@@ -72,46 +77,67 @@ def disk_rates(size: int = 2**32) -> dict:
     return {name: round(rate / 1e9, 2) for name, rate in rates.items()}
 
 
-def on_cluster(nodes: int, method: str, workers: int, memory: str | None) -> dict:
-    """With `memory` for each worker, they write parts. Without, the vectors are gathered and timed beside threads."""
+@contextmanager
+def local_cluster(workers: int, memory: int = 0) -> Iterator[Any]:
     from distributed import Client, LocalCluster
 
-    graph, results = nf.read_graph(graph_file(nodes)), {}
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "memory_limit": parse_size(memory) if memory else 0,
-    }
+    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory, "silence_logs": 40}
     with (
-        LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=40, **options) as cluster,
+        LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
-        for place, given in {
-            "cluster": {"client": client},
-            **({} if memory else {"threads": {"workers": workers}}),
-        }.items():
-            nf.embed(graph_file(10_000), method, **given)
-            sent, started = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
-            if memory:
-                with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder:
-                    nf.ProNE(dimensions=512, **given).write_parts(graph, Path(folder, "parts"))
-                    results["GB of vectors"] = round(4 * 512 * nodes / 1e9, 2)
-            else:
-                nf.embed(graph, method, **given)
-            results[f"seconds, {place}"] = round(time.perf_counter() - started, 1)
-            results.setdefault(
-                "GB exchanged", round((psutil.net_io_counters(pernic=True)["lo"].bytes_sent - sent) / 1e9, 2)
-            )
+        yield client
+
+
+def measured(job: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, float]:
+    """Return a job's seconds, and the gigabytes sent over loopback meanwhile."""
+    sent, started = psutil.net_io_counters(pernic=True)["lo"].bytes_sent, time.perf_counter()
+    job(*arguments, **keywords)
+    seconds, now = time.perf_counter() - started, psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+    return round(seconds, 2), round((now - sent) / 1e9, 2)
+
+
+def beside_threads(method: str, options: argparse.Namespace) -> dict:
+    """Fit on a cluster, which gathers the vectors, and on as many threads, in turn."""
+    graph, results = nf.read_graph(graph_file(options.nodes)), defaultdict(list)
+    with local_cluster(options.workers) as client:
+        places = {"cluster": {"client": client}, "threads": {"workers": options.workers}}
+        for given in places.values():
+            nf.embed(graph_file(10_000), method, **given)  # Compiles.
+        for _ in range(options.rounds):
+            for place, given in places.items():
+                time.sleep(options.pause)
+                seconds, exchanged = measured(nf.embed, graph, method, **given)
+                results[f"seconds, {place}"].append(seconds)
+                if place == "cluster":
+                    results["GB exchanged"].append(exchanged)
     return results
+
+
+def in_parts(options: argparse.Namespace, dimensions: int = 512) -> dict:
+    """Have workers of limited memory write vectors that none of them could hold."""
+    graph = nf.read_graph(graph_file(options.nodes))
+    with (
+        local_cluster(options.workers, parse_size(options.memory)) as client,
+        tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as folder,
+    ):
+        nf.embed(graph_file(10_000), "prone", client=client)  # Compiles.
+        model = nf.ProNE(dimensions=dimensions, client=client)
+        seconds, exchanged = measured(model.write_parts, graph, Path(folder, "parts"))
+    return {
+        "GB of vectors": 4 * dimensions * options.nodes / 1e9,
+        "seconds": seconds,
+        "GB exchanged": exchanged,
+    }
 
 
 RUNS = {
     "disk": lambda options: disk_rates(),
     "memory": lambda options: one_machine(options.nodes, None, None),
     "budget": lambda options: one_machine(options.nodes, options.memory, options.cgroup),
-    "cluster-prone": lambda options: on_cluster(options.nodes, "prone", options.workers, None),
-    "cluster-sepne": lambda options: on_cluster(options.nodes, "sepne", options.workers, None),
-    "cluster-parts": lambda options: on_cluster(options.nodes, "prone", options.workers, options.memory),
+    "cluster-prone": partial(beside_threads, "prone"),
+    "cluster-sepne": partial(beside_threads, "sepne"),
+    "cluster-parts": in_parts,
 }
 
 if __name__ == "__main__":
@@ -120,6 +146,13 @@ if __name__ == "__main__":
     parser.add_argument("--nodes", type=int, default=1_000_000)
     parser.add_argument("--memory", default="6GB", help="the budget, or each worker's limit")
     parser.add_argument("--workers", type=int, default=2, help="worker processes of one thread each")
+    parser.add_argument("--rounds", type=int, default=1, help="fits on the cluster, and as many on threads")
+    parser.add_argument(
+        "--pause",
+        type=float,
+        default=0,
+        help="idle seconds before each, for a hypervisor to take back freed memory",
+    )
     parser.add_argument(
         "--cgroup", type=Path, help="a control group to join, whose limit denies the page cache"
     )

@@ -55,6 +55,7 @@ def test_the_vectors_are_those_of_one_machine(client, method):
         for names in client.run(lambda dask_worker: list(dask_worker.plugins)).values()
         for name in names
     )
+    assert not client.list_datasets()
 
 
 def test_walks_are_those_of_one_machine(client):
@@ -102,6 +103,15 @@ def test_a_killed_worker_does_not_change_the_result(client, method, tasks, monke
     monkeypatch.setattr(Cluster, "submit", submit_and_kill)
     assert_same(run(method, client=client), run(method))
     assert next(countdown) < 0
+
+
+def test_a_shared_value_outlives_every_worker(client):
+    cluster = Cluster(client)
+    shared = cluster.share(np.arange(5).take)
+    assert list(cluster.results([cluster.submit(shared.call, 3)])) == [3]
+    client.restart_workers(list(client.nthreads()))
+    assert list(cluster.results([cluster.submit(shared.call, 4)])) == [4]
+    cluster.forget()
 
 
 def test_an_unreachable_scheduler_is_named():

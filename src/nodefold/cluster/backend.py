@@ -19,8 +19,10 @@ from nodefold.runtime import blocks
 from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.progress import advancer
 
-_MOST_BLOCK_ROWS = 2**18
+# Low tiles arrive in memory that the allocator reuses, but a very tall matrix would have too many.
+_LOW_BLOCK, _HIGH_BLOCK, _BLOCKS_PER_THREAD = 2**16, 2**18, 16
 _STRIPS_IN_MEMORY = 8  # A filter holds three, beside the tiles being exchanged.
+_MESSAGE_BYTES = 2**24  # Of a result, which the scheduler and the client each copy on its way.
 _ALL = slice(None)
 
 
@@ -34,16 +36,18 @@ class ClusterBackend:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self._sent: dict[tuple[int, int], tuple[str, np.ndarray]] = {}
+        self._sent: dict[tuple[int, int], tuple[worker.Shared, np.ndarray]] = {}
 
     def row_blocks(self, rows: int) -> list[slice]:
         threads = self.cluster.threads
-        most = min(_MOST_BLOCK_ROWS, self.cluster.memory / 2**14)
+        most = min(
+            max(_LOW_BLOCK, rows / threads / _BLOCKS_PER_THREAD), _HIGH_BLOCK, self.cluster.memory / 2**14
+        )
         return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
 
     def operator(self, matrix: Any) -> CpuOperator:
         operator = CpuOperator(matrix)
-        operator.arrays = tuple(map(self._name_of, operator.arrays))
+        operator.arrays = tuple(map(self._shared, operator.arrays))
         return operator
 
     def tall(self, array: np.ndarray) -> ClusterTall:
@@ -51,7 +55,12 @@ class ClusterBackend:
 
     def random(self, rows: int | np.ndarray, columns: int, seed: int) -> ClusterTall:
         keys = rows if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
-        return self._on_blocks("random", (len(keys), columns), lambda block: [keys[block], columns, seed])
+        shape, shared = (len(keys), columns), self.cluster.share(keys)
+        strips = [
+            self.cluster.submit(worker.random_strip, shared, seed, strip, near=number)
+            for number, strip in enumerate(self._column_strips(shape))
+        ]
+        return ClusterTall(shape, by_columns=strips)
 
     def product(self, operator: Any, x: Any) -> ClusterTall:
         return self._on_strips("product", operator, None, x)
@@ -100,12 +109,17 @@ class ClusterBackend:
         if not isinstance(destination, np.ndarray):
             destination.place(x, rows, columns)
             return
-        for block, tiles in zip(self.row_blocks(x.shape[0]), self.blocks_of(x), strict=True):
-            start = first_column
-            for tile in self.cluster.results(tiles):
-                tile = tile[:, : columns.stop - start]
-                destination[rows[block], start : start + tile.shape[1]] = tile
-                start += tile.shape[1]
+        parts = [
+            (number, part, rows[block][part])
+            for number, block in enumerate(self.row_blocks(x.shape[0]))
+            for part in blocks(block.stop - block.start, max(1, _MESSAGE_BYTES // (4 * x.shape[1])))
+        ]
+        futures = (
+            self.cluster.submit(worker.hand_over, self.blocks_of(x)[number], x.shape[1], part, near=number)
+            for number, part, _ in parts
+        )
+        for (*_, places), values in zip(parts, self.cluster.results(futures), strict=True):
+            destination[places, columns] = values
 
     def blocks_of(self, x: ClusterTall) -> list[list[Any]]:
         """Return each block of rows as its tiles, from left to right."""
@@ -113,20 +127,20 @@ class ClusterBackend:
             x.by_rows = [self._cut(x.by_columns, rows, _ALL) for rows in self.row_blocks(x.shape[0])]
         return x.by_rows
 
+    def _column_strips(self, shape: tuple[int, int]) -> list[slice]:
+        lines, threads = padded(shape[1]) // LINE, self.cluster.threads
+        for_memory = 4 * shape[0] * shape[1] * _STRIPS_IN_MEMORY / self.cluster.memory
+        count = min(lines, threads * max(1, math.ceil(for_memory / threads)))
+        return [slice(LINE * part[0], LINE * (part[-1] + 1)) for part in np.array_split(range(lines), count)]
+
     def _strips_of(self, x: ClusterTall) -> list[Any]:
         if x.by_columns is None:
-            lines = padded(x.shape[1]) // LINE
-            for_memory = 4 * x.shape[0] * x.shape[1] * _STRIPS_IN_MEMORY / self.cluster.memory
-            count = min(lines, self.cluster.threads * max(1, math.ceil(for_memory / self.cluster.threads)))
-            cuts = [
-                (_ALL, slice(LINE * part[0], LINE * (part[-1] + 1)))
-                for part in np.array_split(range(lines), count)
-            ]
             whole_rows = [block for (block,) in x.by_rows]
             x.by_columns = [
-                self.cluster.submit(worker.stack, *self._cut(whole_rows, *where), near=number)
-                for number, where in enumerate(cuts)
+                self.cluster.submit(worker.stack, *self._cut(whole_rows, _ALL, columns), near=number)
+                for number, columns in enumerate(self._column_strips(x.shape))
             ]
+        x.by_rows = None  # Seldom needed again, and as large as the strips.
         return x.by_columns
 
     def _cut(self, pieces: list[Any], rows: slice, columns: slice) -> list[Any]:
@@ -143,7 +157,8 @@ class ClusterBackend:
             self.cluster.submit(worker.on_strip, operation, operator, series, strip, near=number)
             for number, strip in enumerate(self._strips_of(x))
         ]
-        self.cluster.wait(strips)  # Or later operations would queue up, and hold their inputs.
+        # One operation ahead keeps the workers busy. With more, those in the queue would hold their inputs.
+        self.cluster.wait(x.by_columns)
         advancer()(len(series) - 1 if series else 1)
         return ClusterTall((operator.shape[0], x.shape[1]), by_columns=strips)
 
@@ -163,7 +178,7 @@ class ClusterBackend:
                 )
         return ClusterTall((shape[0], shape[1]), by_rows=[[future] for future in futures])
 
-    def _name_of(self, array: np.ndarray) -> str:
+    def _shared(self, array: np.ndarray) -> worker.Shared:
         """Share an array, unless it was shared before: operators often have the same indices."""
         key = (array.ctypes.data, array.nbytes)
         if key not in self._sent:

@@ -5,10 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nodefold import __version__
 from nodefold.errors import InputError
+
+if TYPE_CHECKING:
+    from nodefold.cluster.worker import Shared
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
 _TASKS_AHEAD = 3  # For each of the workers' threads.
@@ -54,7 +57,7 @@ class Cluster:
     """Dask reruns the tasks of a worker that dies. All are deterministic, so the result is the same."""
 
     def __init__(self, client: Any) -> None:
-        self._client, self._names = client, list[str]()
+        self._client, self._job, self._names = client, f"nodefold-{uuid.uuid4().hex}", list[str]()
         self._await_workers()
         workers = client.scheduler_info(n_workers=-1)["workers"]
         self.addresses = sorted(workers)
@@ -68,18 +71,26 @@ class Cluster:
                     f"The worker {address} needs nodefold {__version__}, and answered: {found!r}"
                 )
 
-    def share(self, value: Any) -> str:
-        """Send a value to every worker, now or when it joins. Return the name by which tasks get it."""
-        from nodefold.cluster.worker import Held
+    def share(self, value: Any) -> "Shared":
+        """Return a small stand-in for a value, which a worker fetches once, when a task first needs it.
 
-        self._names.append(name := f"nodefold-{uuid.uuid4().hex}")
-        self._client.register_plugin(Held(value), name=name)
-        return name
+        The scheduler keeps the value, so unlike scattered data it outlives every worker.
+        """
+        from nodefold.cluster.worker import Shared, Store
+
+        if not self._names:
+            self._client.register_plugin(Store(), name=self._job)
+        self._names.append(name := f"{self._job}-{len(self._names)}")
+        self._client.publish_dataset(value, name=name)
+        return Shared(self._job, name)
 
     def forget(self) -> None:
-        for name in self._names:
-            with suppress(OSError, RuntimeError, ValueError):
-                self._client.unregister_worker_plugin(name)
+        """Free the shared values on the scheduler and the workers."""
+        with suppress(OSError, RuntimeError, ValueError):
+            for name in self._names:
+                self._client.unpublish_dataset(name)
+            if self._names:
+                self._client.unregister_worker_plugin(self._job)
 
     def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> Any:
         """Return a future. Tasks with the same `near` prefer the same worker."""
@@ -124,10 +135,8 @@ class Cluster:
 
     def map(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterator[Any]:
         """Yield `function` of each task, in order. The function, with all that it holds, is sent once."""
-        from nodefold.cluster.worker import call_shared
-
-        name = self.share(function)
-        return self.results(self.submit(call_shared, name, task) for task in tasks)
+        shared = self.share(function)
+        return self.results(self.submit(shared.call, task) for task in tasks)
 
     def _result(self, future: Any) -> Any:
         self.wait([future])

@@ -1,57 +1,58 @@
 """What runs on a worker. Each piece of a matrix is an array whose rows are padded, as in memory."""
 
 import copy
-import ctypes
-import os
-import platform
 import threading
-import weakref
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from distributed import WorkerPlugin, get_worker
+from distributed import WorkerPlugin, get_client, get_worker
 
+from nodefold.cluster.spares import Spares
 from nodefold.embedding import Embedding
 from nodefold.linalg.cpu import CpuBackend, CpuOperator, CpuTall
-from nodefold.runtime import threads
-from nodefold.runtime.buffers import aligned_zeros, padded
+from nodefold.runtime import blocks, threads
+from nodefold.runtime.buffers import padded
 
-_MOST_SPARE_BYTES, _HEAP_BYTES = 2**30, 2**25
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_MOST_SPARE_BYTES, _CACHED_ROWS = 2**30, 2**11
 
-_lock = threading.RLock()
-_spares: list[np.ndarray] = []
-_holders: set[int] = set()  # Spare memory is kept only while some job is running.
+_spares = Spares()
 
 
-class Held(WorkerPlugin):
-    """A plugin, unlike scattered data, also reaches workers that join later and is never dropped."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+class Store(WorkerPlugin):
+    """One job's shared values on a worker. As a plugin, it also reaches workers that join later."""
 
     def setup(self, worker: Any) -> None:
-        _holders.add(id(self))
-        _keep_temporaries_on_heap(_HEAP_BYTES)
+        self._values: dict[str, Any] = {}
+        self._lock = threading.Lock()
+        limit = worker.memory_manager.memory_limit
+        _spares.keep(min(_MOST_SPARE_BYTES, limit // 8) if limit else _MOST_SPARE_BYTES)
 
     def teardown(self, worker: Any) -> None:
-        _holders.discard(id(self))
-        if not _holders:
-            _spares.clear()
-            _keep_temporaries_on_heap(int(os.environ.get("MALLOC_TRIM_THRESHOLD_", _HEAP_BYTES)))
+        if not any(isinstance(plugin, Store) for plugin in worker.plugins.values()):
+            _spares.keep(0)
+
+    def fetch(self, name: str) -> Any:
+        with self._lock:
+            if name not in self._values:
+                self._values[name] = get_client().get_dataset(name)
+            return self._values[name]
 
 
-def _keep_temporaries_on_heap(size: int) -> None:
-    """Dask has glibc hand back all but tiny allocations, so that each block's temporaries would be faulted in anew."""
-    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2 * size)
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, size)
+@dataclass(frozen=True)
+class Shared:
+    """What a task carries in place of a shared value."""
 
+    job: str
+    name: str
 
-def shared(name: str) -> Any:
-    held: Any = get_worker().plugins[name]
-    return held.value
+    def value(self) -> Any:
+        store: Any = get_worker().plugins[self.job]
+        return store.fetch(self.name)
+
+    def call(self, task: Any) -> Any:
+        return self.value()(task)
 
 
 def run_task(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -59,34 +60,9 @@ def run_task(function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)
 
 
-def call_shared(name: str, task: Any) -> Any:
-    return shared(name)(task)
-
-
-def _recycled(rows: int, columns: int) -> np.ndarray:
-    """Return memory that an earlier piece has left, if any fits: faulting in new pages takes as long as the work."""
-    size = rows * columns
-    with _lock:
-        place = next((at for at, spare in enumerate(_spares) if size <= len(spare) <= 1.5 * size), None)
-        raw = aligned_zeros(1, size)[0] if place is None else _spares.pop(place)
-    owner = np.frombuffer(raw.data, np.float32)  # Unlike a view, this is the base of all views made from it.
-    limit = get_worker().memory_manager.memory_limit
-    weakref.finalize(
-        owner, _give_back, raw, min(_MOST_SPARE_BYTES, limit / 8) if limit else _MOST_SPARE_BYTES
-    )
-    return owner[:size].reshape(rows, columns)
-
-
-def _give_back(raw: np.ndarray, most_bytes: float) -> None:
-    with _lock:
-        _spares.append(raw)
-        while sum(spare.nbytes for spare in _spares) > most_bytes * bool(_holders):
-            _spares.pop(0)
-
-
 class _Backend(CpuBackend):
     def _allocate(self, rows: int, columns: int) -> CpuTall:
-        return CpuTall(_recycled(rows, padded(columns)), columns)
+        return CpuTall(_spares.take(rows, padded(columns)), columns)
 
 
 class _Tiles:
@@ -110,11 +86,26 @@ def on_block(operation: str, options: dict[str, Any], widths: list[int | None], 
 def on_strip(
     operation: str, operator: CpuOperator, series: list[float] | None, strip: np.ndarray
 ) -> np.ndarray:
-    """Multiply or filter. The operator arrives with the names of its shared arrays in their place."""
+    """Multiply or filter. Each of the operator's arrays arrives as a `Shared`."""
     operator = copy.copy(operator)
-    operator.arrays = tuple(np.require(shared(name), requirements="W") for name in operator.arrays)
+    operator.arrays = tuple(np.require(array.value(), requirements="W") for array in operator.arrays)
     leading = (operator,) if series is None else (operator, series)
     return getattr(_Backend(), operation)(*leading, CpuTall(strip, strip.shape[1])).storage
+
+
+def random_strip(shared: Shared, seed: int, columns: slice) -> np.ndarray:
+    """Draw a strip where it will be multiplied, which saves an exchange."""
+    keys = shared.value()
+    strip, ops = _spares.take(len(keys), columns.stop - columns.start), CpuBackend()
+    for rows in blocks(len(keys), _CACHED_ROWS):
+        strip[rows] = ops.random(keys[rows], columns.stop, seed).values[:, columns]
+    return strip
+
+
+def hand_over(tiles: list[np.ndarray], columns: int, rows: slice) -> np.ndarray:
+    """Return rows of a job's result."""
+    _spares.free()  # The client, which may share this machine, is about to need the memory.
+    return _Tiles(tiles, columns).read(rows)
 
 
 def cut(piece: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
@@ -122,7 +113,7 @@ def cut(piece: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
 
 
 def stack(*tiles: np.ndarray) -> np.ndarray:
-    return np.concatenate(tiles, out=_recycled(sum(map(len, tiles)), tiles[0].shape[1]))
+    return np.concatenate(tiles, out=_spares.take(sum(map(len, tiles)), tiles[0].shape[1]))
 
 
 def assemble(
