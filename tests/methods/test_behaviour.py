@@ -1,10 +1,12 @@
-"""What every method must do. A method joins by being in `METHODS`."""
+"""What every method must do, on every device that it has. A method joins by being in `METHODS`."""
 
 import copy
+from functools import partial
 
 import networkx as nx
 import numpy as np
 import pytest
+from devices import on_tensors
 from graphs import barbell, clique, cosines, from_dense, planted, ring, star, within_and_across
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +19,18 @@ from nodefold.methods import METHODS, factorisation, placement
 FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
 UNDIRECTED = [*(name for name in FACTORISATIONS if name != "hope"), "line", "sepne", "nystrom"]
 
-every_method = pytest.mark.parametrize("method", METHODS)
+
+def on_every_device(names):
+    tensors = [case for name in names if METHODS[name]._uses_gpu for case in on_tensors(name)]
+    return pytest.mark.parametrize(("method", "device"), [(name, "cpu") for name in names] + tensors)
+
+
+every_method = on_every_device(METHODS)
+
+
+@pytest.fixture
+def embed(method, device):
+    return partial(nf.embed, method=method, device=device)
 
 
 def from_text(tmp_path, text):
@@ -26,17 +39,17 @@ def from_text(tmp_path, text):
 
 
 @every_method
-def test_ids_need_not_count_from_zero(method):
-    embedding = nf.embed([(1, 2), (2, 50)], method, dimensions=8)
+def test_ids_need_not_count_from_zero(embed):
+    embedding = embed([(1, 2), (2, 50)], dimensions=8)
     assert embedding.ids.tolist() == [1, 2, 50]
     assert (embedding.vectors.shape, embedding.vectors.dtype) == ((3, 8), np.float32)
 
 
 @every_method
-def test_awkward_ids_reach_every_output_unchanged(method, tmp_path):
+def test_awkward_ids_reach_every_output_unchanged(embed, tmp_path):
     ids = ["007", "7", "NA", "null", str(2**53), str(2**53 + 1), "1" * 25]
     text = "".join(f"{ids[a]},{ids[b]}\n" for a, b in ring(len(ids)))
-    embedding = nf.embed(from_text(tmp_path, text), method, dimensions=8)
+    embedding = embed(from_text(tmp_path, text), dimensions=8)
     assert sorted(embedding.ids) == sorted(ids)
     for extension in ("npz", "parquet", "emb"):
         embedding.save(tmp_path / f"out.{extension}")
@@ -44,76 +57,71 @@ def test_awkward_ids_reach_every_output_unchanged(method, tmp_path):
 
 
 @every_method
-def test_networkx_nodes_keep_their_types_and_the_graph_is_untouched(method):
+def test_networkx_nodes_keep_their_types_and_the_graph_is_untouched(embed):
     graph = nx.Graph([(1, "1", {"weight": 2.0}), ("1", (0, 1), {"weight": 4.0})])
     before = copy.deepcopy(graph)
-    embedding = nf.embed(graph, method, dimensions=8)
+    embedding = embed(graph, dimensions=8)
     np.testing.assert_array_equal([embedding[1], embedding["1"], embedding[0, 1]], embedding.vectors)
     assert nx.utils.graphs_equal(graph, before)
 
 
 @every_method
-def test_a_callers_matrix_and_graph_are_untouched(method):
+def test_a_callers_matrix_and_graph_are_untouched(embed):
     graph = from_dense(planted(size=8, weighted=True)[0] + np.eye(32))
     matrix = graph.to_scipy()
     before = matrix.toarray()
     for given_graph in (matrix, graph):
-        nf.embed(given_graph, method, dimensions=8)
+        embed(given_graph, dimensions=8)
     np.testing.assert_array_equal(matrix.toarray(), before)
     np.testing.assert_array_equal(graph.to_scipy().toarray(), before)
 
 
 @every_method
-def test_row_order_depends_only_on_the_input(method):
+def test_row_order_depends_only_on_the_input(embed):
     edges = [(leaf, "hub") for leaf in "dbca"]
     for seed in (0, 1):
-        assert (
-            nf.embed(edges, method, dimensions=8, seed=seed).ids.tolist() == nf.as_graph(edges).ids.tolist()
-        )
+        assert embed(edges, dimensions=8, seed=seed).ids.tolist() == nf.as_graph(edges).ids.tolist()
 
 
 @every_method
-def test_the_separator_does_not_matter(method, tmp_path):
+def test_the_separator_does_not_matter(embed, tmp_path):
     texts = ["a b\nb c\nc a\n".replace(" ", separator) for separator in " \t,;"]
-    assert (
-        len({nf.embed(from_text(tmp_path, text), method, dimensions=8).vectors.tobytes() for text in texts})
-        == 1
-    )
+    assert len({embed(from_text(tmp_path, text), dimensions=8).vectors.tobytes() for text in texts}) == 1
 
 
 @every_method
 @pytest.mark.parametrize(
     "text", ["a,b,1\nb,d,1\nb,c,0\n", "a,b\nb,d\nd,a\nc,c\n"], ids=["zero weight", "only a self-loop"]
 )
-def test_an_isolated_node_is_zero_and_nobodys_neighbour(method, text, tmp_path):
-    embedding = nf.embed(from_text(tmp_path, text), method, dimensions=8)
+def test_an_isolated_node_is_zero_and_nobodys_neighbour(embed, text, tmp_path):
+    embedding = embed(from_text(tmp_path, text), dimensions=8)
     assert np.isfinite(embedding.vectors).all()
     assert embedding.ids[~embedding.vectors.any(axis=1)].tolist() == ["c"]
     assert {node for node, _ in embedding.most_similar("a")} == {"b", "d"}
 
 
 @every_method
-def test_a_graph_with_no_edge_between_two_nodes_is_all_zero(method):
-    assert not nf.embed([(1, 1), (2, 2)], method, dimensions=8).vectors.any()
+def test_a_graph_with_no_edge_between_two_nodes_is_all_zero(embed):
+    assert not embed([(1, 1), (2, 2)], dimensions=8).vectors.any()
 
 
 @every_method
 @pytest.mark.parametrize("weight", ["-2", "nan", "inf"])
-def test_a_bad_weight_names_its_line(method, weight, tmp_path):
+def test_a_bad_weight_names_its_line(embed, weight, tmp_path):
     with pytest.raises(nf.InputError, match="line 2"):
-        nf.embed(from_text(tmp_path, f"a,b,1\nb,c,{weight}\nc,a,2\n"), method)
+        embed(from_text(tmp_path, f"a,b,1\nb,c,{weight}\nc,a,2\n"))
 
 
 @every_method
-def test_bare_repeats_are_one_edge(method):
+def test_bare_repeats_are_one_edge(embed):
     edges = [("a", "b"), ("b", "c"), ("a", "b")]
-    multi, plain = (nf.embed(kind(edges), method, dimensions=8).vectors for kind in (nx.MultiGraph, nx.Graph))
+    multi, plain = (embed(kind(edges), dimensions=8).vectors for kind in (nx.MultiGraph, nx.Graph))
     np.testing.assert_array_equal(multi, plain)
 
 
 @every_method
-def test_users_and_items_stay_apart(method, tmp_path):
-    embedding = nf.embed(from_text(tmp_path, "user_id,item_id\n1,1\n2,1\n"), method, dimensions=8)
+def test_users_and_items_stay_apart(embed, tmp_path):
+    embedding = embed(from_text(tmp_path, "user_id,item_id\n1,1\n2,1\n"), dimensions=8)
     assert set(embedding) == {("user", 1), ("user", 2), ("item", 1)}
     assert embedding.vectors.any(axis=1).all()
 
@@ -128,9 +136,9 @@ def test_users_and_items_stay_apart(method, tmp_path):
     ],
     ids=["two triangles", "500 pairs", "a faint ring"],
 )
-def test_nodes_are_closest_to_their_own_component(method, edges):
+def test_nodes_are_closest_to_their_own_component(embed, edges):
     graph = nf.as_graph(edges)
-    vectors, components = nf.embed(graph, method).vectors, graph.components()
+    vectors, components = embed(graph).vectors, graph.components()
     assert np.isfinite(vectors).all()
     assert vectors.any(axis=1).all()
     nearest = (cosines(vectors) - 2 * np.eye(len(vectors))).argmax(axis=1)
@@ -141,9 +149,9 @@ def test_nodes_are_closest_to_their_own_component(method, edges):
     assert (within - across + 0.01)[sizes >= 8].sum() >= 0  # Laplacian eigenmaps have mean zero.
 
 
-@pytest.mark.parametrize("method", FACTORISATIONS)
-def test_columns_past_the_rank_are_zero_with_one_notice(method, caplog):
-    vectors = nf.embed(star(4), method, dimensions=8).vectors
+@on_every_device(FACTORISATIONS)
+def test_columns_past_the_rank_are_zero_with_one_notice(embed, caplog):
+    vectors = embed(star(4), dimensions=8).vectors
     assert vectors.shape == (5, 8)
     assert np.isfinite(vectors).all()
     assert vectors.any(axis=1).all()
@@ -151,42 +159,38 @@ def test_columns_past_the_rank_are_zero_with_one_notice(method, caplog):
     assert len(caplog.messages) == 1
 
 
-@pytest.mark.parametrize("method", UNDIRECTED)
-def test_dropping_direction_is_noticed(method, caplog):
-    vectors = nf.embed(nx.DiGraph([("a", "b"), ("b", "c")]), method, dimensions=4).vectors
+@on_every_device(UNDIRECTED)
+def test_dropping_direction_is_noticed(embed, caplog):
+    vectors = embed(nx.DiGraph([("a", "b"), ("b", "c")]), dimensions=4).vectors
     assert np.isfinite(vectors).all()
     assert vectors.any(axis=1).all()
     assert "direction was dropped" in caplog.text
 
 
 @every_method
-def test_defaults_separate_two_cliques(method):
-    within, across = within_and_across(nf.embed(barbell(), method).vectors, np.arange(10) // 5)
+def test_defaults_separate_two_cliques(embed):
+    within, across = within_and_across(embed(barbell()).vectors, np.arange(10) // 5)
     assert within.mean() > across.mean() + 0.2
 
 
 @every_method
-def test_weights_are_used_but_their_unit_is_not(method):
+def test_weights_are_used_but_their_unit_is_not(embed):
     groups = np.arange(40) // 20
     matrix = np.where(groups[:, None] == groups, 1, 1 / 64) - np.eye(40)
     matrix *= np.add.outer(*[np.random.default_rng(0).integers(4, 8, 40)] * 2)
-    vectors = nf.embed(from_dense(matrix), method, dimensions=8).vectors
+    vectors = embed(from_dense(matrix), dimensions=8).vectors
     within, across = within_and_across(vectors, groups)
     assert (within > across).all()
     for factor in (2.0**-900, 2.0**900):
-        np.testing.assert_array_equal(
-            nf.embed(from_dense(matrix * factor), method, dimensions=8).vectors, vectors
-        )
+        np.testing.assert_array_equal(embed(from_dense(matrix * factor), dimensions=8).vectors, vectors)
 
 
 @every_method
-def test_one_seed_gives_the_same_bytes_on_any_workers(method):
+def test_one_seed_gives_the_same_bytes_on_any_workers(embed):
     graph = nf.as_graph(nx.barabasi_albert_graph(3000, 8, seed=0))
-    runs = [
-        nf.embed(graph, method, dimensions=24, workers=workers).vectors.tobytes() for workers in (1, 2, 5)
-    ]
+    runs = [embed(graph, dimensions=24, workers=workers).vectors.tobytes() for workers in (1, 2, 5)]
     assert len(set(runs)) == 1
-    assert nf.embed(graph, method, dimensions=24, seed=1).vectors.tobytes() != runs[0]
+    assert embed(graph, dimensions=24, seed=1).vectors.tobytes() != runs[0]
 
 
 @every_method
@@ -198,11 +202,11 @@ def test_one_seed_gives_the_same_bytes_on_any_workers(method):
     directed=st.booleans(),
     dimensions=st.integers(4, 20),
 )
-def test_exactly_the_nodes_with_an_edge_get_vectors(method, edges, directed, dimensions):
+def test_exactly_the_nodes_with_an_edge_get_vectors(method, device, edges, directed, dimensions):
     graph = (nx.DiGraph if directed else nx.Graph)()
     graph.add_weighted_edges_from(edges)
     graph = nf.as_graph(graph)
-    vectors = nf.embed(graph, method, dimensions=dimensions).vectors
+    vectors = nf.embed(graph, method, dimensions=dimensions, device=device).vectors
     assert vectors.shape == (graph.n_nodes, dimensions)
     assert np.isfinite(vectors).all()
     np.testing.assert_array_equal(vectors.any(axis=1), ~graph.isolated)
@@ -220,8 +224,8 @@ def test_factorisations_never_look_inside_a_tall_matrix(method, monkeypatch):
 
 
 @every_method
-def test_estimator_conventions(method):
-    estimator = METHODS[method](dimensions=np.int64(8), seed=2)
+def test_estimator_conventions(method, device):
+    estimator = METHODS[method](dimensions=np.int64(8), seed=2, device=device)
     twin = clone(estimator)
     assert twin.get_params() == estimator.get_params()
     assert estimator.fit(barbell()) is estimator

@@ -1,10 +1,21 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from devices import every_device
 from scipy.sparse import csr_array
 
 from nodefold import InputError
+from nodefold.gpu import open_device
 from nodefold.runtime import threads
-from nodefold.tasks.neighbours import nearest
+from nodefold.tasks import neighbours
+
+pytestmark = every_device
+
+
+@pytest.fixture
+def nearest(device):
+    return partial(neighbours.nearest, device=open_device(device))
 
 
 def points(count, seed=0, columns=12):
@@ -17,7 +28,7 @@ def dense_cosines(queries, candidates):
 
 
 @pytest.mark.parametrize("count", [1, 3, 600, None])
-def test_matches_a_dense_search_with_exclusions(count):
+def test_matches_a_dense_search_with_exclusions(nearest, count):
     candidates = points(1100)
     queries = candidates if count is None else points(count, 1)
     banned = np.random.default_rng(2).random((len(queries), 1100)) < 0.3
@@ -29,7 +40,7 @@ def test_matches_a_dense_search_with_exclusions(count):
 
 
 @pytest.mark.parametrize("count", [1, 5, None])
-def test_the_earlier_of_equal_vectors_wins_on_any_workers(count):
+def test_the_earlier_of_equal_vectors_wins_on_any_workers(nearest, count):
     candidates = np.tile(points(7, columns=100), (161, 1))
     queries = candidates if count is None else candidates[:count]
     expected = np.arange(len(queries))[:, None] % 7 + 7 * np.arange(161)
@@ -38,7 +49,7 @@ def test_the_earlier_of_equal_vectors_wins_on_any_workers(count):
             assert np.array_equal(nearest(queries, candidates, 161)[0], expected)
 
 
-def test_zero_rows_are_left_out_and_any_length_will_do():
+def test_zero_rows_are_left_out_and_any_length_will_do(nearest):
     vectors = np.array([[1e-40, 0], [0, 0], [-3e38, -3e38], [0, 1]], np.float32)
     rows, cosines = nearest(vectors, vectors, 9, np.arange(4))
     assert rows.tolist() == [[3, 2, -1, -1], [-1] * 4, [0, 3, -1, -1], [0, 2, -1, -1]]
@@ -46,12 +57,12 @@ def test_zero_rows_are_left_out_and_any_length_will_do():
     np.testing.assert_allclose(cosines[0, :2], [0, -(0.5**0.5)], atol=1e-6)
 
 
-def test_no_queries_or_no_candidates():
+def test_no_queries_or_no_candidates(nearest):
     assert nearest(points(0), points(4), 2)[0].shape == (0, 2)
     assert nearest(points(4), points(0), 2)[0].shape == (4, 0)
 
 
 @pytest.mark.parametrize("k", [0, 2.5, True])
-def test_k_is_a_positive_whole_number(k):
+def test_k_is_a_positive_whole_number(nearest, k):
     with pytest.raises(InputError, match="must be a whole number of at least 1"):
         nearest(points(2), points(2), k)

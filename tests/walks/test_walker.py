@@ -5,6 +5,7 @@ from collections import Counter
 import networkx as nx
 import numpy as np
 import pytest
+from devices import every_device
 from graphs import from_dense, ring, star
 from scipy.stats import chi2
 
@@ -30,9 +31,10 @@ def hub_graph(weighted, directed):
     return a if directed else np.triu(a) + np.triu(a, 1).T
 
 
-def assert_follows_the_rule(a, directed, p, q, gamma=None):
+def assert_follows_the_rule(device, a, directed, p, q, gamma=None):
     plus = {} if gamma is None else {"extend": True, "gamma": gamma}
-    walks = nf.random_walks(from_dense(a, directed=directed), num_walks=600, walk_length=60, p=p, q=q, **plus)
+    graph = from_dense(a, directed=directed)
+    walks = nf.random_walks(graph, num_walks=600, walk_length=60, p=p, q=q, device=device, **plus)
     walks, n = np.vstack(list(walks.batches())), len(a)
     triples = (walks[:, :-2] * n + walks[:, 1:-1]) * n + walks[:, 2:]
     seen = np.bincount(triples.ravel(), minlength=n**3).reshape(n, n, n)
@@ -53,13 +55,15 @@ def assert_follows_the_rule(a, directed, p, q, gamma=None):
 @pytest.mark.parametrize(
     ("p", "q"), [(1, 1), (0.25, 0.25), (4, 0.5), (0.2, 1), (0.5, 4), (9, 3), (300, 200), (1000, 0.001)]
 )
-def test_second_order_frequencies(p, q, weighted, directed):
-    assert_follows_the_rule(hub_graph(weighted, directed), directed, p, q)
+@every_device
+def test_second_order_frequencies(device, p, q, weighted, directed):
+    assert_follows_the_rule(device, hub_graph(weighted, directed), directed, p, q)
 
 
 @pytest.mark.parametrize(("p", "q", "gamma"), [(1, 0.25, 0), (0.5, 5, 0), (2, 0.1, 0.7), (1, 100, -9)])
-def test_node2vec_plus_frequencies(p, q, gamma):
-    assert_follows_the_rule(hub_graph(True, False), False, p, q, gamma)
+@every_device
+def test_node2vec_plus_frequencies(device, p, q, gamma):
+    assert_follows_the_rule(device, hub_graph(True, False), False, p, q, gamma)
 
 
 def next_after(graph, prefix, **bias):
@@ -79,12 +83,15 @@ def next_after(graph, prefix, **bias):
         (nx.path_graph("abc"), "ab", {"p": 1e-320}, {"a": 1.0}),
     ],
 )
-def test_known_steps(graph, prefix, bias, expected):
-    assert next_after(graph, list(prefix), **bias) == pytest.approx(expected, abs=0.015)
+@every_device
+def test_known_steps(device, graph, prefix, bias, expected):
+    assert next_after(graph, list(prefix), device=device, **bias) == pytest.approx(expected, abs=0.015)
 
 
 @pytest.mark.parametrize("bias", [{}, {"p": 0.5, "q": 2}])
-def test_walks_follow_direction_and_stop_at_sinks(bias):
+@every_device
+def test_walks_follow_direction_and_stop_at_sinks(device, bias):
+    bias = bias | {"device": device}
     chain, cycle = nx.path_graph("abc", nx.DiGraph), nx.cycle_graph(3, nx.DiGraph)
     assert list(nf.random_walks(chain, ["a", "c"], num_walks=1, walk_length=6, **bias)) == [
         ["a", "b", "c"],
@@ -93,28 +100,35 @@ def test_walks_follow_direction_and_stop_at_sinks(bias):
     assert list(nf.random_walks(cycle, [1], num_walks=1, walk_length=5, **bias)) == [[1, 2, 0, 1, 2]]
 
 
-def test_no_walk_leaves_or_reaches_an_isolated_node():
+@every_device
+def test_no_walk_leaves_or_reaches_an_isolated_node(device):
     graph = nx.empty_graph(60)
     graph.add_weighted_edges_from([(0, 1, 1), (1, 2, 1), (3, 4, 1), (4, 5, 0)])
-    for walk in nf.random_walks(graph):
+    for walk in nf.random_walks(graph, device=device):
         assert walk == walk[:1] if walk[0] >= 5 else (len(walk) == 80 and max(walk) < 5)
 
 
 @pytest.mark.parametrize(("p", "q"), [(1000, 0.001), (0.001, 1000), (1, 1000)])
-def test_extreme_bias_at_a_hub(p, q):
+@every_device
+def test_extreme_bias_at_a_hub(device, p, q):
     walks = np.vstack(
-        list(nf.random_walks(np.array(star(100_000)), range(5000), walk_length=3, p=p, q=q).batches())
+        list(
+            nf.random_walks(
+                np.array(star(100_000)), range(5000), walk_length=3, p=p, q=q, device=device
+            ).batches()
+        )
     )
     returns = (walks[:, 0] == walks[:, 2]).mean()
     assert returns == pytest.approx(1 / p / (1 / p + 99_999 / q), abs=0.005)
 
 
 @pytest.mark.parametrize("scale", [1, 2, 3])
-def test_pairs_at_a_scale_approach_the_power_of_p(scale):
+@every_device
+def test_pairs_at_a_scale_approach_the_power_of_p(device, scale):
     a = hub_graph(True, False)
     power, errors = np.linalg.matrix_power(a / a.sum(1, keepdims=True), scale), []
     for walks_each in (10, 1000):
-        walks = np.vstack(list(nf.random_walks(from_dense(a), num_walks=walks_each).batches()))
+        walks = np.vstack(list(nf.random_walks(from_dense(a), num_walks=walks_each, device=device).batches()))
         pairs = np.zeros_like(a)
         np.add.at(pairs, (walks[:, :-scale], walks[:, scale:]), 1)
         errors.append(np.abs(pairs / pairs.sum(1, keepdims=True) - power).mean())

@@ -16,10 +16,11 @@ from nodefold.gpu.random import draw, fraction, put_aliases, random_bits
 from nodefold.gpu.sums import RowSums, by_key
 from nodefold.runtime import blocks
 from nodefold.skipgram import Corpus
-from nodefold.skipgram.rules import CURVATURE, Rules
+from nodefold.skipgram.rules import Rules
 from nodefold.walks import END
 
 _VISITS_PER_NODE = 0.5  # In a round. With more, too many steps are stale.
+_STEEPEST = 0.5
 _FEWEST_ROUNDS, _SMALL_ROUND = 300, 2048  # Rounds of a small graph have up to this many visits.
 _ROUND_VALUES = 2**28  # In the rows and scores of one round.
 _ROUNDS_DRAWN, _FEWEST_DRAWN = 128, 2**21  # At a time: walking needs more abreast than a round has.
@@ -129,16 +130,19 @@ class _Sweep:
         centres, others = table[rows[0]], table[rows[1]]
         wrong_by = (centres @ others.mT).sub_(rules.shift).mul_(-self._signs)
         losses = torch.linalg.vecdot(softplus(wrong_by), weights)
-        gradients = wrong_by.sigmoid_().mul_(weights).mul_(rate * self._signs)
+        sizes = wrong_by.sigmoid_().mul_(weights).mul_(rate)
+        stiffness = [
+            (by @ torch.linalg.vecdot(x, x)[:, :, None]).ravel()
+            for by, x in ((sizes, others), (sizes.mT, centres))
+        ]
+        gradients = sizes.mul_(self._signs)
         steps, count = centres.new_empty(rows[0].numel() + rows[1].numel(), table.shape[1]), rows[0].numel()
         torch.bmm(gradients, others, out=steps[:count].view_as(centres))
         torch.bmm(gradients.mT, centres, out=steps[count:].view_as(others))
-        exposure = torch.cat([pairs.ravel() * (1 + rules.negatives), weights.sum(1).ravel()])
-        self._merge(torch.cat([rows[0].ravel(), rows[1].ravel()]), steps, exposure * (CURVATURE * rate))
+        self._merge(torch.cat([rows[0].ravel(), rows[1].ravel()]), steps, torch.cat(stiffness))
         return torch.stack([losses.ravel(), pairs.ravel()], 1)
 
-    def _merge(self, rows: Tensor, steps: Tensor, exposure: Tensor) -> None:
+    def _merge(self, rows: Tensor, steps: Tensor, stiffness: Tensor) -> None:
         distinct, sums = by_key(rows)
-        total, apart = sums(torch.stack([exposure, -torch.expm1(-exposure)], 1)).unbind(1)
-        damping = -torch.expm1(-total) / apart.clamp(min=1e-30)
-        self._table[distinct] = self._table[distinct].addcmul_(sums(steps), damping[:, None])
+        total = sums(stiffness[:, None]).mul_(_STEEPEST).clamp_(min=1e-6)
+        self._table[distinct] = self._table[distinct].addcmul_(sums(steps), -torch.expm1(-total) / total)
