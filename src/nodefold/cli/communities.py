@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from nodefold.cli import flags, scoring
+from nodefold.cli import flags
 from nodefold.cli.reports import print_json
 from nodefold.io.tables import check_table_destination, write_table
 from nodefold.methods.mnmf import MNMF
@@ -13,14 +13,14 @@ from nodefold.tasks.communities import Communities, communities
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
-    flags.add_output(parser, "table, if not to standard output: .csv, .tsv or .parquet", required=False)
+    flags.add_table_output(parser)
     flags.add_json(parser)
     flags.add_fields(parser, MNMF, "parameters of mnmf")
     options = parser.parse_intermixed_args(words)
     given = flags.given_fields(options, MNMF)
     MNMF(**given).resolved_params()
     check_table_destination(options.output, inputs=[flags.graph_path(parser, options)])
-    found = communities(scoring.graph_within_budget(parser, options), **given)
+    found = communities(flags.graph_from(parser, options), **given)
     if options.output or not options.json:
         write_table(found.to_polars(), options.output)
     log.info(

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from nodefold.cli import rankings
+from nodefold.cli import flags, rankings
 from nodefold.io import check_destination
 from nodefold.io.tables import check_table_destination
 from nodefold.runtime import log
@@ -25,7 +25,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     from nodefold.tasks.drift import drift
 
     k = None if options.k is None else checked_k(options.k)
-    moved = drift(options.old, options.new, names=rankings.names_from(options), workers=options.workers)
+    moved = drift(options.old, options.new, names=flags.names_from(options), workers=options.workers)
     if options.aligned:
         moved.aligned.save(options.aligned)
     added, removed = len(moved.added), len(moved.removed)

@@ -2,10 +2,8 @@
 
 import inspect
 import time
-from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from typing import Any
 
 from nodefold.cli import Parser, flags
 from nodefold.cli.reports import report_parts, save_vectors
@@ -16,16 +14,6 @@ from nodefold.methods.estimator import Configured, Estimator
 from nodefold.methods.factorisation import Streaming
 from nodefold.methods.sampled import OnWalks
 from nodefold.methods.walking import BiasedWalking
-from nodefold.runtime.limits import budget
-
-# The keywords that some methods' `fit` has, each given as a file: its reader, and its help.
-_FIT_FILES: dict[str, tuple[Callable[[Namespace], Any], str]] = {
-    "init": (lambda options: load(options.init), "Earlier vectors to start from."),
-    "nodes": (
-        lambda options: flags.nodes_from(options, "nodes"),
-        "A list of the nodes to embed. Default: all.",
-    ),
-}
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -34,42 +22,24 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_output(parser)
     flags.add_json(parser)
     method = add_method(parser, words)
-    for name in _fit_files(method):
-        parser.add_argument(f"--{name}", metavar="FILE", default=SUPPRESS, help=_FIT_FILES[name][1])
-    if "nodes" in _fit_files(method):
-        flags.add_list_flags(parser, "nodes")
-    if issubclass(method, Streaming):
-        flags.add_parts(parser)
-    if issubclass(method, OnWalks):
-        parser.add_argument(
-            "--from-walks", action="store_true", help="The input is a file of walks to train on."
-        )
+    _add_extras(parser, method)
     options = parser.parse_intermixed_args(words)
     estimator = method(**flags.given_fields(options, method))
     estimator.resolved_params()
-    source, files = (
-        flags.graph_path(parser, options),
-        {k: v for k, v in vars(options).items() if k in _FIT_FILES},
-    )
     if isinstance(estimator, Streaming) and options.parts:
-        with budget(estimator.memory):
-            estimator.write_parts(flags.graph_from(parser, options), options.output)
+        estimator.write_parts(flags.graph_from(parser, options), options.output)
         report_parts(options)
         return
-    check_destination(options.output, inputs=[source, *files.values()])
-    extras = {name: _FIT_FILES[name][0](options) for name in files}
+    check_destination(options.output, inputs=[flags.graph_path(parser, options), options.init, options.nodes])
+    files = {
+        "init": None if options.init is None else load(options.init),
+        "nodes": flags.nodes_from(options, "nodes"),
+    }
+    extras = {name: content for name, content in files.items() if content is not None}
     if isinstance(estimator, OnWalks) and options.from_walks:
-        if isinstance(source, list):
-            parser.error("--from-walks reads one file")
-        walking = set(flags.given_fields(options, BiasedWalking)) - {
-            field.name for field in fields(Configured)
-        }
-        if ignored := sorted(walking | set(flags.given_fields(options, ReadOptions))):
-            parser.error(f"--{ignored[0].replace('_', '-')} has no effect on walks that are already drawn")
-        estimator.fit_walks(source, **extras)
+        estimator.fit_walks(_walks_path(parser, options), **extras)
     else:
-        with budget(estimator.memory):
-            graph = flags.graph_from(parser, options)
+        graph = flags.graph_from(parser, options)
         check_destination(options.output, ids=graph.ids)
         estimator.fit(graph, **extras)
     save_vectors(estimator.embedding_, options, started)
@@ -90,8 +60,35 @@ def add_method(parser: ArgumentParser, words: list[str]) -> type[Estimator]:
     return method
 
 
+def _add_extras(parser: ArgumentParser, method: type[Estimator]) -> None:
+    """Add the flags for what only some methods can do."""
+    parser.set_defaults(init=None, nodes=None)
+    if "init" in _fit_files(method):
+        parser.add_argument("--init", metavar="FILE", help="Earlier vectors to start from.")
+    if "nodes" in _fit_files(method):
+        flags.add_list(parser, "nodes", "A list of the nodes to embed. Default: all.")
+    if issubclass(method, Streaming):
+        flags.add_parts(parser)
+    if issubclass(method, OnWalks):
+        parser.add_argument(
+            "--from-walks", action="store_true", help="The input is a file of walks to train on."
+        )
+
+
+def _walks_path(parser: ArgumentParser, options: Namespace) -> str:
+    path = flags.graph_path(parser, options)
+    if isinstance(path, list):
+        parser.error("--from-walks reads one file")
+    general = {declared.name for declared in fields(Configured)}
+    for declared in (*fields(BiasedWalking), *fields(ReadOptions)):
+        if hasattr(options, declared.name) and declared.name not in general:
+            parser.error(f"{flags.flag_name(declared)} has no effect on walks that are already drawn")
+    return path
+
+
 def _fit_files(method: type[Estimator]) -> list[str]:
-    return [name for name in _FIT_FILES if name in inspect.signature(method.fit).parameters]
+    """Return the keywords of a method's `fit` that the command line gives as files."""
+    return [name for name in ("init", "nodes") if name in inspect.signature(method.fit).parameters]
 
 
 def _flags_of(method: type[Estimator]) -> list[str]:

@@ -5,12 +5,15 @@ import typing
 from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
+from itertools import repeat
 from typing import Any, Literal
 
 from nodefold.errors import InputError
 from nodefold.graph import Graph
+from nodefold.ids import pair_up, split_pairs
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.methods.parameters import value_type
+from nodefold.runtime.limits import budget
 
 _TABLE_OPTIONS = ("header", "delimiter", "comments", "encoding", "sheet")
 
@@ -47,7 +50,7 @@ def add_graph(parser: ArgumentParser) -> None:
     add_fields(parser, ReadOptions, "reading the graph")
     for name in ("directed", "weighted"):
         parser.add_argument(f"--un{name}", action="store_true", help=f"The same as --no-{name}.")
-    add_list_flags(parser, "node-list")
+    _add_list_flags(parser, "node-list")
 
 
 def graph_path(parser: ArgumentParser, options: Namespace) -> Any:
@@ -59,7 +62,9 @@ def graph_path(parser: ArgumentParser, options: Namespace) -> Any:
 
 
 def graph_from(parser: ArgumentParser, options: Namespace) -> Graph:
-    return read_graph(graph_path(parser, options), **reading_from(options))
+    """Read the graph, within --memory if the command has it."""
+    with budget(getattr(options, "memory", None)):
+        return read_graph(graph_path(parser, options), **reading_from(options))
 
 
 def reading_from(options: Namespace) -> dict[str, Any]:
@@ -72,24 +77,57 @@ def reading_from(options: Namespace) -> dict[str, Any]:
     return reading | {"undirected": options.undirected, "unweighted": options.unweighted}
 
 
-def add_list_flags(parser: ArgumentParser, flag: str) -> None:
-    """Add the flags for reading the list of nodes that --`flag` names, such as --nodes-header."""
+def add_list(parser: ArgumentParser, flag: str, help: str) -> None:
+    """Add --`flag`, which names a list of nodes, and the flags for reading it."""
+    parser.add_argument(f"--{flag}", metavar="FILE", help=help)
+    _add_list_flags(parser, flag)
+
+
+def _add_list_flags(parser: ArgumentParser, flag: str) -> None:
     group = parser.add_argument_group(f"reading the file of --{flag}")
     group.add_argument(f"--{flag}-column", metavar="TEXT", help="The column of ids: its name or number.")
+    group.add_argument(f"--{flag}-side", metavar="NAME", help="The side that its ids are on, if bipartite.")
     for declared in _table_fields():
-        help = f"As --{declared.name}."
+        help = declared.metadata["help"]
         group.add_argument(f"--{flag}-{declared.name}", help=help, **_conversion(value_type(declared)[0]))
 
 
-def nodes_from(options: Namespace, flag: str, read: Callable[..., Any] = read_nodes) -> Any:
-    """Read the list that --`flag` names. Its errors name its own flags, not the graph's."""
+def nodes_from(options: Namespace, flag: str) -> Any:
+    """Read the list that --`flag` names, if it was given."""
+    if getattr(options, flag.replace("-", "_")) is None:
+        return None
+    return _on_side(_read_list(options, flag, read_nodes), getattr(options, f"{flag}_side".replace("-", "_")))
+
+
+def add_names(parser: ArgumentParser) -> None:
+    add_list(parser, "names", "A table of nodes and their names. A node's first name is shown.")
+    parser.add_argument("--name-column", metavar="TEXT", help="The column of --names that has the names.")
+
+
+def names_from(options: Namespace) -> Any:
+    if options.names is None:
+        return None
+    try:
+        nodes, names = _read_list(options, "names", read_labels, label=options.name_column, multi_label=False)
+    except InputError as error:
+        message = str(error).partition(" If a row holds several")[0].replace("the label", "the name")
+        raise InputError(message.replace("--label-column", "--name-column")) from None
+    return _on_side(nodes, options.names_side), names
+
+
+def _read_list(options: Namespace, flag: str, read: Callable[..., Any], **keywords: Any) -> Any:
+    """Its errors name its own flags, not the graph's."""
     name = flag.replace("-", "_")
-    keywords = {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
+    keywords |= {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
     try:
         return read(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
     except InputError as error:
         shared = rf"--(no-)?(?:node-(?=column))?(column|{'|'.join(_TABLE_OPTIONS)})\b"
         raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None
+
+
+def _on_side(nodes: Any, side: str | None) -> Any:
+    return nodes if side is None or split_pairs(nodes) else pair_up(repeat(side), nodes)
 
 
 def add_labels(parser: ArgumentParser, flag: str = "labels") -> None:
@@ -125,6 +163,18 @@ def add_output(parser: ArgumentParser, what: str = "vectors", required: bool = T
 def add_parts(parser: ArgumentParser) -> None:
     help = "With --scheduler: OUT is a new folder, in which the workers write Parquet parts."
     parser.add_argument("--parts", action="store_true", help=help)
+
+
+def add_table_output(parser: ArgumentParser) -> None:
+    add_output(parser, "table, if not to standard output: .csv, .tsv or .parquet", required=False)
+
+
+def add_vectors(parser: ArgumentParser) -> None:
+    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
 
 
 def add_json(parser: ArgumentParser) -> None:

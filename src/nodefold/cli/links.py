@@ -7,9 +7,9 @@ from nodefold.io.tables import check_table_destination
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
-    rankings.add_vectors(parser)
+    flags.add_vectors(parser)
     flags.add_graph(parser)
-    rankings.add_list(parser, "nodes", "A list of the nodes whose links to list. Default: all.")
+    flags.add_list(parser, "nodes", "A list of the nodes whose links to list. Default: all.")
     parser.add_argument("--side", metavar="NAME", help="The side whose links to list, if bipartite.")
     rankings.add_table_flags(parser, 10, "The number of links for each node. Default: 10.")
     options = parser.parse_intermixed_args(words)
@@ -21,9 +21,9 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         options.vectors,
         source,
         k=options.k,
-        nodes=rankings.list_from(options, "nodes"),
+        nodes=flags.nodes_from(options, "nodes"),
         side=options.side,
-        names=rankings.names_from(options),
+        names=flags.names_from(options),
         workers=options.workers,
         **flags.reading_from(options),
     )

@@ -2,18 +2,18 @@
 
 from argparse import ArgumentParser
 
-from nodefold.cli import rankings
+from nodefold.cli import flags, rankings
 from nodefold.gpu import DEVICE_HELP
 from nodefold.io.tables import check_table_destination
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
-    rankings.add_vectors(parser)
+    flags.add_vectors(parser)
     parser.add_argument(
         "node", nargs="*", metavar="NODE", help="Whose neighbours to list. Default: every node's."
     )
-    rankings.add_list(parser, "to", "A set of nodes instead: rank the others by their mean cosine to it.")
-    rankings.add_list(parser, "among", "A list of the nodes that may be neighbours.")
+    flags.add_list(parser, "to", "A set of nodes instead: rank the others by their mean cosine to it.")
+    flags.add_list(parser, "among", "A list of the nodes that may be neighbours.")
     parser.add_argument("--side", metavar="NAME", help="The side that neighbours must be on, if bipartite.")
     parser.add_argument("--approximate", action="store_true", help="Use an index. Needs the ann extra.")
     parser.add_argument("--device", default="cpu", metavar="TEXT", help=f"{DEVICE_HELP} Default: cpu.")
@@ -28,10 +28,10 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         options.vectors,
         options.node or None,
         k=options.k,
-        to=rankings.list_from(options, "to"),
-        among=rankings.list_from(options, "among"),
+        to=flags.nodes_from(options, "to"),
+        among=flags.nodes_from(options, "among"),
         side=options.side,
-        names=rankings.names_from(options),
+        names=flags.names_from(options),
         approximate=options.approximate,
         workers=options.workers,
         device=options.device,

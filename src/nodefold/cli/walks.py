@@ -11,8 +11,7 @@ from nodefold.runtime import log
 def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_output(parser, "walks: .txt, .walks, .tsv or .parquet")
-    parser.add_argument("--nodes", metavar="FILE", help="A list of the nodes to start from. Default: all.")
-    flags.add_list_flags(parser, "nodes")
+    flags.add_list(parser, "nodes", "A list of the nodes to start from. Default: all.")
     flags.add_json(parser)
     flags.add_fields(parser, WalkSettings, "parameters")
     options = parser.parse_intermixed_args(words)
@@ -21,7 +20,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     given = flags.given_fields(options, WalkSettings)
     parameters = WalkSettings(**given).resolved_params()
     check_walks_destination(options.output, inputs=[flags.graph_path(parser, options), options.nodes])
-    starts = options.nodes and flags.nodes_from(options, "nodes")
+    starts = flags.nodes_from(options, "nodes")
     walks = random_walks(flags.graph_from(parser, options), starts, **given)
     walks.save(options.output)
     log.info(f"Wrote {len(walks):,} walks to {options.output}.")

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from nodefold.embedding import Embedding
-from nodefold.errors import InputError, UnknownNodeError
+from nodefold.errors import InputError
 from nodefold.gpu import on_device
-from nodefold.ids import printed, printed_forms, require_rows
+from nodefold.ids import as_ids, printed, require_rows
 from nodefold.runtime import log, threads
 from nodefold.tasks.approximate import index_class, roughly_nearest
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
-from nodefold.tasks.inputs import chosen_rows, display_names, listed_rows
+from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
 from nodefold.tasks.neighbours import directions, nearest, renumbered
 from nodefold.tasks.ranking import Ranking
 
@@ -36,7 +36,8 @@ def similar(
     """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
 
     `to` is a set of nodes instead, as ids or a file: the others are ranked by their mean cosine to it.
-    Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names.
+    Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names,
+    which may stand for them in `node`, `to` and `among`.
     `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
     `device="cuda"` runs the exact search on a GPU.
 
@@ -54,40 +55,31 @@ def similar(
     with threads(checked_workers(workers)), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
-        shown = display_names(embedding.ids, names)
-        pool, unmatched = chosen_rows(embedding, among, side, "among")
+        named = None if names is None else Names(embedding.ids, names)
+        shown = named.shown if named else None
+        pool, unmatched = chosen_rows(embedding, among, side, "among", named)
         if to is not None:
-            members, absent = listed_rows(embedding, to, "to")
+            members, absent = listed_rows(embedding, to, "to", named)
             found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
             return Ranking(embedding.ids, None, *found, absent + unmatched, shown)
-        queries = _queries(embedding, node, shown)
+        queries = _queries(embedding, node, named)
         found = _near_each(embedding.vectors, queries, pool, k, search)
     return Ranking(embedding.ids, queries, *found, unmatched, shown)
 
 
-def _queries(embedding: Embedding, node: Any, names: list[str | None] | None) -> np.ndarray:
+def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
     if node is None:
         return np.arange(len(embedding))
     is_one = isinstance(node, str | bytes | tuple | frozenset) or not hasattr(node, "__iter__")
-    wanted = [node] if is_one else list(node)
-    try:
-        rows = require_rows(embedding.ids, wanted)
-    except UnknownNodeError:
-        if names is None:
-            raise
-        rows = np.array([_row_by_name(embedding.ids, names, each) for each in wanted])
+    wanted = as_ids([node] if is_one else node)
+    rows, doubts = match_rows(embedding.ids, wanted, names)
+    if doubts:
+        raise InputError(doubts[0])
+    if len(unknown := np.flatnonzero(rows < 0)):
+        rows[unknown] = require_rows(embedding.ids, wanted[unknown])
     if len(lonely := rows[~embedding.vectors[rows].any(axis=1)]):
         log.warning(f"{printed(embedding.ids[lonely[0]])} is isolated, so it has no neighbours.")
     return rows
-
-
-def _row_by_name(ids: np.ndarray, names: list[str | None], wanted: Any) -> int:
-    rows = [row for row, name in enumerate(names) if name == wanted]
-    if len(rows) > 1:
-        raise InputError(
-            f"{wanted!r} names several nodes. Give an id: {', '.join(printed_forms(ids[rows[:5]]))}."
-        )
-    return rows[0] if rows else int(require_rows(ids, [wanted])[0])
 
 
 def _near_each(
