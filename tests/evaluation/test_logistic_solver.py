@@ -3,7 +3,9 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from nodefold.evaluation import logistic
 from nodefold.evaluation.logistic import LogisticSolver
+from nodefold.runtime import threads
 
 
 def make_problem():
@@ -31,6 +33,18 @@ def test_weights_agree_with_liblinear(c):
     for weights, target in zip(LogisticSolver(features).fit(targets, c), targets, strict=True):
         expected = liblinear_weights(features, target, c)
         assert np.linalg.norm(weights - expected) < 0.01 * np.linalg.norm(expected)
+
+
+def test_blocks_of_nodes_change_only_rounding_and_workers_nothing(monkeypatch):
+    features, targets = make_problem()
+    whole = LogisticSolver(features).fit(targets, 1.0)
+    monkeypatch.setattr(logistic, "_BLOCK_NODES", 3)
+    by_workers = []
+    for workers in (1, 3):
+        with threads(workers):
+            by_workers.append(LogisticSolver(features).fit(targets, 1.0))
+    assert np.array_equal(*by_workers)
+    np.testing.assert_allclose(by_workers[0], whole, atol=1e-3)
 
 
 DISTORTIONS = {

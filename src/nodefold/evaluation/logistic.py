@@ -2,10 +2,15 @@
 
 Each label minimises LIBLINEAR's objective, ½‖w‖² + C Σ log(1 + exp(−yᵢ w·[xᵢ, 1])), in which the intercept
 is penalised like any weight. The labels take their Newton steps together, so that nearly all the work
-is float32 matrix products. Arrays hold one row per label.
+is float32 matrix products, which threads share by blocks of nodes. Arrays hold one row per label.
 """
 
+from collections.abc import Callable
+from functools import reduce
+
 import numpy as np
+
+from nodefold.runtime import blocks, parallel_map
 
 _MAX_NEWTON_STEPS = 100
 _MAX_CG_STEPS = 50
@@ -16,6 +21,7 @@ _CG_TOLERANCE = 0.2
 # Beyond these, float32 products turn denormal, which is slow and changes nothing.
 _MAX_MARGIN = 30.0
 _MIN_PENALTY = 1e-18
+_BLOCK_NODES, _BLOCKS_AT_ONCE = 4096, 64
 
 
 class LogisticSolver:
@@ -27,14 +33,18 @@ class LogisticSolver:
     """
 
     def __init__(self, features: np.ndarray) -> None:
-        padded = np.ones((len(features), features.shape[1] + 1))
-        padded[:, :-1] = features
-        axes = np.linalg.eigh(padded.T @ padded)[1]
-        rotated = padded @ axes
-        shrink = 1 / np.sqrt(1 + np.einsum("ij,ij->j", rotated, rotated))
-        rotated *= shrink
-        self._features = rotated.astype(np.float32)
-        self._squares = np.square(self._features)
+        self._blocks = blocks(len(features), _BLOCK_NODES)
+        width = features.shape[1] + 1
+        axes = np.linalg.eigh(self._summed(lambda part: _gram(_with_ones(features[part]))))[1]
+        self._features = np.empty((len(features), width), np.float32)
+
+        def rotate(part: slice) -> np.ndarray:
+            rotated = _with_ones(features[part]) @ (axes / width)  # Divided, so that float32 cannot overflow.
+            self._features[part] = rotated
+            return np.einsum("ij,ij->j", rotated, rotated)
+
+        shrink = 1 / np.sqrt(1 + width**2 * self._summed(rotate))
+        self._features *= (width * shrink).astype(np.float32)
         self._penalty = np.maximum(shrink**2, _MIN_PENALTY).astype(np.float32)
         self._basis = axes * shrink
         self._unit_intercept = (axes[-1] / shrink).astype(np.float32)
@@ -44,14 +54,14 @@ class LogisticSolver:
         signs = np.where(targets, np.float32(1), np.float32(-1))
         penalty = self._penalty / np.float32(c)
         weights = self._start(targets)
-        margins = signs * (weights @ self._features.T)
+        margins = signs * self._scores(weights)
         errors = _error_probabilities(margins)
         active = np.arange(len(targets))
         for _ in range(_MAX_NEWTON_STEPS):
-            gradient = penalty * weights[active] - (signs * errors) @ self._features
+            gradient = penalty * weights[active] - self._weighted_sum(signs * errors)
             step = self._newton_step(gradient, errors * (1 - errors), penalty)
             decrement = -_row_dots(gradient, step)
-            shift = signs * (step @ self._features.T)
+            shift = signs * self._scores(step)
             length, margins, errors = _search_line(weights[active], step, margins, shift, penalty, decrement)
             weights[active] += length * step
             going = c * decrement[:, 0] > _DECREMENT_TOLERANCE
@@ -69,7 +79,7 @@ class LogisticSolver:
 
     def _newton_step(self, gradient: np.ndarray, curvature: np.ndarray, penalty: np.ndarray) -> np.ndarray:
         """Solve Hessian · step = −gradient roughly, by preconditioned conjugate gradients."""
-        diagonal = penalty + curvature @ self._squares
+        diagonal = penalty + self._summed(lambda part: curvature[:, part] @ np.square(self._features[part]))
         step = np.zeros_like(gradient)
         residual = -gradient
         direction = residual / diagonal
@@ -84,15 +94,44 @@ class LogisticSolver:
                 active, residual, direction, size, goal, diagonal, curvature = (
                     rows[going] for rows in (active, residual, direction, size, goal, diagonal, curvature)
                 )
-            along = direction @ self._features.T
-            along *= curvature
-            product = penalty * direction + along @ self._features
+            product = penalty * direction + self._curved(direction, curvature)
             length = size / np.maximum(_row_dots(direction, product), np.finfo(np.float32).tiny)
             step[active] += length * direction
             residual = residual - length * product
             previous, size = size, _row_dots(residual, residual / diagonal)
             direction = residual / diagonal + size / previous * direction
         return step
+
+    def _curved(self, direction: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+        """Return the loss's Hessian times `direction`, reading each block of features from memory once."""
+
+        def of_block(part: slice) -> np.ndarray:
+            along = direction @ self._features[part].T
+            along *= curvature[:, part]
+            return along @ self._features[part]
+
+        return self._summed(of_block)
+
+    def _scores(self, weights: np.ndarray) -> np.ndarray:
+        return np.hstack(parallel_map(lambda part: weights @ self._features[part].T, self._blocks))
+
+    def _weighted_sum(self, factors: np.ndarray) -> np.ndarray:
+        return self._summed(lambda part: factors[:, part] @ self._features[part])
+
+    def _summed(self, of_block: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """Add in order, a few at a time: there may be thousands of blocks, each with a Gram matrix."""
+        groups = (self._blocks[some] for some in blocks(len(self._blocks), _BLOCKS_AT_ONCE))
+        return reduce(np.add, (term for group in groups for term in parallel_map(of_block, group)))
+
+
+def _with_ones(features: np.ndarray) -> np.ndarray:
+    padded = np.ones((len(features), features.shape[1] + 1))
+    padded[:, :-1] = features
+    return padded
+
+
+def _gram(matrix: np.ndarray) -> np.ndarray:
+    return matrix.T @ matrix
 
 
 def _search_line(
