@@ -15,7 +15,7 @@ from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
 from nodefold.evaluation.logistic import LogisticSolver
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.operators import OPERATORS, pair_features
-from nodefold.evaluation.ranking import ranking_metrics
+from nodefold.evaluation.ranking import ranked
 from nodefold.evaluation.split import Split
 from nodefold.evaluation.splitting import split_edges
 from nodefold.ids import require_rows
@@ -29,7 +29,7 @@ from nodefold.tasks.checks import checked_k, require_finite
 PROTOCOL = "hidden edges against as many non-edges; logistic regression fitted on half, scored on the rest"
 # Of each kind. More would cost memory, and teach a few hundred weights nothing new.
 _MAX_FITTED_PAIRS = 25_000
-_BLOCK_PAIRS = 2048
+_BLOCK_PAIRS = 1024
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def evaluate_links(
             k = min(k, len(scored[0]))
             scores = operator_scores(_vectors(embedding, split), fitted, scored)
             scores |= heuristic_scores(split.train, np.concatenate(scored))
-            figures.append({name: ranking_metrics(each, k) for name, each in scores.items()})
+            figures.append(ranked(scores, k))
             advance(1)
     assert first is not None
     isolated = int(split.train.isolated.sum())
@@ -153,18 +153,23 @@ def operator_scores(
     vectors: np.ndarray, fitted: np.ndarray, scored: np.ndarray, operators: Iterable[str] = OPERATORS
 ) -> dict[str, np.ndarray]:
     """Return each operator's scores of the `scored` edges, followed by those of the `scored` non-edges."""
-    targets, pairs = np.repeat([[True, False]], fitted.shape[1], axis=1), np.concatenate(scored)
-
-    def score(operator: str) -> np.ndarray:
-        features = pair_features(vectors, np.concatenate(fitted), operator)
-        # One factor for all features, so that the vectors' length does not set the strength of the penalty.
-        features /= np.sqrt(np.einsum("ij,ij->", features, features, dtype=np.float64) / len(features)) or 1
-        weights = LogisticSolver(features).fit(targets, 1.0)[0, :-1].astype(np.float32)
-        parts = blocks(len(pairs), _BLOCK_PAIRS)
-        return np.concatenate([pair_features(vectors, pairs[part], operator) @ weights for part in parts])
-
     names = list(operators)
-    return dict(zip(names, parallel_map(score, names), strict=True))
+    weights = parallel_map(lambda name: _fit_operator(vectors, fitted, name), names)
+    pairs = np.concatenate(scored)
+
+    def score(part: slice) -> list[np.ndarray]:
+        first, second = vectors[pairs[part, 0]], vectors[pairs[part, 1]]
+        return [OPERATORS[name](first, second) @ each for name, each in zip(names, weights, strict=True)]
+
+    return dict(zip(names, np.hstack(parallel_map(score, blocks(len(pairs), _BLOCK_PAIRS))), strict=True))
+
+
+def _fit_operator(vectors: np.ndarray, fitted: np.ndarray, operator: str) -> np.ndarray:
+    features = pair_features(vectors, np.concatenate(fitted), operator)
+    # One factor for all features, so that the vectors' length does not set the strength of the penalty.
+    features /= np.sqrt(np.einsum("ij,ij->", features, features, dtype=np.float64) / len(features)) or 1
+    targets = np.repeat([[True, False]], fitted.shape[1], axis=1)
+    return LogisticSolver(features).fit(targets, 1.0)[0, :-1].astype(np.float32)
 
 
 def _embedder(

@@ -12,7 +12,7 @@ from nodefold.evaluation.heuristics import heuristic_scores
 from nodefold.evaluation.labelled import labels_on
 from nodefold.evaluation.links import PROTOCOL, halves, operator_scores
 from nodefold.evaluation.one_vs_rest import score_split
-from nodefold.evaluation.ranking import ranking_metrics
+from nodefold.evaluation.ranking import ranked
 from nodefold.evaluation.splitting import split_edges
 from nodefold.graph import Graph
 
@@ -138,7 +138,7 @@ def _set_aside(count: int, what: str, seed: int, hold_out: bool) -> tuple[np.nda
 
 
 def _aucs(scores: dict[str, np.ndarray]) -> dict[str, float]:
-    return {name: ranking_metrics(each, 1)[0] for name, each in scores.items()}
+    return {name: auc for name, (auc, _, _) in ranked(scores, 1).items()}
 
 
 def _best(kind: str, repeats: list[dict[str, float]]) -> Score:

@@ -2,6 +2,15 @@
 
 import numpy as np
 
+from nodefold.runtime import parallel_map
+
+
+def ranked(scores: dict[str, np.ndarray], k: int) -> dict[str, tuple[float, float, float]]:
+    """Return the `ranking_metrics` of each way of scoring."""
+    return dict(
+        zip(scores, parallel_map(lambda name: ranking_metrics(scores[name], k), list(scores)), strict=True)
+    )
+
 
 def ranking_metrics(scores: np.ndarray, k: int) -> tuple[float, float, float]:
     """Return AUC, average precision and hits@k, the share of edges above the k-th best non-edge.
