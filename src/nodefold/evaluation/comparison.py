@@ -8,7 +8,7 @@ from nodefold import __version__
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.display import Report, counted, left_out, listed, spread
-from nodefold.evaluation.measured import measured_fit
+from nodefold.evaluation.measured import Meter, measuring
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.graph import Graph
@@ -104,9 +104,10 @@ def compare(
         estimators = make_estimators(methods, dimensions=dimensions, seed=seed, scratch=scratch)
         objective = make_objective(graph, labels, train, hidden, hold_out=False, **run)
         rows = []
-        for place, estimator in enumerate(estimators, 1):
-            log.info(f"Fitting {estimator.name} ({place} of {len(estimators)}).")
-            rows.append(_row(estimator, objective))
+        with measuring(objective.graph) as meter:
+            for place, estimator in enumerate(estimators, 1):
+                log.info(f"Fitting {estimator.name} ({place} of {len(estimators)}).")
+                rows.append(_row(estimator, meter, objective))
         return Comparison(
             protocol=objective.protocol,
             metric=objective.metric,
@@ -138,11 +139,11 @@ def make_estimators(methods: Any, **shared: Any) -> list[Estimator]:
     ]
 
 
-def _row(estimator: Estimator, objective: LabelObjective | LinkObjective) -> ComparedMethod:
+def _row(estimator: Estimator, meter: Meter, objective: LabelObjective | LinkObjective) -> ComparedMethod:
     parameters: dict[str, Any] = {}
     try:
         parameters = estimator.resolved_params()
-        fit = measured_fit(estimator, objective.graph)
+        fit = meter.fit(estimator)
     except InputError as refusal:
         return ComparedMethod(estimator.name, parameters, refusal=str(refusal))
     score = objective.score(fit.embedding.vectors)

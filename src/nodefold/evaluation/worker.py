@@ -1,7 +1,12 @@
-"""The process that `measured_fit` starts. Its one argument is the folder of the job and the results."""
+"""The process that `measuring` starts. Its argument is the folder of the graph and the results.
+
+For each line of its input it runs one fit in a child, and prints `status`, a tab and the child's exit status.
+"""
 
 import json
 import logging
+import multiprocessing
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -17,7 +22,7 @@ from nodefold.graph import Graph
 from nodefold.ids import pair_up
 from nodefold.io import as_graph
 from nodefold.methods import embed
-from nodefold.runtime import log
+from nodefold.runtime import log, threads
 
 _WARM_UP_NODES = 200
 # Enough to reach the code that a full run needs.
@@ -27,14 +32,27 @@ _LOADING_SHARE = 0.03
 
 
 def main(folder: Path) -> None:
-    graph, method, parameters = _read_job(folder)
+    # Loading the libraries takes longer than a small fit. Where forking is safe, children inherit them.
+    children: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    with threads():
+        as_graph(np.array([[0, 1]])).info()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # An orderly exit ends the child too.
+    for job in sys.stdin:
+        child = children.Process(target=_run, args=(folder, *json.loads(job)), daemon=True)
+        child.start()
+        child.join()
+        print(f"\nstatus\t{child.exitcode}", flush=True)
+
+
+def _run(folder: Path, method: str, parameters: dict[str, Any]) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     logging.basicConfig(format="%(levelno)d\t%(message)s")
     try:
+        graph = _read_graph(folder)
         _warm_up(graph, method, parameters)
         log.setLevel(logging.INFO)
-        embedding, figures = _undisturbed_fit(graph, method, parameters) or _timed_fit(
-            graph, method, parameters
-        )
+        fit = _undisturbed_fit(graph, method, parameters)
+        embedding, figures = fit or _timed_fit(graph, method, parameters)
         np.save(folder / "vectors.npy", embedding.vectors)
         result = figures | {"parameters": embedding.parameters}
     except (InputError, MemoryError) as error:
@@ -42,15 +60,15 @@ def main(folder: Path) -> None:
     (folder / "result.json").write_text(json.dumps(result))
 
 
-def _read_job(folder: Path) -> tuple[Graph, str, dict[str, Any]]:
+def _read_graph(folder: Path) -> Graph:
     """Return the graph with its rows for ids, which no method looks at."""
-    with np.load(folder / "job.npz") as arrays:
-        job, sides = json.loads(arrays["job"].item()), arrays["node_sides"]
-        ids, names = np.arange(len(sides)), job["sides"] and tuple(job["sides"])
+    with np.load(folder / "graph.npz") as arrays:
+        (directed, names), sides = json.loads(arrays["kind"].item()), arrays["node_sides"]
+        ids = np.arange(len(sides))
         if names:
             ids = pair_up([names[side] for side in sides.tolist()], ids)
-        graph = Graph(ids, arrays["indptr"], arrays["indices"], arrays.get("weights"), job["directed"], names)
-    return graph, job["method"], job["parameters"]
+        edges = arrays["indptr"], arrays["indices"], arrays.get("weights")
+    return Graph(ids, *edges, directed, names and tuple(names))
 
 
 def _warm_up(graph: Graph, method: str, parameters: dict[str, Any]) -> None:
