@@ -17,11 +17,23 @@ _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
 _LOG_SECONDS = 5.0
 
+_discounted = 0.0
+
+
+def discount(seconds: float) -> None:
+    """Leave time that will not recur, such as compiling, out of the estimates of the time left."""
+    global _discounted
+    _discounted += seconds
+
+
+def _clock() -> float:
+    return time.monotonic() - _discounted
+
 
 class _Phase:
     def __init__(self, name: str, total: float) -> None:
         self.name, self.total, self.done = name, total, 0.0
-        self.started = time.monotonic()
+        self.started = _clock()
         self.next_report = self.started + _QUIET_SECONDS
         self.drawn = False
         self.lock = threading.Lock()
@@ -29,13 +41,13 @@ class _Phase:
     def advance(self, amount: float) -> None:
         with self.lock:
             self.done += amount
-            now = time.monotonic()
+            now = _clock()
             if now >= self.next_report and self.done > 0:
                 self._report(now)
 
     def _report(self, now: float) -> None:
         share = min(1.0, self.done / self.total)
-        left = round((now - self.started) * (1 - share) / share)
+        left = round(max(now - self.started, 0) * (1 - share) / share)
         line = f"{self.name}: {share:.0%}, {left // 60}:{left % 60:02} left"
         if sys.stderr is not None and sys.stderr.isatty() and log.getEffectiveLevel() <= logging.WARNING:
             print(f"\r{line:<60}", end="", file=sys.stderr, flush=True)

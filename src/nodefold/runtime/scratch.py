@@ -1,5 +1,6 @@
 """A job's folder for tiles and checkpoints. Its name is a hash of the job, so no other job can resume from it."""
 
+import glob
 import hashlib
 import json
 import os
@@ -57,15 +58,21 @@ class Scratch:
 
     @cached_property
     def root(self) -> Path:
+        """Where jobs' folders go. Without a home folder, it may still start with ~."""
         from platformdirs import user_cache_path
 
-        return Path(self._given_root).expanduser() if self._given_root else user_cache_path("nodefold")
+        try:
+            return Path(self._given_root).expanduser() if self._given_root else user_cache_path("nodefold")
+        except RuntimeError:
+            return Path(self._given_root or "~/.cache/nodefold")
 
     @cached_property
     def folder(self) -> Path:
         """The job's folder, private to the user and locked."""
         from filelock import FileLock, Timeout
 
+        if str(self.root).startswith("~"):
+            raise FileNotFoundError("there is no home folder")
         digest = hashlib.sha256()
         for array in self._inputs:
             digest.update(np.ascontiguousarray(array).data)
@@ -89,7 +96,7 @@ class Scratch:
     def restored(self) -> Path | None:
         """Return the folder of the checkpoint that an earlier run of this job left, if any."""
         # The family's name is cheap, where the job's takes a pass over its inputs.
-        if not self._interval or not any(self.root.glob(self._family + "-*")):
+        if not self._interval or not glob.glob(self._family + "-*", root_dir=self.root):
             return None
         latest = self._latest()
         if latest and not self._is_whole(latest):
