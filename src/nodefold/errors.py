@@ -9,3 +9,12 @@ class UnknownNodeError(InputError, KeyError):
     """An id that is not among the nodes."""
 
     __str__ = InputError.__str__  # KeyError would put the message in quotes.
+
+
+def counted(count: int, noun: str) -> str:
+    """Return a number and its noun, for a message.
+
+    >>> counted(1, "node"), counted(2000, "edge")
+    ('1 node', '2,000 edges')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nodefold.errors import counted
 from nodefold.repeats import merge_repeats
 from nodefold.runtime import kernel
 
@@ -110,13 +111,13 @@ class Graph:
 
     def summary(self) -> str:
         """Return one line on what was read."""
-        nodes = _counted(self.n_nodes, "node")
+        nodes = counted(self.n_nodes, "node")
         if self.sides:
             nodes += " (" + ", ".join(f"{size:,} {side}" for side, size in self._side_sizes().items()) + ")"
-        parts = [nodes, _counted(self.n_edges, "edge"), "directed" if self.directed else "undirected"]
+        parts = [nodes, counted(self.n_edges, "edge"), "directed" if self.directed else "undirected"]
         parts += self.notes or ["unweighted" if self.weights is None else "weighted"]
         if len(self.loop_positions):
-            parts.append(_counted(len(self.loop_positions), "self-loop"))
+            parts.append(counted(len(self.loop_positions), "self-loop"))
         if self.isolated.any():
             parts.append(f"{self.isolated.sum():,} isolated")
         return ", ".join(parts)
@@ -142,10 +143,6 @@ class Graph:
 
     def _side_sizes(self) -> dict[str, int]:
         return dict(zip(self.sides or (), np.bincount(self.node_sides, minlength=2).tolist(), strict=True))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @kernel

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodefold.errors import counted
 from nodefold.runtime import blocks, kernel, parallel_map
 
 _BLOCK = 2**20
@@ -55,7 +56,7 @@ def merge_repeats(
 
 
 def _merged(repeats: int, how: str) -> str:
-    return f"{repeats:,} repeat{'s' * (repeats != 1)} merged ({how})"
+    return f"{counted(repeats, 'repeat')} merged ({how})"
 
 
 def _gather(weights: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -28,7 +28,12 @@ print(max(sizes) - sizes[0])
 
 @pytest.mark.parametrize(
     ("prefix", "ending", "too_little", "enough"),
-    [("", "", "90MB", "150MB"), ("n", "", "200MB", "330MB"), ("", "# end\n", "400MB", "550MB")],
+    [
+        ("", "", "90MB", "150MB"),
+        ("n", "", "200MB", "330MB"),
+        ("", "# end\n", "90MB", "150MB"),
+        ("n", "n1, n2\n", "400MB", "550MB"),
+    ],
 )
 def test_the_estimate_follows_the_rows_and_their_kind(tmp_path, prefix, ending, too_little, enough):
     rows = "".join(f"{prefix}{node},{prefix}{node + 1}\n" for node in range(1000))

@@ -8,9 +8,10 @@ from nodefold.graph import Graph
 from nodefold.io.edges import Edges, build_graph
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts, read_source
-from nodefold.runtime import log
+from nodefold.runtime import log, uses_polars
 
 
+@uses_polars
 def read_graph(path: Paths, **options: Any) -> Graph:
     """Read a graph file, `-` for standard input, or the parts of an edge table as a list or a folder.
 
@@ -27,15 +28,17 @@ def read_graph(path: Paths, **options: Any) -> Graph:
 
 
 def _read_edges(parts: list[str], options: ReadOptions) -> Edges:
-    if len(parts) > 1:
-        from nodefold.io.tabular import edgelist, joined
+    from nodefold.io.tabular.edgelist import from_table
+    from nodefold.io.tabular.joined import read_parts, table_of
 
-        return edgelist.from_table(joined.read_parts(parts, options), options)
-    source = read_source(parts[0], options.format)
+    if len(parts) > 1:
+        return from_table(read_parts(parts, options), options)
+    source = read_source(parts[0], options)
     if source.format.key is None:
         raise InputError(
             f"{source.path} is {source.format.name}, which nodefold cannot read as a graph. Save it as a "
             "table with one edge per line, or load it with another library and pass that to as_graph."
         )
-    module = "tabular.edgelist" if source.format.is_table else f"formats.{source.format.module}"
-    return importlib.import_module(f"nodefold.io.{module}").read(source, options)
+    if source.format.is_table:
+        return from_table(table_of(source, options), options)
+    return importlib.import_module(f"nodefold.io.formats.{source.format.module}").read(source, options)

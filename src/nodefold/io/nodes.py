@@ -6,8 +6,10 @@ import numpy as np
 
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths
+from nodefold.runtime import uses_polars
 
 
+@uses_polars
 def read_labels(
     path: Paths,
     *,
@@ -29,6 +31,7 @@ def read_labels(
     )
 
 
+@uses_polars
 def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.ndarray:
     """Return the distinct ids in a list of nodes, in the file's order. Keywords are as for `read_labels`."""
     from nodefold.io.tabular.nodes import nodes_in

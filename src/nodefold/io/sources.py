@@ -7,12 +7,13 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.formats import BY_KEY, Format, identify
-from nodefold.io.text import PathLike, extension, require_file
+from nodefold.io.options import ReadOptions
+from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.runtime.limits import require_memory
 
 Paths = PathLike | Iterable[PathLike]
@@ -37,20 +38,17 @@ class Source(NamedTuple):
     format: Format
 
 
-def read_source(path: PathLike, format_key: str | None = None) -> Source:
-    """Read a file or `-`, which may be gzip, bzip2, xz, zstd or a zip of one file."""
-    path = os.fspath(path)
-    if path != STANDARD_INPUT:
-        require_file(path)
-    label = "standard input" if path == STANDARD_INPUT else path
-    with refusing(label, "a whole file"), ExitStack() as stack:
-        raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-        source = _drain(raw, label, path, format_key)
-        if source.data.startswith(b"PK\x03\x04"):
-            source = _unzip(source, format_key)
-    if not source.data or source.data.isspace():
-        raise EmptyError(f"{label} is empty.")
+def read_source(path: PathLike, options: ReadOptions) -> Source:
+    """Read a file as `read_bytes` does. A text format comes as `as_utf8` leaves it, and is held only once."""
+    source = _unpack(os.fspath(path), options.format)
+    if source.format.is_text:
+        return source._replace(data=as_utf8(source.data, source.path, options.encoding))
     return source
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Read a file or `-`, which may be gzip, bzip2, xz, zstd or a zip of one file."""
+    return _unpack(os.fspath(path), None).data
 
 
 def list_parts(paths: Paths) -> list[str]:
@@ -76,6 +74,20 @@ def refusing(path: PathLike, what: str) -> Iterator[None]:
         raise InputError(
             f"{path} cannot be read as {what}; it may be damaged or cut short: {reason}"
         ) from None
+
+
+def _unpack(path: str, format_key: str | None) -> Source:
+    if path != STANDARD_INPUT:
+        require_file(path)
+    label = "standard input" if path == STANDARD_INPUT else path
+    with refusing(label, "a whole file"), ExitStack() as stack:
+        raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        source = _drain(raw, label, path, format_key)
+        if source.data.startswith(b"PK\x03\x04"):
+            source = _unzip(source, format_key)
+    if not source.data or source.data.isspace():
+        raise EmptyError(f"{label} is empty.")
+    return source
 
 
 def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
@@ -126,8 +138,7 @@ def _unzip(source: Source, format_key: str | None) -> Source:
                 f"{source.path} is a zip of {len(files)} files ({', '.join(files[:4])}). "
                 "Unpack it, and name the ones to read."
             )
-        inner: IO[bytes] = archive.open(files[0])
-        with inner:
+        with archive.open(files[0]) as inner:
             return _drain(inner, source.path, f"{source.path}/{files[0]}", format_key)
 
 

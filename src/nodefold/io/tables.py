@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from nodefold.errors import InputError
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.text import PathLike
+from nodefold.runtime import uses_polars
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,6 +30,7 @@ def check_table_destination(path: PathLike | None, inputs: Iterable[Any] = ()) -
     check_writable(path, inputs)
 
 
+@uses_polars
 def write_table(frame: "pl.DataFrame", path: PathLike | None, more: Iterable["pl.DataFrame"] = ()) -> None:
     """Write .csv, .tsv or .parquet, or TSV to standard output if `path` is None.
 

@@ -10,7 +10,7 @@ from nodefold.runtime import log
 PathLike = str | os.PathLike[str]
 
 # What Windows and its spreadsheets save. Among all encodings, a short file would be a coin toss.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -41,8 +41,9 @@ def as_utf8(data: bytes, path: PathLike, encoding: str | None = None) -> bytes:
 
 
 def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
+    """Valid UTF-8 is never put to the detector, which takes short lists of symbols for a code page."""
     try:
-        return data.decode(encoding or "utf-8")
+        return data.decode(encoding or "utf-8-sig")
     except (UnicodeError, LookupError) as error:
         if encoding:
             raise InputError(f"{path} cannot be read with --encoding {encoding}: {error}") from None

@@ -16,10 +16,11 @@ from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.numbering import number
-from nodefold.io.sources import read_source
+from nodefold.io.sources import read_bytes
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.io.vectors import require_distinct
+from nodefold.runtime import uses_polars
 
 _SEPARATORS = {".txt": " ", ".walks": " ", ".tsv": "\t", ".parquet": None}
 
@@ -78,16 +79,24 @@ def write_walks(
 
 def as_walks(walks: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the ids in a file or an iterable of walks, all visits as positions in them, and the lengths."""
-    visits: Any
     if isinstance(walks, str | os.PathLike):
-        visits, lengths = _read(os.fspath(walks))
-    elif isinstance(walks, np.ndarray) and walks.ndim == 2:
+        return _walks_in(os.fspath(walks))
+    if isinstance(walks, np.ndarray) and walks.ndim == 2:
         visits, lengths = as_ids(walks.ravel()), np.full(len(walks), walks.shape[1])
     else:
         listed = list(walks)
         if any(isinstance(walk, str) or not hasattr(walk, "__len__") for walk in listed):
             raise InputError("Each walk must be a list of ids.")
         visits, lengths = as_ids(chain.from_iterable(listed)), np.array([len(walk) for walk in listed])
+    return _numbered(visits, lengths)
+
+
+@uses_polars
+def _walks_in(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return _numbered(*_read(path))
+
+
+def _numbered(visits: Any, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if not len(lengths) or lengths.max() < 2:
         raise InputError("No walk has two nodes, so there is nothing to learn from.")
     ids, (rows,) = number(visits)
@@ -102,7 +111,7 @@ def _read(path: str) -> tuple[pl.Series, np.ndarray]:
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{path} cannot be read as Parquet with a list column walk: {error}") from None
     else:
-        lines = pl.Series([as_utf8(read_source(path).data, path).decode()]).str.split("\n").explode()
+        lines = pl.Series([as_utf8(read_bytes(path), path).decode()]).str.split("\n").explode()
         walks = lines.str.extract_all(r"[^\t]+" if extension(path) == ".tsv" else r"[^ \t]+")
     walks = walks.list.drop_nulls()
     walks = walks.filter(walks.list.len() > 0)

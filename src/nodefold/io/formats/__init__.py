@@ -23,6 +23,11 @@ class Format(NamedTuple):
     has_lines: bool = False
     growth: int = 3
 
+    @property
+    def is_text(self) -> bool:
+        """XML declares its own encoding, so its parser takes the bytes."""
+        return self.has_lines or self.key == "gml"
+
 
 _PREAMBLE = rb"\s*(?:[#%].*\n\s*)*"
 _PAJEK = rb"(?i)" + _PREAMBLE + rb"\*(?:vertices|network)\b"

@@ -10,14 +10,14 @@ from nodefold.io.sources import Source
 from nodefold.io.tabular.cells import ragged_rows
 from nodefold.io.tabular.layout import given_dialect
 from nodefold.io.tabular.table import file_ids
-from nodefold.io.text import as_utf8
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
     """A line with a node alone adds that node."""
-    text, is_sif = as_utf8(source.data, source.path, options.encoding), source.format.key == "sif"
-    separator = "\t" if is_sif and b"\t" in text else " "  # In SIF, one tab makes spaces a part of names.
-    rows = ragged_rows(text, source.path, given_dialect(options, separator))
+    is_sif = source.format.key == "sif"
+    # In SIF, one tab makes spaces a part of names.
+    separator = "\t" if is_sif and b"\t" in source.data else " "
+    rows = ragged_rows(source.data, source.path, given_dialect(options, separator))
     if not rows.height:
         raise InputError(f"{source.path} has no rows.")
     cells = pl.col("cells")

@@ -22,16 +22,18 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing
 from nodefold.io.tabular.columns import take_weights, weight_column
 from nodefold.io.tabular.table import Table, distinct_ids
-from nodefold.io.text import as_utf8
 
 # The attributes that give the direction: the graph's default, and an edge's own.
 _DIRECTION = {"graphml": ("edgedefault", "directed"), "gexf": ("defaultedgetype", "type")}
 _IS_ARC = "nodefold_arc"
 
+# NetworkX remarks on ports and untyped attributes, which do not bear on the edges.
+warnings.filterwarnings("ignore", module=r"networkx\.readwrite\.graphml")
+
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    with refusing(source.path, source.format.name), warnings.catch_warnings(action="ignore"):
-        graph, arcs = _parse_gml(source, options) if source.format.key == "gml" else _parse_xml(source)
+    with refusing(source.path, source.format.name):
+        graph, arcs = _parse_gml(source.data.decode()) if source.format.key == "gml" else _parse_xml(source)
     row_of = {node: row for row, node in enumerate(graph)}
     listed = list(graph.edges(data=True))
     sources, targets = (np.fromiter((row_of[edge[end]] for edge in listed), np.int32) for end in (0, 1))
@@ -40,8 +42,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     return apply_direction(edges, np.array(arcs, bool), options)
 
 
-def _parse_gml(source: Source, options: ReadOptions) -> tuple[Any, list[bool]]:
-    text = as_utf8(source.data, source.path, options.encoding).decode()
+def _parse_gml(text: str) -> tuple[Any, list[bool]]:
     # NetworkX would take 1e-05, as igraph writes it, for the integer 1 and a key e.
     text = re.sub(r'("[^"]*")|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d+\b)', lambda m: m[1] or f"{m[2]}.0", text)
     declaration = r'("[^"]*"|#.*)|\bdirected\s+(\d)\b'
@@ -106,7 +107,7 @@ def _add_weights(
         columns.append(
             pl.Series([None if value in (None, "") else str(value) for value in values], dtype=pl.String)
         )
-    table = Table(source.path, columns, header, lambda edge: edges.describe(edge))
+    table = Table(source.path, columns, header, edges.describe)
     is_standard = "weight" in header and options.weight is None and not options.ignores_weights
     column = header.index("weight") if is_standard else weight_column(table, (0, 1), options)
     if column is not None:

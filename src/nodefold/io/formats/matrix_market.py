@@ -15,7 +15,6 @@ from nodefold.io.sources import Source, refusing
 from nodefold.io.tabular.columns import read_weights
 from nodefold.io.tabular.delimited import read_table
 from nodefold.io.tabular.table import Table
-from nodefold.io.text import as_utf8
 from nodefold.runtime.limits import require_memory
 
 _BANNER = rb"(?i)\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(\w+)\s+([\w-]+).*\n"
@@ -32,7 +31,7 @@ class _Head(NamedTuple):
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    text, path = as_utf8(source.data, source.path, options.encoding), source.path
+    text, path = source.data, source.path
     if not (banner := re.match(_BANNER, text)):
         raise InputError(
             f"{path}, line 1: no Matrix Market banner. For an edge list, give --format edgelist."
@@ -62,7 +61,7 @@ def _read_head(text: bytes, start: int, path: str, field: str, symmetry: str) ->
 
 def _from_coordinates(table: Table, head: _Head, options: ReadOptions) -> Edges:
     width, count = 2 if head.field == "pattern" else 3, len(table.columns[0])
-    if len(table.columns) != width or table.notes:
+    if len(table.columns) != width or any("title" in note for note in table.notes):
         raise InputError(f"{table.locate(0)}: each entry of a {head.field} matrix has {width} numbers.")
     if count != head.entries:
         raise InputError(f"{table.path} promises {head.entries:,} entries, but {count:,} follow.")

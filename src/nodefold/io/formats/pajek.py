@@ -16,7 +16,6 @@ from nodefold.io.edges import Edges, apply_direction, require_nodes, two_sided_i
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source
 from nodefold.io.tabular.table import file_ids
-from nodefold.io.text import as_utf8
 
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 _PROJECT_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
@@ -41,7 +40,7 @@ class _Network:
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    network = _parse(as_utf8(source.data, source.path, options.encoding).decode(), source.path)
+    network = _parse(source.data.decode(), source.path)
     sources, targets = np.array(network.ends, np.int32).reshape(-1, 2).T
     edges = Edges(_ids(network), sources, targets)
     edges.locate = lambda edge: f"{source.path}, line {network.lines[edge]}"

@@ -12,6 +12,7 @@ from nodefold.io.edges import Edges, build_graph
 from nodefold.io.files import read_graph
 from nodefold.io.memory.arrays import from_rows
 from nodefold.io.options import ReadOptions
+from nodefold.runtime import uses_polars
 
 Converter = Callable[[Any, ReadOptions], Edges]
 
@@ -46,7 +47,15 @@ def as_graph(graph: Any, **options: Any) -> Graph:
     chosen = ReadOptions.from_keywords(options)
     if isinstance(graph, Graph):
         return _reread(graph, chosen) if chosen.given() else graph
-    return build_graph(_converter(graph)(graph, chosen), chosen)
+    convert = _converter(graph)
+    if convert.__module__.endswith(".frames"):
+        return _from_frame(convert, graph, chosen)
+    return build_graph(convert(graph, chosen), chosen)
+
+
+@uses_polars
+def _from_frame(convert: Converter, frame: Any, options: ReadOptions) -> Graph:
+    return build_graph(convert(frame, options), options)
 
 
 def are_paths(value: Any) -> bool:

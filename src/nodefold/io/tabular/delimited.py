@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, counted
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
-from nodefold.io.tabular.cells import PLAIN_INTEGER, Cells, read_cells, width_error
+from nodefold.io.tabular.cells import Cells, read_lines, width_error
 from nodefold.io.tabular.header import commented_header, is_header
-from nodefold.io.tabular.layout import Layout, find_layout, is_number
+from nodefold.io.tabular.layout import PLAIN_INTEGER, Layout, find_layout, is_number
+from nodefold.io.tabular.regular import read_regular
 from nodefold.io.tabular.table import Table
 
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
-_MOVIELENS = rb"\d+::\d+::\d"
+_MOVIELENS = rb"(?:[\w:]+\n)?\d+::\d+::\d"
+_NETWORKX = rb"(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n"
 
 
 class Hints(NamedTuple):
@@ -35,15 +37,31 @@ NO_HINTS = Hints()
 
 def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_HINTS) -> Table:
     """Read UTF-8 text, deciding whether its first row is a header."""
-    if options.delimiter == "::" or (not options.delimiter and re.match(_MOVIELENS, data)):
+    if options.delimiter == "::" or (not options.delimiter and re.match(_MOVIELENS, data[:4096])):
         data, options = data.replace(b"::", b"\t"), replace(options, delimiter="tab")
+    elif re.match(_NETWORKX, data[:65536] + b"\n"):
+        return _read_attributed(data, path, options)
+    return _read_delimited(data, path, options, hints)
+
+
+def _read_attributed(data: bytes, path: str, options: ReadOptions) -> Table:
+    """Make a named third column of the `{'weight': 2}` that NetworkX writes after an edge."""
+    name = str(options.weight or "weight")
+    key = re.escape(f"'{name}': ".encode())
+    data, found = re.subn(rb"(?m)\{.*" + key + rb"(?:np\.\w+\()?([^,})]*).*\}$", rb"\1", data)
+    data = re.sub(rb"(?m)([ \t,;])\{.*\}$", rb"\g<1>1" if found else b"", data)
+    table = _read_delimited(data, path, replace(options, header=False), NO_HINTS)
+    return replace(table, header=["source", "target", name]) if found and len(table.columns) == 3 else table
+
+
+def _read_delimited(data: bytes, path: str, options: ReadOptions, hints: Hints) -> Table:
     layout = find_layout(data, path, options)
     is_spaced = layout.dialect.loose and not options.delimiter and not layout.has_row_names
     if hints.is_list and is_spaced and not is_number(layout.rows[-1][0]):
         layout = find_layout(data, path, replace(options, delimiter="tab"))
-    cells = read_cells(data, path, layout, options)
+    cells = read_regular(data, path, layout, options) or read_lines(data, path, layout)
     first, first_line = layout.rows[0], len(layout.above) + 1
-    commented = None if options.header is False else commented_header(layout)
+    commented = commented_header(layout, options)
     if hints.first_part:
         has_header = _repeats_header(first, hints.first_part, options)
     else:
@@ -55,14 +73,15 @@ def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_H
     if options.comments is None:
         _refuse_rows_as_comments(path, layout, cells, bool(commented))
 
-    lines = cells.lines  # `locate` outlives the cells, and must not keep them in memory.
+    line_of = cells.line_of  # `locate` outlives the cells, and must not keep them in memory.
 
     def locate(row: int) -> str:
         row -= not has_header
-        return f"{path}, line {first_line + 1 + row if row < 0 or lines is None else lines[row]}"
+        return f"{path}, line {first_line if row < 0 else line_of(row)}"
 
     columns = cells.frame.get_columns() if has_header else list(map(_prepend, first, cells.frame))
-    notes = (f"{layout.titles} title line{'s' * (layout.titles > 1)} skipped",) if layout.titles else ()
+    skipped = {"title line": layout.titles, "comment line": cells.comments.height}
+    notes = tuple(f"{counted(count, what)} skipped" for what, count in skipped.items() if count)
     header = first if has_header else commented
     table = Table(path, columns, header, locate, tuple(layout.above), notes, layout.dialect.separator)
     _refuse_second_header(table)
@@ -92,7 +111,8 @@ def _prepend(cell: str, column: pl.Series) -> pl.Series:
 def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commented_header: bool) -> None:
     """A line such as `#tag,ann` may be an edge, and must not vanish."""
     above = list(enumerate(layout.above, 1))[: -1 if has_commented_header else None]
-    for number, line in (*above, *cells.comments):
+    among = cells.comments.filter(pl.col("text").str.contains(r"^[#%]\w")).head(1000).rows()
+    for number, line in (*above, *among):
         if re.match(r"[#%]\w", line) and len(layout.dialect.split(line)) == layout.width:
             if is_number(layout.rows[-1][0]) and not re.match(_SPREADSHEET_ERROR, line):
                 continue

@@ -1,7 +1,6 @@
 """Delimited edge lists, with the preambles of SNAP and KONECT and the columns of Gephi and STRING."""
 
 import re
-from dataclasses import replace
 
 import polars as pl
 
@@ -10,27 +9,13 @@ from nodefold.io import names
 from nodefold.io.edges import Edges
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source
 from nodefold.io.tabular.columns import end_columns, kind_of_time, take_weights, weight_column
-from nodefold.io.tabular.delimited import NO_HINTS, read_table
-from nodefold.io.tabular.joined import table_of
 from nodefold.io.tabular.lookalikes import refuse_lookalikes
 from nodefold.io.tabular.matrix import from_matrix_table, is_plainly_matrix
 from nodefold.io.tabular.table import Table
-from nodefold.io.text import as_utf8
 from nodefold.runtime import log
 
 _UNNAMED_SIDES = ("source", "target")
-
-
-def read(source: Source, options: ReadOptions) -> Edges:
-    """Return the edges in a file of any tabular format."""
-    if source.format.module is not None:
-        return from_table(table_of(source, options, NO_HINTS), options)
-    text = as_utf8(source.data, source.path, options.encoding)
-    if re.match(rb"(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n", text[:65536] + b"\n"):
-        text, options = _flatten_attributes(text, options)
-    return from_table(read_table(text, source.path, options), options)
 
 
 def from_table(table: Table, options: ReadOptions) -> Edges:
@@ -38,9 +23,8 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
     is_open = options.source is None and options.target is None and options.format != "edgelist"
     if options.format == "matrix" or (is_open and is_plainly_matrix(table)):
         return from_matrix_table(table, options)
-    says_weighted = (
-        options.weighted and len(table.columns) == 3 and not table.header
-    )  # As in node2vec's files.
+    # As in node2vec's files.
+    says_weighted = options.weighted and len(table.columns) == 3 and not table.header
     if is_open and not says_weighted:
         refuse_lookalikes(table)
     ends = end_columns(table, options)
@@ -61,14 +45,6 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
         if column is not None:
             edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
     return edges
-
-
-def _flatten_attributes(text: bytes, options: ReadOptions) -> tuple[bytes, ReadOptions]:
-    """Make a third column of the `{'weight': 2}` that NetworkX writes after an edge."""
-    key = re.escape(f"'{options.weight or 'weight'}': ".encode())
-    text, found = re.subn(rb"(?m)\{.*" + key + rb"(?:np\.\w+\()?([^,})]*).*\}$", rb"\1", text)
-    text = re.sub(rb"(?m)([ \t,;])\{.*\}$", rb"\g<1>1" if found else b"", text)
-    return text, replace(options, header=False, weight=None if found else options.weight)
 
 
 def _konect(table: Table) -> tuple[str, str]:

@@ -8,15 +8,14 @@ import polars as pl
 from nodefold.errors import InputError
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
-from nodefold.io.tabular.cells import PLAIN_INTEGER
-from nodefold.io.tabular.layout import NUMBER, Layout, is_count, is_number
+from nodefold.io.tabular.layout import NUMBER, PLAIN_INTEGER, Layout, is_count, is_number
 from nodefold.runtime import log
 
 
-def commented_header(layout: Layout) -> list[str] | None:
+def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
     """Return the names in a last comment line such as `# FromNodeId ToNodeId`."""
     last = next((line.strip() for line in reversed(layout.above) if line.strip()), "")
-    if last[:1] not in ("#", "%") or names.is_header(layout.rows[0]):
+    if options.header is False or last[:1] not in ("#", "%") or names.is_header(layout.rows[0]):
         return None
     text = last.lstrip("#% \t")[:10_000]
     for cells in (layout.dialect.split(text), re.split(r"[\s,;]+", text)):
@@ -26,7 +25,13 @@ def commented_header(layout: Layout) -> list[str] | None:
             return cells
     is_spaced = layout.dialect.loose and "\t" not in text
     cells = replace(layout.dialect, loose=is_spaced).split(text)  # Between tabs, a name may hold spaces.
-    if len(cells) != layout.width or len(cells) < 3 or any(map(is_number, cells)):
+    if len(cells) != layout.width or any(map(is_number, cells)):
+        return None
+    # STRING and its like join the mark to the first name: `#string_protein_id`.
+    is_joined = re.match(r"#\w", last) and not is_spaced and not options.comments
+    if is_joined and (options.header or _is_chosen(cells, options) or names.words(cells[0])[-1:] == ["id"]):
+        return cells
+    if len(cells) < 3:
         return None
     # BioGRID and its like name the ends further on. A third column called distance must not pass for weights.
     is_wide = not is_spaced and names.named_ends(cells) is not None
@@ -38,7 +43,7 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
     first = layout.rows[0]
     if options.header is not None:
         return options.header
-    if _is_named(first, options):
+    if names.is_header(first) or _is_chosen(first, options):
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
     if layout.has_row_names or _is_over_index(first, rest):
         return True
@@ -65,10 +70,10 @@ def _all_numbers(column: pl.Series) -> bool:
     return all(part.str.contains(f"^{NUMBER}$").all() for part in (cells.head(100), cells))
 
 
-def _is_named(first: list[str], options: ReadOptions) -> bool:
+def _is_chosen(row: list[str], options: ReadOptions) -> bool:
+    """Tell whether an option names a column by one of the row's cells."""
     chosen = {str(name).lower() for name in (options.source, options.target, options.weight) if name}
-    is_chosen = any(cell.lower() in chosen and not is_number(cell) for cell in first)
-    return names.is_header(first) or is_chosen
+    return any(cell.lower() in chosen and not is_number(cell) for cell in row)
 
 
 def _is_over_index(first: list[str], rest: pl.DataFrame) -> bool:

@@ -10,16 +10,15 @@ import polars as pl
 from nodefold.errors import InputError
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError, Source, read_source
-from nodefold.io.tabular.delimited import Hints, read_table
+from nodefold.io.tabular.delimited import NO_HINTS, Hints, read_table
 from nodefold.io.tabular.table import Table
-from nodefold.io.text import as_utf8
 
 
-def table_of(source: Source, options: ReadOptions, hints: Hints) -> Table:
+def table_of(source: Source, options: ReadOptions, hints: Hints = NO_HINTS) -> Table:
     if not source.format.is_table:
         raise InputError(f"{source.path} is {source.format.name}, but a table is needed here.")
     if source.format.module is None:
-        return read_table(as_utf8(source.data, source.path, options.encoding), source.path, options, hints)
+        return read_table(source.data, source.path, options, hints)
     module = importlib.import_module(f"nodefold.io.formats.{source.format.module}")
     return module.read_table(source, options, hints)
 
@@ -30,7 +29,7 @@ def read_parts(parts: list[str], options: ReadOptions, is_list: bool = False) ->
     for part in parts:
         try:
             hints = Hints(is_list, tables[0] if tables else None)
-            tables.append(table_of(read_source(part, options.format), options, hints))
+            tables.append(table_of(read_source(part, options), options, hints))
         except EmptyError:
             continue
     if not tables:

@@ -8,12 +8,10 @@ from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, Source, list_parts, read_source
 from nodefold.io.tabular.cells import WidthError, ragged_rows
-from nodefold.io.tabular.delimited import NO_HINTS
 from nodefold.io.tabular.joined import read_parts, table_of
 from nodefold.io.tabular.layout import find_layout
 from nodefold.io.tabular.nodes import named, node_column, node_ids, side_column
 from nodefold.io.tabular.table import Table, file_ids
-from nodefold.io.text import as_utf8
 from nodefold.runtime import log
 
 Labels = tuple[np.ndarray, np.ndarray]
@@ -24,13 +22,13 @@ _IF_SEVERAL = "If a row holds several labels, give --multi-label."
 def labels_in(path: Paths, options: ReadOptions, multi_label: bool | None) -> Labels:
     if len(parts := list_parts(path)) > 1:
         return _from_table(read_parts(parts, options), options, multi_label)
-    source = read_source(parts[0])
+    source = read_source(parts[0], options)
     if source.format.key == "mat":
         from nodefold.io.formats.matlab import read_groups
 
         return read_groups(source, options.variable)
     try:
-        return _from_table(table_of(source, options, NO_HINTS), options, multi_label)
+        return _from_table(table_of(source, options), options, multi_label)
     except WidthError as error:
         has_columns = options.source or options.target or multi_label is False
         if has_columns or not (found := _from_ragged(source, options, multi_label)):
@@ -40,10 +38,9 @@ def labels_in(path: Paths, options: ReadOptions, multi_label: bool | None) -> La
 
 def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None) -> Labels | None:
     """Read rows of a node and any number of labels, unless their lengths look like a mistake."""
-    text = as_utf8(source.data, source.path, options.encoding)
-    layout = find_layout(text, source.path, options)
+    layout = find_layout(source.data, source.path, options)
     has_header = names.is_header(layout.rows[0]) if options.header is None else options.header
-    rows = ragged_rows(text, source.path, layout.dialect)
+    rows = ragged_rows(source.data, source.path, layout.dialect)
     cells = rows.filter(pl.col("line") > len(layout.above) + has_header)["cells"]
     labels = cells.list.slice(1)
     is_plain = not (has_header and layout.width > 2) and cells.list.len().min() != 1

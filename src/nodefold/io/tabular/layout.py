@@ -1,6 +1,8 @@
 """How a text table is laid out, told from its first lines: separator, comments, title and width."""
 
 import csv
+import functools
+import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -11,14 +13,16 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 TRAILING_COMMENT = r"[ \t]+#(?:[ \t].*)?$"
 
 _SAMPLE_BYTES = 2**20
 _SAMPLE_ROWS = 60
 _SEPARATORS = "\t;,| "  # In order of preference: each is less likely than the next to be inside a cell.
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}
-_ANY_COMMENT = r"^\s*[#%]"
-_SPACED_COMMENT = r"^\s*[#%]+(?:\s|$)"
+_DECORATION = r"^```|^[ \t|+,;:]*---[ \t|+,;:-]*$"  # A Markdown fence, or the rule under a header.
+_ANY_COMMENT = rf"^[ \t]*[#%]|{_DECORATION}"
+_SPACED_COMMENT = rf"^[ \t]*[#%]+(?:\s|$)|{_DECORATION}"
 
 
 def is_number(cell: str) -> bool:
@@ -38,13 +42,16 @@ class Dialect:
     loose: bool
     comment: str
 
+    @property
+    def delimiter(self) -> str:
+        """What stands between cells once a loose line's runs are made single spaces."""
+        return " " if self.loose else self.separator
+
     def split(self, line: str) -> list[str]:
         if self.loose:
             line = re.sub(TRAILING_COMMENT, "", line).replace("\t", " ").strip()
-        delimiter = " " if self.loose else self.separator
-        return [
-            cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        ]
+        cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True), [])
+        return [cell.strip() for cell in cells]
 
 
 @dataclass(frozen=True)
@@ -71,9 +78,9 @@ def find_layout(data: bytes, path: str, options: ReadOptions) -> Layout:
     if len(data) > _SAMPLE_BYTES:
         lines.pop()  # It was cut short.
     comment = _comment_pattern(lines, options)
-    skipped = re.compile(rf"{comment}|^[\s,;|]*$|^sep=.$|^```")
+    skipped = re.compile(rf"{comment}|^[\s,;|]*$|^sep=.$")
     content = (number for number, line in enumerate(lines) if not skipped.search(line))
-    numbers = [number for _, number in zip(range(_SAMPLE_ROWS), content, strict=False)]
+    numbers = list(itertools.islice(content, _SAMPLE_ROWS))
     if not numbers:
         hint = " If its ids start with # or %, give --no-comments." if any(map(str.strip, lines)) else ""
         if len(data) > _SAMPLE_BYTES:
@@ -126,10 +133,16 @@ def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
 
 
 def _sniff(line: str) -> str | None:
+    """Nearly all lines have one shape, such as `x,x,x`, so the sniffer runs once."""
+    return _separator_in(re.sub(rf'(?:"[^"]*"|[^{_SEPARATORS}])+', "x", line.strip()[:1000]))
+
+
+@functools.lru_cache(256)
+def _separator_in(shape: str) -> str | None:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff(re.sub(r""""[^"]*"|'""", "x", line.strip()[:1000]), _SEPARATORS).delimiter
+        return sniffer.sniff(shape, _SEPARATORS).delimiter
     except csv.Error:
         return None
 

@@ -18,7 +18,7 @@ def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
     if len(parts := list_parts(path)) > 1:
         table = read_parts(parts, options, is_list=True)
     else:
-        table = table_of(read_source(parts[0]), options, Hints(is_list=True))
+        table = table_of(read_source(parts[0], options), options, Hints(is_list=True))
     if options.source is not None:
         nodes = node_ids(table, node_column(table, options.source))
     elif not table.header and len(table.columns[0]) == 1 and not table.is_typed:  # All typed on one line.

@@ -6,16 +6,17 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import pair_up
 from nodefold.io import names
-from nodefold.io.sources import read_source, refusing
+from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tables import FORMULA, write_table
 from nodefold.io.tabular.layout import is_number
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import extension
-from nodefold.runtime import blocks
+from nodefold.runtime import blocks, uses_polars
 
 _NUMBERS_PER_BLOCK = 2**21
 
 
+@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     columns = [str(dimension) for dimension in range(embedding.dimensions)]
     keys = Embedding(embedding.ids, embedding.vectors[:, :1]).to_polars().drop("vector")
@@ -26,9 +27,10 @@ def save(embedding: Embedding, path: str) -> None:
     write_table(next(frames), path, frames)
 
 
+@uses_polars
 def read(path: str) -> Embedding:
     """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
-    data, separator = read_source(path).data, "\t" if extension(path) == ".tsv" else ","
+    data, separator = read_bytes(path), "\t" if extension(path) == ".tsv" else ","
     with refusing(path, f"a table of vectors separated by {separator!r}"):
         top = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False, n_rows=1)
         first = [cell or "" for cell in top.row(0)]

@@ -11,11 +11,13 @@ from nodefold.ids import pair_up
 from nodefold.io.destination import replacing
 from nodefold.io.sources import list_parts, refusing
 from nodefold.io.vectors.metadata import describe, restore, to_json
+from nodefold.runtime import uses_polars
 
 _METADATA_KEY = "nodefold"
 _GROUP_NUMBERS = 2**20
 
 
+@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     with replacing(path) as file:
         metadata = {_METADATA_KEY: to_json(describe(embedding))}
@@ -34,6 +36,7 @@ def write_frame(
         raise OSError(str(error)) from error
 
 
+@uses_polars
 def read(path: str) -> Embedding:
     """Read a file, or the parts in a folder in the order of their names."""
     parts = list_parts(path)

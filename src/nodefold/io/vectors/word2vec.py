@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from nodefold.embedding import Embedding
-from nodefold.errors import InputError
+from nodefold.errors import InputError, counted
 from nodefold.ids import printed_forms
 from nodefold.io.destination import replacing
-from nodefold.io.sources import read_source
+from nodefold.io.sources import read_bytes
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import as_utf8
-from nodefold.runtime import blocks, phase
+from nodefold.runtime import blocks, phase, uses_polars
 
 _NUMBERS_PER_BLOCK = 2**21
 
@@ -28,6 +28,7 @@ def check_ids(ids: np.ndarray, path: str) -> None:
         )
 
 
+@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     """Each number is the shortest text that reads back as the same float32."""
     count, width = embedding.vectors.shape
@@ -42,9 +43,10 @@ def save(embedding: Embedding, path: str) -> None:
             advance(frame.height)
 
 
+@uses_polars
 def read(path: str) -> Embedding:
     """The first line may be left out, as GloVe does."""
-    data = read_source(path).data
+    data = read_bytes(path)
     if b"\0" in data[:4096] and re.match(rb"\d+ \d+\n", data):
         raise InputError(f"{path} is binary word2vec, which is read under the extension .bin.")
     data = as_utf8(data, path)
@@ -82,7 +84,7 @@ def _bad_line(data: bytes, path: str, skipped: int, width: int) -> InputError:
     numbered = enumerate(io.BytesIO(data), 1)
     line = next((at for at, text in numbered if at > skipped and not _is_vector(text, width)), skipped + 1)
     return InputError(
-        f"{path}, line {line}: expected an id and {width} number{'s' * (width != 1)}, separated by spaces. "
+        f"{path}, line {line}: expected an id and {counted(width, 'number')}, separated by spaces. "
         "A file is read as word2vec text unless its extension names another format."
     )
 

@@ -8,9 +8,10 @@ import polars as pl
 from nodefold.embedding import Embedding
 from nodefold.ids import printed_forms
 from nodefold.io.destination import replacing
-from nodefold.io.sources import read_source, refusing
+from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.vectors.word2vec import check_ids
+from nodefold.runtime import uses_polars
 
 __all__ = ["check_ids", "read", "save"]
 
@@ -22,8 +23,9 @@ def save(embedding: Embedding, path: str) -> None:
         file.writelines(b"%b %b\n" % (form.encode(), vector.tobytes()) for form, vector in rows)
 
 
+@uses_polars
 def read(path: str) -> Embedding:
-    data = read_source(path).data
+    data = read_bytes(path)
     with refusing(path, "word2vec binary"):
         forms, vectors = _parse(data)
     return Embedding(file_ids(pl.Series(forms, dtype=pl.String))[0].to_numpy(writable=True), vectors)
