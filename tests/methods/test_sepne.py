@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 import nodefold as nf
 from nodefold.cli import main
 from nodefold.separated import Landmarks, LowRank, Polynomial
+from nodefold.separated.system import System
 
 LANDMARKS, BLOCK, RANK, WEIGHT, RIDGE = np.arange(0, 60, 4), np.arange(1, 40, 2), 6, 0.7, 0.2
 A = planted(size=15, inside=0.6, outside=0.25, weighted=True)[0]
@@ -24,7 +25,9 @@ def first_stage(kind):
         both = csr_array(P), csr_array(P.T)
         sides = Polynomial(*both, kind, LANDMARKS), Polynomial(*both[::-1], kind, LANDMARKS)
         m = kind[0] * np.eye(60) + kind[1] * P + kind[2] * P @ P
-    return m, Landmarks(LANDMARKS, *sides, RANK)
+    first = Landmarks(LANDMARKS, *sides, RANK)
+    first.prepare(WEIGHT, RIDGE)
+    return m, first
 
 
 class Dense:
@@ -68,7 +71,7 @@ def test_each_sweep_is_the_dense_one_and_the_objective_never_rises(kind):
     for sweeps in range(1, 8):
         a = dense.best_a(b.T @ dense.psi)
         b = dense.best_b(a.T @ dense.phi)
-        w, c = first.solve(BLOCK, WEIGHT, RIDGE, sweeps)
+        w, c = first.solve(BLOCK, sweeps)
         np.testing.assert_allclose(w @ first.psi.T, a.T @ dense.h, atol=1e-8)
         np.testing.assert_allclose(first.phi @ c.T, dense.h @ b, atol=1e-8)
         history.append(dense.objective(a, b))
@@ -78,7 +81,7 @@ def test_each_sweep_is_the_dense_one_and_the_objective_never_rises(kind):
 @every_proximity
 def test_the_end_has_zero_gradient(kind):
     m, first = first_stage(kind)
-    dense, (w, c) = Dense(m), first.solve(BLOCK, WEIGHT, RIDGE, 500)
+    dense, (w, c) = Dense(m), first.solve(BLOCK, 500)
     signs = np.sign((dense.phi * first.phi).sum(0))
     a, b = dense.best_a(c * signs), dense.best_b(w * signs)
     for da, db in 1e-5 * np.random.default_rng(0).normal(size=(10, 2, *a.shape)):
@@ -170,3 +173,14 @@ def test_nodes_from_a_file(tmp_path, monkeypatch, capsys):
         )
     assert "99 is not among" in capsys.readouterr().err
     assert nf.load("out.npz").ids.tolist() == [12, 3]
+
+
+@pytest.mark.parametrize("ridge", [0.1, 1e-9])
+@pytest.mark.parametrize("touched", [0, 5, 40])
+def test_a_blocks_system_has_one_solution_however_few_landmarks_it_touches(touched, ridge):
+    random = np.random.default_rng(0)
+    own, others, right = random.random((30, 40)), random.random((60, 40)), random.random((40, 3))
+    own[:, random.permutation(40)[touched:]] = 0
+    system = System(others.T @ others + 0.8 * own.T @ own, right, 0.8, ridge)
+    expected = np.linalg.solve(others.T @ others + ridge * np.eye(40), right)
+    np.testing.assert_allclose(system.solve(csr_array(own)), expected, atol=1e-9)

@@ -12,20 +12,20 @@ from nodefold.graph import Graph
 from nodefold.ids import IdIndex, as_ids
 from nodefold.io import as_graph
 from nodefold.linalg import open_backend
-from nodefold.linalg.rows import unit_block
-from nodefold.linalg.sparse import Csr, csr, reciprocal, restricted, row_sums, scaled
+from nodefold.linalg.sparse import reciprocal, restricted, row_sums, scaled
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.methods.kept import Kept
 from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import graph_bytes
-from nodefold.methods.unreached import columns_apart, component_vectors, in_tiny_components, search_from
+from nodefold.methods.reach import Reach
+from nodefold.methods.unreached import columns_apart, component_vectors, in_tiny_components
 from nodefold.runtime import blocks, current_workers, log, parallel_map, phase, threads
 from nodefold.runtime.limits import require_memory
 from nodefold.separated import Landmarks, Polynomial, Proximity
 
 SMALL_NODES, SMALL_PATHS = 20_000, 2e7
-LENGTH = 3.0  # Of every row. At 1, a classifier's usual regularisation costs it two or three points.
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
 _ROOM_APART = 1.6  # No columns are faint here, so components without a landmark need more of them.
@@ -79,7 +79,7 @@ class Landmarked(Estimator):
         wanted = as_ids(nodes)
         return self.embed(wanted)[wanted]
 
-    def _reach(self) -> int:
+    def _radius(self) -> int:
         """Return how many hops from a landmark a node gets a vector of its own."""
         raise NotImplementedError
 
@@ -95,24 +95,22 @@ class Landmarked(Estimator):
 
     def _start(self, graph: Graph) -> None:
         self._adjacency, self._components = adjacency_matrix(graph), graph.components()
-        self._slots = np.zeros(graph.n_nodes, np.int64)  # Where `_kept` has each node. Slot 0 is zeros.
-        self._kept, self._count = np.zeros((1, self.dimensions), np.float32), 1
+        self._kept = Kept(graph.n_nodes, self.dimensions)
         candidates = ~in_tiny_components(self._components, self.dimensions)
         self._chosen = self._choose(int(candidates.sum()))
         count = self._chosen["landmarks"]
         require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")
         nodes = choose_landmarks(self._adjacency, candidates, count, self._chosen["landmark_rule"], self.seed)
-        self.landmarks_, seeds = graph.ids[nodes], np.zeros(graph.n_nodes, bool)
-        self._is_landmark = seeds.copy()
+        self.landmarks_, sources = graph.ids[nodes], nodes
         if len(nodes):
             self._first = Landmarks(nodes, *self._proximities(nodes), self.dimensions)
             lengths = np.linalg.norm(self._first.phi, axis=1)
             clear = lengths > _FAINT * lengths.mean()
-            self._keep(nodes[clear], self._first.phi[clear])
-            seeds[nodes[clear]] = self._is_landmark[nodes] = True
-        self._hops = search_from(self._adjacency, seeds)[0]
+            sources = nodes[clear]
+            self._kept.add(sources, self._first.phi[clear])
+        self._reach = Reach(self._adjacency, nodes, sources, self._radius())
         linked = np.diff(self._adjacency.indptr) > 0
-        self._share_apart = np.count_nonzero(self._hops[linked] < 0) / max(1, linked.sum())
+        self._share_apart = np.count_nonzero(self._reach.apart[linked]) / max(1, linked.sum())
 
     def _choose(self, nodes: int) -> dict[str, Any]:
         paths = np.sum(np.diff(self._adjacency.indptr).astype(np.float64) ** 2)
@@ -133,69 +131,39 @@ class Landmarked(Estimator):
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         linked = self._adjacency.indptr[rows + 1] > self._adjacency.indptr[rows]
-        unreached = linked & ~self._is_reached(rows)
+        unreached = linked & ~self._reach.reached[rows]
         self.unreached_ = float(unreached.sum() / max(1, linked.sum()))
         if self.unreached_:
             log.info(
                 f"No landmark reaches {self.unreached_:.1%} of the nodes; they follow their nearest reached ones."
             )
-        self._embed_new(rows[linked & (self._slots[rows] == 0)])
-        return self._kept[self._slots[rows]]
-
-    def _is_reached(self, rows: np.ndarray) -> np.ndarray:
-        hops = self._hops[rows]
-        return (hops == 0) | ((hops > 0) & (hops <= self._reach()) & ~self._is_landmark[rows])
+        self._embed_new(self._kept.lacking(rows[linked]))
+        return self._kept[rows]
 
     def _embed_new(self, rows: np.ndarray) -> None:
-        self._embed_components(rows[self._hops[rows] < 0])
-        reached, rings = self._ways_to_reached(rows[self._hops[rows] >= 0])
+        self._kept.reserve(len(rows))
+        apart = self._reach.apart[rows]
+        self._embed_components(rows[apart])
+        reached, rings = self._reach.ways(rows[~apart], self._kept)
         if len(reached):
             parts = self._blocks(reached)
             with phase(self.name, len(reached)) as advance:
                 for block, vectors in zip(parts, self._solved(parts), strict=True):
-                    self._keep(block, vectors)
+                    self._kept.add(block, vectors)
                     advance(len(block))
         for ring, nearer in rings:
-            slots = self._slots[nearer.indices].astype(np.int32)
-            self._keep(ring, csr(nearer.data, slots, nearer.indptr, len(self._kept)) @ self._kept)
+            self._kept.add(ring, self._kept.sums(nearer))
 
     def _solved(self, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
         if self._cluster:
             # Workers get the landmarks and the graph, but none of what only this process uses.
             solver = copy.copy(self)
-            vars(solver).update(
-                dict.fromkeys(
-                    ["client", "_cluster", "_index", "_kept", "_slots", "_hops", "_components", "embedding_"]
-                )
-            )
+            local = ("client", "_cluster", "_index", "_kept", "_reach", "_components", "embedding_")
+            vars(solver).update(dict.fromkeys(local))
             yield from self._cluster.map(solver._solve, parts)
             return
         for some in blocks(len(parts), 16 * current_workers()):
             yield from parallel_map(self._solve, parts[some])
-
-    def _ways_to_reached(self, rows: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, Csr]]]:
-        """Return the nodes to solve for, and ring by ring outward the others with their edges to nearer nodes."""
-        waiting: dict[int, list[np.ndarray]] = {}
-        reached, rings = [rows[:0]], []
-
-        def add(nodes: np.ndarray) -> None:
-            direct = self._is_reached(nodes)
-            reached.append(nodes[direct])
-            far = nodes[~direct][np.argsort(self._hops[nodes[~direct]], kind="stable")]
-            distances, firsts = np.unique(self._hops[far], return_index=True)
-            for distance, ring in zip(distances.tolist(), np.split(far, firsts[1:]), strict=False):
-                waiting.setdefault(distance, []).append(ring)
-
-        add(rows)
-        for distance in range(max(waiting, default=0), 0, -1):
-            if distance in waiting:
-                ring = np.unique(np.concatenate(waiting.pop(distance)))
-                nearer = self._adjacency[ring]
-                nearer.data[self._hops[nearer.indices] != distance - 1] = 0
-                nearer.eliminate_zeros()
-                rings.append((ring, nearer))
-                add(nearer.indices[self._slots[nearer.indices] == 0])
-        return np.unique(np.concatenate(reached)), rings[::-1]
 
     def _embed_components(self, rows: np.ndarray) -> None:
         """Embed, whole, the components that have no landmark."""
@@ -207,12 +175,4 @@ class Landmarked(Estimator):
             vectors[:, -columns:] = ops.gather(
                 component_vectors(ops, part, self._components[nodes], columns, self.seed)
             )
-            self._keep(nodes, vectors)
-
-    def _keep(self, rows: np.ndarray, vectors: np.ndarray) -> None:
-        end = self._count + len(rows)
-        if end > len(self._kept):
-            grown = np.zeros((min(2 * end, len(self._slots) + 1), self.dimensions), np.float32)
-            grown[: self._count], self._kept = self._kept[: self._count], grown
-        self._kept[self._count : end, : vectors.shape[1]] = LENGTH * unit_block(np, vectors)
-        self._slots[rows], self._count = np.arange(self._count, end), end
+            self._kept.add(nodes, vectors)

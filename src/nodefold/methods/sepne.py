@@ -10,7 +10,8 @@ from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import pick_columns, reciprocal, row_sums, scaled
 from nodefold.methods.estimator import estimator
-from nodefold.methods.landmarked import LENGTH, Landmarked
+from nodefold.methods.kept import Kept
+from nodefold.methods.landmarked import Landmarked
 from nodefold.methods.louvain import louvain
 from nodefold.methods.neu import neu
 from nodefold.methods.parameters import param
@@ -52,9 +53,9 @@ class SepNE(Landmarked):
         None, "Add longer paths, by NEU afterwards or by eigenpairs before. Each passes over the whole graph."
     )
 
-    def _reach(self) -> int:
+    def _radius(self) -> int:
         if self.high_order == "arope":
-            return len(self._hops)
+            return self._adjacency.shape[0]
         return (2 if self._chosen["proximity"] == "P+P2" else 1) * (2 if self.global_weight else 1)
 
     def _start(self, graph: Graph) -> None:
@@ -63,19 +64,19 @@ class SepNE(Landmarked):
         if self.high_order == "neu":
             everyone, ops = np.arange(graph.n_nodes), open_backend()
             smooth = ops.gather(neu(ops, self._adjacency, ops.tall(self._vectors(everyone))))
-            self._kept[self._slots] = LENGTH * unit_block(np, smooth)
+            self._kept = Kept(graph.n_nodes, self.dimensions)
+            self._kept.add(everyone, smooth)
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        whole = len(rows) == len(self._slots)
+        whole = len(rows) == self._adjacency.shape[0]
         self._partition = self.partition or ("louvain" if whole else "random")
         self._chosen.setdefault("partition", self._partition)
         return super()._vectors(rows)
 
     def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:
-        self._first.prepare()
-        if (
-            self._partition != "requested"
-        ):  # Or a file's order, which may follow classes, would show in the vectors.
+        self._first.prepare(self.global_weight, self.regularisation)
+        if self._partition != "requested":
+            # Or a file's order, which may follow classes, would show in the vectors.
             rows = np.random.default_rng(stream(self.seed, 20)).permutation(rows)
         if self._partition == "louvain":
             if self._communities is None:
@@ -84,9 +85,7 @@ class SepNE(Landmarked):
         return [np.sort(part) for part in np.array_split(rows, -(-len(rows) // self.block_size))]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        vectors = _directions(
-            self._first.solve(rows, self.global_weight, self.regularisation, self.iterations)[0]
-        )
+        vectors = _directions(self._first.solve(rows, self.iterations)[0])
         if not self.smooth:
             return vectors
         edges = self._adjacency[rows]
@@ -142,7 +141,7 @@ class Nystrom(Landmarked):
 
     name = "nystrom"
 
-    def _reach(self) -> int:
+    def _radius(self) -> int:
         return 2 if self._chosen["proximity"] == "P+P2" else 1
 
     def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:

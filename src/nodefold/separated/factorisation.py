@@ -15,7 +15,8 @@ import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.runtime import parallel_map, threads
-from nodefold.separated.proximity import Polynomial, Proximity, dense, gram_of
+from nodefold.separated.proximity import Polynomial, Proximity, gram_of
+from nodefold.separated.system import System
 
 _NOISE = 1e-12  # A smaller squared ratio of singular values is rounding.
 
@@ -27,10 +28,10 @@ class Landmarks:
         from scipy.linalg import eigh
 
         self.nodes, self._sides = nodes, (m, transposed)
-        self._outside: list[np.ndarray] = []
-        self._corner = dense(m.to_landmarks(nodes))
+        self._systems: list[System] = []
+        self._corner = m.to_landmarks(nodes)
         top = (max(0, len(nodes) - rank), len(nodes) - 1)
-        squares, right = eigh(self._corner.T @ self._corner, subset_by_index=top)
+        squares, right = eigh(gram_of(self._corner), subset_by_index=top)
         kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1]
         self._values, right = np.sqrt(squares[kept]), right[:, kept]
         self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
@@ -42,44 +43,40 @@ class Landmarks:
             self.phi / self._values
         )
 
-    def prepare(self) -> None:
-        """Take, for each side, the Gram matrix of the landmarks' rows or columns over all other nodes."""
-        if not self._outside:
-            corners = (self._corner.T, self._corner)
-            self._outside = parallel_map(
-                lambda side: self._sides[1 - side].landmark_gram() - gram_of(corners[side]), (0, 1)
-            )
+    def prepare(self, weight: float, ridge: float) -> None:
+        """Form, once, what all blocks share of each side's system, for λ = `weight` and η = `ridge`."""
 
-    def solve(
-        self, rows: np.ndarray, weight: float, ridge: float, sweeps: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return W and C of a block of ascending non-landmarks, for λ = `weight` and η = `ridge`."""
-        self.prepare()
-        local = self._sides[0].within(rows)
-        near = [side.to_landmarks(rows) for side in self._sides]
-        reduced = parallel_map(
-            lambda side: self._reduce(side, rows, local.T if side else local, near, weight, ridge), (0, 1)
-        )
-        factors = [np.zeros((len(rows), len(self._values)))] * 2
-        for _ in range(sweeps):
-            for side, (constant, inverse) in enumerate(reduced):
-                other = factors[1 - side]
-                target = constant + (local.T if side else local) @ other @ inverse
-                factors[side] = target @ np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
+        def system(side: int) -> System:
+            own, corner = (self.psi, self._corner) if side else (self.phi, self._corner.T)
+            outside = self._sides[1 - side].landmark_gram() - gram_of(corner)
+            return System((own * self._values) @ own.T + weight * outside, own, weight, ridge)
+
+        self._systems, self._weight = self._systems or parallel_map(system, (0, 1)), weight
+
+    def solve(self, rows: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return W and C of a block of ascending non-landmarks, after `prepare`."""
+        within = self._sides[0].within(rows)
+        local, near = (within, within.T), [side.to_landmarks(rows) for side in self._sides]
+        reduced = parallel_map(lambda side: self._reduce(side, rows, local[side], near), (0, 1))
+        factors = [reduced[0][0]] * 2  # The first update of W, from C = 0.
+        for step in range(1, 2 * sweeps):
+            side = step % 2
+            (constant, inverse), other = reduced[side], factors[1 - side]
+            damping = np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
+            factors[side] = (constant + local[side] @ other @ inverse) @ damping
         return factors[0], factors[1]
 
     def _reduce(
-        self, side: int, rows: np.ndarray, local: Any, near: list[Any], weight: float, ridge: float
+        self, side: int, rows: np.ndarray, local: Any, near: list[Any]
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B. Sums over r come by subtraction."""
         own, other = (self.psi, self.phi) if side else (self.phi, self.psi)
         corner, outward, inward = self._corner.T if side else self._corner, near[side], near[1 - side]
-        g = (own * self._values) @ own.T + weight * (self._outside[side] - gram_of(inward))
-        g[np.diag_indices(len(g))] += ridge
-        e = np.linalg.solve(g, own)
+        e = self._systems[side].solve(inward)
+        inverse = own.T @ e
         everywhere = self._sides[side].through_all(rows, self._sides[1 - side], e)
         rest = everywhere - outward @ (corner.T @ e) - local @ (inward @ e)
-        return outward @ (other @ (own.T @ e)) + weight * rest, own.T @ e
+        return outward @ (other @ inverse) + self._weight * rest, inverse
 
 
 def separated_factorisation(
@@ -129,10 +126,8 @@ def separated_factorisation(
         first = Landmarks(
             nodes, Polynomial(*both, (0, 1, 0), nodes), Polynomial(*both[::-1], (0, 1, 0), nodes), rank
         )
-        first.prepare()
-        solved = parallel_map(
-            lambda rows: first.solve(rows, global_weight, regularisation, iterations), parts
-        )
+        first.prepare(global_weight, regularisation)
+        solved = parallel_map(lambda rows: first.solve(rows, iterations), parts)
     for rows, (left, right) in zip([nodes, *parts], [(first.phi, first.psi), *solved], strict=True):
         w[rows, : left.shape[1]], c[rows, : right.shape[1]] = left, right
     return w[:height], c[:width]

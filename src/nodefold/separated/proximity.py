@@ -103,12 +103,9 @@ class LowRank:
         return self._left[rows] @ (transposed._left_gram @ (transposed._of_landmarks @ x))
 
 
-def dense(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-
-
 def gram_of(matrix: Any) -> np.ndarray:
     """Return matrix' · matrix."""
     if not isinstance(matrix, np.ndarray) and matrix.nnz > _DENSE_FROM * np.prod(matrix.shape):
         matrix = matrix.toarray()
-    return dense(matrix.T @ matrix)
+    gram = matrix.T @ matrix
+    return gram if isinstance(gram, np.ndarray) else gram.toarray()
