@@ -18,8 +18,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         help="The methods, or all. Default: those that suit the graph's size.",
     )
     parser.add_argument("--dimensions", type=int, default=128, metavar="N", help="The width. Default: 128.")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="Seeds splits and fits. Default: 0.")
-    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
+    scoring.add_seed_and_workers(parser, "splits and fits")
     parser.add_argument("--memory", metavar="SIZE", help="The most memory for each fit, such as 6GB.")
     parser.add_argument("--scratch", metavar="FOLDER", help="For matrices that do not fit in memory.")
     reading, words = scoring.take_label_flags(parser, words)
@@ -29,6 +28,6 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     names = ("dimensions", "train", "hidden", "seed", "workers", "memory", "scratch")
     given = {name: getattr(options, name) for name in names}
     report = compare(
-        scoring.graph_within_budget(parser, options), labels, options.methods, repeats=options.runs, **given
+        flags.graph_from(parser, options), labels, options.methods, repeats=options.runs, **given
     )
     scoring.print_report(report, options)

@@ -78,7 +78,7 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
     if options.save_split:
         check_split_destination(options.save_split, [flags.graph_path(parser, options)])
     source, hidden = (
-        load_split(options.split) if options.split else scoring.graph_within_budget(parser, options),
+        load_split(options.split) if options.split else flags.graph_from(parser, options),
         options.hidden,
     )
     if options.save_split:
@@ -90,14 +90,13 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
 
 
 def _add_labelled(parser: ArgumentParser, repeated: str, repeats: int) -> None:
-    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+    flags.add_vectors(parser)
     flags.add_labels(parser)
     flags.add_json(parser)
     parser.add_argument(
         "--repeats", type=int, default=repeats, metavar="N", help=f"{repeated}. Default: {repeats}."
     )
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="Seeds the repeats. Default: 0.")
-    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
+    scoring.add_seed_and_workers(parser, "the repeats")
 
 
 def _given(options: Namespace, *others: str) -> dict[str, Any]:

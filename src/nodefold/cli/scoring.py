@@ -8,8 +8,6 @@ from nodefold.cli import Parser, flags
 from nodefold.cli.reports import print_json
 from nodefold.errors import InputError
 from nodefold.evaluation.display import Report
-from nodefold.graph import Graph
-from nodefold.runtime.limits import budget
 
 _LABEL_FLAGS = "header|delimiter|comments|encoding|sheet|variable|node-column|label-column|multi-label"
 
@@ -41,9 +39,10 @@ def add_scored_graph(parser: ArgumentParser) -> None:
     parser.set_defaults(runs=3)
 
 
-def graph_within_budget(parser: ArgumentParser, options: Namespace) -> Graph:
-    with budget(getattr(options, "memory", None)):
-        return flags.graph_from(parser, options)
+def add_seed_and_workers(parser: ArgumentParser, seeded: str) -> None:
+    """For a command that has no one method to take these flags from."""
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help=f"Seeds {seeded}. Default: 0.")
+    flags.add_workers(parser)
 
 
 def add_graph_labels(parser: ArgumentParser) -> None:

@@ -30,7 +30,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     check_limits(options.budget, options.trials)
     labels = scoring.labels_from(reading)
     given = {name: getattr(options, name) for name in ("budget", "trials", "train", "hidden")}
-    graph = scoring.graph_within_budget(parser, options)
+    graph = flags.graph_from(parser, options)
     report = tune(graph, method.name, labels, space=space, repeats=options.runs, **given, **fixed)
     scoring.print_report(report, options)
 
