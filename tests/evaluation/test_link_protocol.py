@@ -108,3 +108,10 @@ def test_edge_features():
     } == expected
     with pytest.raises(nf.InputError, match="pairs of ids"):
         nf.edge_features(embedding, ["a", "b"])
+
+
+def test_one_repeat_claims_no_spread():
+    edges = np.random.default_rng(0).integers(60, size=(400, 2))
+    once, twice = (str(nf.evaluate_links(edges, "prone", repeats=each, dimensions=4)) for each in (1, 2))
+    assert "±" in twice
+    assert "±" not in once

@@ -41,7 +41,8 @@ class Report:
 
 
 def spread(mean: float, deviation: float, decimals: int = 2) -> str:
-    return f"{mean:.{decimals}f} ± {deviation:.{decimals}f}"
+    """One repeat has a deviation of 0, which would claim a precision that was not measured."""
+    return f"{mean:.{decimals}f}" + (f" ± {deviation:.{decimals}f}" if deviation else "")
 
 
 def counted(count: int, noun: str) -> str:
