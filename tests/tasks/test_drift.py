@@ -28,3 +28,13 @@ def test_too_little_in_common(caplog):
         nf.drift(emb, nf.Embedding(list("ab"), [[1, 0], [np.nan, 0]]))
     nf.drift(emb, emb)
     assert "only 2 shared nodes" in caplog.text
+
+
+def test_a_sample_of_many_nodes_fixes_the_rotation_for_all():
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(140_001, 4))
+    moved = vectors @ np.linalg.qr(random.normal(size=(4, 4)))[0]
+    moved[-1] *= -1
+    found = nf.drift(*(nf.Embedding(np.arange(len(vectors)), each) for each in (vectors, moved)))
+    assert found.ids[0] == 140_000
+    assert found.distances[1] < 1e-4

@@ -106,3 +106,8 @@ def test_sides_are_found_in_printed_ids_and_asked_for_in_bare_ones():
         nf.similar(printed, to=[1])
     with pytest.raises(nf.InputError, match="Give each id its side"):
         nf.classify(printed, {1: "a", 2: "b"})
+
+
+def test_links_are_listed_for_nodes_given_by_name():
+    found = nf.links(scattered(range(3)), [(0, 1), (1, 2)], nodes=["last"], names={2: "last"})
+    assert found.to_polars()["name", "neighbour"].rows() == [("last", 0)]

@@ -9,6 +9,7 @@ from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.methods.mnmf import MNMF
 from nodefold.runtime import uses_polars
+from nodefold.tasks.ranking import node_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -53,7 +54,7 @@ class Communities:
         """Return `node`, `community` and `strength`, after `side` if bipartite. Isolated nodes have nulls."""
         import polars as pl
 
-        nodes = self.model.embedding_.to_polars().drop("vector").rename({"id": "node"})
+        nodes = node_table(self.ids)
         found = pl.DataFrame({"community": self.labels, "strength": self.strengths})
         return nodes.hstack(found.select(pl.when(pl.col("community") >= 0).then(pl.all())))
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _REWEIGHTINGS = 3
 _SAMPLE = 2**16  # Enough nodes to fix a rotation.
-_BLOCK = 2**12
+_BLOCK = 2**11
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,10 +90,13 @@ def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) 
         rows = shared_rows(old.ids, new.ids, "The two embeddings")
         compared = np.flatnonzero((rows >= 0) & ~new.isolated & ~old.isolated[rows])
         _check_count(len(compared), min(old.dimensions, new.dimensions))
-        before, after = directions(old.vectors[rows[compared]]), directions(new.vectors[compared])
-        step = len(compared) // _SAMPLE + 1
-        rotation = _rotation(before[::step], after[::step])
-        distances = _distances(before, after, rotation)
+
+        def both(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            return directions(old.vectors[rows[compared[part]]]), directions(new.vectors[compared[part]])
+
+        rotation = _rotation(parallel_map(both, _sample(len(compared))))
+        parts = blocks(len(compared), _BLOCK)
+        distances = np.concatenate(parallel_map(lambda part: _distances(*both(part), rotation), parts))
     order = np.argsort(-distances, kind="stable")
     ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
     isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
@@ -110,23 +113,38 @@ def _check_count(nodes: int, dimensions: int) -> None:
         )
 
 
-def _rotation(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    rotation = _procrustes(before, after)
+def _sample(count: int) -> list[slice]:
+    """Return evenly spaced positions, in blocks."""
+    step = count // _SAMPLE + 1
+    return [slice(part.start, part.stop, step) for part in blocks(count, _BLOCK * step)]
+
+
+def _rotation(sample: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """Fit the rotation to blocks of old and new directions."""
+    rotation = _procrustes(parallel_map(lambda pair: pair[1].T @ pair[0], sample))
     for _ in range(_REWEIGHTINGS):
-        distances = _distances(before, after, rotation)
-        usual = max(float(np.median(distances)), 1e-4)
-        rotation = _procrustes(before, after * (usual / (usual + distances))[:, None])
+        rotation = _reweighted(sample, rotation)
     return rotation
 
 
-def _procrustes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    products = parallel_map(lambda part: after[part].T @ before[part], blocks(len(after), _BLOCK))
+def _reweighted(sample: list[tuple[np.ndarray, np.ndarray]], rotation: np.ndarray) -> np.ndarray:
+    distances = parallel_map(lambda pair: _distances(*pair, rotation), sample)
+    usual = max(float(np.median(np.concatenate(distances))), 1e-4)
+
+    def product(block: int) -> np.ndarray:
+        before, after = sample[block]
+        return (after * (usual / (usual + distances[block]))[:, None]).T @ before
+
+    return _procrustes(parallel_map(product, range(len(sample))))
+
+
+def _procrustes(products: list[np.ndarray]) -> np.ndarray:
     left, _, right = np.linalg.svd(np.sum(products, axis=0, dtype=np.float64), full_matrices=False)
     return (left @ right).astype(np.float32)
 
 
 def _distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    return (1 - np.einsum("ij,ij->i", before, _turned(after, rotation))).clip(0, 2)
+    return (1 - np.vecdot(before, after @ rotation)).clip(0, 2)
 
 
 def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from nodefold.graph import Graph
 from nodefold.linalg.sparse import Csr, plus_identity
 from nodefold.runtime import log, threads
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
-from nodefold.tasks.inputs import chosen_rows, display_names, shared_rows, without_vectors
+from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.later_edges import read_like
 from nodefold.tasks.neighbours import nearest, renumbered
 from nodefold.tasks.ranking import Ranking
@@ -29,8 +29,8 @@ def links(
     """Rank by cosine, for each node of `graph`, the `k` nearest nodes to which it has no edge.
 
     In a bipartite graph they are on the other side. `nodes` (ids or a file) and `side` choose whose links are
-    listed, and `names` maps ids to display names. The graph is read by the rules stored with the
-    embedding, which the keywords of `ReadOptions` override.
+    listed, and `names` maps ids to display names, by which `nodes` may also go. The graph is read by the
+    rules stored with the embedding, which the keywords of `ReadOptions` override.
 
     >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
     >>> links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
@@ -41,14 +41,17 @@ def links(
         embedding = finite_embedding(embedding)
         graph = read_like(embedding, graph, reading)
         placed, missing = _in_graph_order(embedding, graph)
-        shown = display_names(graph.ids, names)
-        queries, unmatched = chosen_rows(placed, nodes, side, "nodes")
+        named = None if names is None else Names(graph.ids, names)
+        queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
         found = _unlinked_neighbours(placed.vectors, graph, queries, min(k, graph.n_nodes))
+    shown = named.shown if named else None
     return Ranking(graph.ids, queries, *found, missing if nodes is None else unmatched, shown)
 
 
 def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list[Any]]:
     rows = shared_rows(embedding.ids, graph.ids, "The vectors and the graph")
+    if np.array_equal(rows, np.arange(len(embedding))):
+        return Embedding(graph.ids, embedding.vectors), []
     vectors = embedding.vectors[rows]
     vectors[rows < 0] = 0
     if len(missing := graph.ids[rows < 0]):
