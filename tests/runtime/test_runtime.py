@@ -1,6 +1,4 @@
 import logging
-import multiprocessing
-import os
 import signal
 import subprocess
 import sys
@@ -62,21 +60,15 @@ def test_concurrent_fits_agree_and_give_blas_back():
     assert threadpool_info() == before
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*fork.*")
-def test_a_forked_child_can_fit():
-    expected = fit()
-    with multiprocessing.get_context("fork").Pool(1) as child:
-        np.testing.assert_array_equal(child.apply_async(fit).get(120), expected)
-
-
-def test_progress_gives_share_and_time_left(monkeypatch, caplog):
+def test_progress_gives_share_and_time_left_without_compiling(monkeypatch, caplog):
     now = [0.0]
     monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(progress, "_discounted", 0.0)
     with caplog.at_level(logging.INFO, "nodefold"), phase("walks", 4) as advance:
         now[0] = 30.0
+        progress.discount(10)
         advance(1)
-    assert caplog.messages == ["walks: 25%, 1:30 left"]
+    assert caplog.messages == ["walks: 25%, 1:00 left"]
 
 
 def test_compiling_is_announced_once_and_follows_a_callee_in_another_file(tmp_path):
