@@ -4,6 +4,7 @@ Names are imported when first used, which keeps `import nodefold` and the comman
 """
 
 import importlib
+import threading
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -57,6 +58,9 @@ _HOMES = {
 
 __all__ = list(_HOMES)
 
+# Threads that entered a package by different modules at once would each find the other's half imported.
+_importing = threading.RLock()
+
 if TYPE_CHECKING:
     from nodefold.embedding import Embedding as Embedding
     from nodefold.errors import InputError as InputError
@@ -107,7 +111,10 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'nodefold' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"nodefold.{_HOMES[name]}"), name)
+    with _importing:
+        importlib.import_module("nodefold.io")  # Or `Embedding.save` would import it, outside the lock.
+        globals()[name] = getattr(importlib.import_module(f"nodefold.{_HOMES[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
