@@ -23,13 +23,17 @@ def best_seconds(job) -> float:
     return min(times)
 
 
+def product_traffic(matrix) -> int:
+    """Each entry reads its index, its value and a row of x, cached or not. Each row is written once."""
+    return matrix.nnz * (8 + 4 * COLUMNS) + matrix.shape[0] * 4 * COLUMNS
+
+
 def main() -> None:
     matrix, ops = adjacency_matrix(nf.read_graph(MILLION.file())), open_backend()
     operator, x = ops.operator(matrix), ops.random(matrix.shape[0], COLUMNS, 0)
     source = ops.gather(x)
     target, parts = np.ones_like(source), blocks(len(source), 2**14)
-    # Each entry reads its index, its value and a row of x, cached or not. Each row is written once.
-    traffic = matrix.nnz * (8 + 4 * COLUMNS) + source.nbytes
+    traffic = product_traffic(matrix)
     print("| Threads | Copy, read + written | Product | Its traffic | Share |\n|---|---|---|---|---|")
     for workers in sorted({1, usable_cores()}):
         with threads(workers):

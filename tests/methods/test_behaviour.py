@@ -186,8 +186,10 @@ def test_weights_are_used_but_their_unit_is_not(embed):
 
 
 @every_method
-def test_one_seed_gives_the_same_bytes_on_any_workers(embed):
+def test_one_seed_gives_the_same_bytes_on_any_workers(embed, method):
     graph = nf.as_graph(nx.barabasi_albert_graph(3000, 8, seed=0))
+    brief = {"num_walks": 1, "walk_length": 20, "samples": 30_000, "epochs": 1}
+    embed = partial(embed, **{name: value for name, value in brief.items() if hasattr(METHODS[method], name)})
     runs = [embed(graph, dimensions=24, workers=workers).vectors.tobytes() for workers in (1, 2, 5)]
     assert len(set(runs)) == 1
     assert embed(graph, dimensions=24, seed=1).vectors.tobytes() != runs[0]

@@ -16,6 +16,8 @@ _REMEDY = "Try fewer dimensions, or --device cpu."
 
 class Device:
     def __init__(self, name: str) -> None:
+        if torch.__version__ < "2.9":  # It compares as a version, not as text.
+            raise InputError(f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.")
         self.name = name
         self.place = torch.device("cpu") if name == "torch-cpu" else _cuda(name)
         self.is_cuda = self.place.type == "cuda"

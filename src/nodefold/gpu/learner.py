@@ -1,7 +1,8 @@
 """Skip-gram in blocks, as batched matrix products.
 
 A block is a run of visits, with their contexts and one set of shared negatives. All the blocks of a round read
-the same table. Each row's steps are then summed and damped, as `skipgram.merge` does for tasks.
+the same table. Each row's steps are then summed, and the sum is damped to what taking them in turn would give:
+if they would remove the share s of the row's error, it is scaled by (1 − e^−s) / s.
 """
 
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from nodefold.skipgram.rules import Rules
 from nodefold.walks import END
 
 _VISITS_PER_NODE = 0.5  # In a round. With more, too many steps are stale.
-_STEEPEST = 0.5
+_STEEPEST = 0.5  # The share of a row's curvature that is taken to lie in one direction.
 _FEWEST_ROUNDS, _SMALL_ROUND = 300, 2048  # Rounds of a small graph have up to this many visits.
 _ROUND_VALUES = 2**28  # In the rows and scores of one round.
 _ROUNDS_DRAWN, _FEWEST_DRAWN = 128, 2**21  # At a time: walking needs more abreast than a round has.
@@ -131,6 +132,7 @@ class _Sweep:
         wrong_by = (centres @ others.mT).sub_(rules.shift).mul_(-self._signs)
         losses = torch.linalg.vecdot(softplus(wrong_by), weights)
         sizes = wrong_by.sigmoid_().mul_(weights).mul_(rate)
+        # A pair's curvature is at most its gradient's size times the other row's squared length.
         stiffness = [
             (by @ torch.linalg.vecdot(x, x)[:, :, None]).ravel()
             for by, x in ((sizes, others), (sizes.mT, centres))
