@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 class Graph:
     """A graph, as `read_graph` and `as_graph` make it. Treat its arrays as read-only.
 
+    >>> import nodefold as nf
+    >>> graph = nf.as_graph([("a", "b", 2), ("b", "c", 1)])
+    >>> graph.ids.tolist(), graph.n_edges, graph.to_scipy().toarray()[1].tolist()
+    (['a', 'b', 'c'], 2, [2.0, 0.0, 1.0])
+
     Attributes:
         ids: Row i is the node `ids[i]`. int64, or objects.
         indptr: int64. Row i's edges are `indptr[i]:indptr[i + 1]`.
@@ -40,6 +45,7 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
+        """All nodes, the isolated included."""
         return len(self.ids)
 
     @property

@@ -8,6 +8,8 @@ import numpy as np
 
 from nodefold.errors import InputError, UnknownNodeError
 
+PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"  # Text that fits int64 and prints back the same.
+
 
 def as_ids(values: Iterable[Any]) -> np.ndarray:
     """Return ids as a 1-D array: int64 if every one is an integer that fits, else the objects themselves."""
@@ -67,6 +69,8 @@ class IdIndex:
 
     def exact(self, wanted: np.ndarray) -> np.ndarray:
         """Return the row of each id that is present as it is, and -1 for the others."""
+        if _are_same(self.ids, wanted):  # As when vectors meet the graph that they were made from.
+            return np.arange(len(wanted))
         if self.ids.dtype == object or wanted.dtype == object or not len(self.ids):
             return _look_up(self._by_value, wanted.tolist())
         order, ascending = self._sorted
@@ -79,6 +83,8 @@ class IdIndex:
         missing = np.flatnonzero(rows < 0)
         if len(missing) and object in (self.ids.dtype, wanted.dtype):
             rows[missing] = _look_up(self._by_form, printed_forms(wanted[missing]))
+            if len(missing := missing[rows[missing] < 0]):
+                rows[missing] = _look_up(self._by_bare_id, printed_forms(wanted[missing]))
         return rows
 
     def require(self, wanted: np.ndarray) -> np.ndarray:
@@ -108,12 +114,14 @@ class IdIndex:
         table: dict[Hashable, int] = dict(zip(forms, range(len(forms)), strict=True))
         if len(table) < len(forms):
             table.update({form: -1 for row, form in enumerate(forms) if table[form] != row})
-        if pairs := split_pairs(self.ids):
-            # Where no id is on both sides, as with drugs and genes, the side goes without saying.
-            bare = dict(zip(printed_forms(pairs[1]), range(len(forms)), strict=True))
-            if len(bare) == len(forms):
-                return {**bare, **table}  # type: ignore[dict-item]
         return table
+
+    @cached_property
+    def _by_bare_id(self) -> dict[Hashable, int]:
+        """Where no id is on both sides, as with drugs and genes, the side goes without saying."""
+        forms = printed_forms(pairs[1]) if (pairs := split_pairs(self.ids)) else []
+        table: dict[Hashable, int] = dict(zip(forms, range(len(forms)), strict=True))
+        return table if len(table) == len(forms) else {}
 
 
 def find_rows(ids: np.ndarray, wanted: Iterable[Any]) -> np.ndarray:
@@ -134,6 +142,14 @@ def find_rows(ids: np.ndarray, wanted: Iterable[Any]) -> np.ndarray:
 def require_rows(ids: np.ndarray, wanted: Iterable[Any]) -> np.ndarray:
     """Return the row in `ids` of each wanted id, or raise `UnknownNodeError` naming one that is absent."""
     return IdIndex(as_ids(ids)).require(as_ids(wanted))
+
+
+def _are_same(first: np.ndarray, second: np.ndarray) -> bool:
+    if len(first) != len(second) or first.dtype != second.dtype:
+        return False
+    # A NumPy number compared with a tuple gives an array, so the types must agree first.
+    is_comparable = first.dtype != object or list(map(type, first)) == list(map(type, second))
+    return is_comparable and np.array_equal(first, second)
 
 
 def _look_up(table: dict[Hashable, int], keys: list[Any]) -> np.ndarray:

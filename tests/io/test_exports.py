@@ -1,6 +1,7 @@
 """Tables as R, pandas and the field's databases save them."""
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,6 +41,17 @@ def edges_of(graph):
         ("time,product_id,category_id,user_id\n9,1,2,1\n", {("product:1", "user:1"): 1}),
         ("1::1193::5::978300760\n2::661::3::978302109\n", {("1", "1193"): 5, ("2", "661"): 3}),
         ("\t0\t1\n0\t5\t6\n1\t6\t7\n2\t7\t6\n", {("5", "6"): 1, ("6", "7"): 1}),
+        ("UserID::MovieID::Rating\n1::1::5\n", {("user:1", "movie:1"): 5}),
+        ("source,target\n------,------\na,b\nb,c\n", PATH),
+        ("| source | target |\n|:---|---:|\n| a | b |\n| b | c |\n", PATH),
+        ("\ufeffa,b\n\ufeffb,c\n", PATH),
+        ('source,target,tweet\na,b,"one\n#tag\n% two"\nb,c,three\n', PATH),
+        ("id,parent_id,name\n1,3,ann\n2,3,bob\n3,3,cy\n", {("1", "3"): 1, ("2", "3"): 1, ("3", "3"): 1}),
+        ("1600000000,1700000000,3\n", {("1600000000", "1700000000"): 3}),
+        (
+            "1600000000,7,3\n1700000000,1600000000,2\n",
+            {("7", "1600000000"): 3, ("1600000000", "1700000000"): 2},
+        ),
         (BIOGRID, {("2318", "6416"): 1, ("88", "84665"): 1}),
         ("Karate club\n1 2 5\n1 3 4\n", {("1", "2"): 5, ("1", "3"): 4}),
         ("1 0 2\n2 0 1\n3 1 1\n", {("0", "1"): 2, ("0", "2"): 1, ("1", "3"): 1}),
@@ -59,6 +71,14 @@ def test_the_right_columns_are_read(read, text, edges):
         ("0,a,b\n1,b,c\n2,c,a\n", "--source 2 --target 3"),
         ("".join(f"{row},{100 + row % 30},{100 + row * 7 % 30}\n" for row in range(90)), "--source 2"),
         ("order,seller,client\n71,x,y\n72,y,z\n", "or 'seller' and 'client'"),
+        ("transaction_id,card,merchant,time\nt1,c1,m1,5\nt2,c1,m2,6\n", "or 'card' and 'merchant'"),
+        (
+            "".join(f"{row * 1000} {row + 1} {row * 1000}\n" for row in range(100)),
+            "column 3 looks like timestamps",
+        ),
+        ('1,"[2, 3]"\n2,[1]\n', "without brackets"),
+        ("(1, 2)\n(1, 3)\n", "without brackets"),
+        ("0 1 1 2 2\n1 0 2 1 3\n", "transposed"),
         ("1 -- 2\n2 -- 3\n", "--source 1 --target 3"),
         ("# i j distance\n1 2 5\n2 3 9\n", "is 'distance' the strength"),
         (",a,b\n,b,c\n,c,d\n", "header or data"),
@@ -71,7 +91,15 @@ def test_doubtful_columns_are_asked_about(read, text, message):
 
 @pytest.mark.parametrize(
     ("text", "notice"),
-    [("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "--bipartite"), ("0,1\na,b\nb,c\n", "--header")],
+    [
+        ("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "--bipartite"),
+        ("0,1\na,b\nb,c\n", "numbers the columns"),
+        ("0,1\n" + "50,60\n" * 10, "numbers the columns"),
+        ("3 10\n" + "1 2\n2 3\n" * 5, "counts the nodes and edges"),
+        ("from,to\na,NA\nb,NA\n", "missing value"),
+        ("from,to\na,1.23457E+11\n", "rounded number"),
+        ("from,to\nAnn Lee,b\nb,Ann\xa0Lee\n", "kept as two nodes"),
+    ],
 )
 def test_a_likely_misreading_gets_a_notice(read, caplog, text, notice):
     read(text)
@@ -137,3 +165,44 @@ def test_a_crosstab_or_pivot_has_an_edge_for_each_cell(items):
     expected = {("user:1", f"item:{items[0]}"): 2, ("user:2", f"item:{items[2]}"): 1}
     assert edges_of(nf.as_graph(pd.crosstab(log.user, log.item))) == expected
     assert edges_of(nf.as_graph(log.pivot_table("n", "user", "item", "sum"))) == expected
+
+
+@pytest.mark.parametrize("header", ["", "Datum,P,Q\n"])
+@pytest.mark.parametrize("time", ["160000000{}", "2020-01-0{} 10:00:00", "0{}.01.2020"])
+def test_times_in_the_first_column_are_not_taken_for_nodes(read, header, time):
+    text = f"{header}{time.format(1)},7,8\n{time.format(2)},8,9\n"
+    with pytest.raises(nf.InputError, match="--source 2 --target 3"):
+        read(text)
+    assert edges_of(read(text, source=2, target=3, unweighted=True)) == {("7", "8"): 1, ("8", "9"): 1}
+
+
+def test_contacts_after_a_count_of_seconds_are_asked_about(read):
+    contacts = np.random.default_rng(0).integers(1100, 1200, (500, 2))
+    with pytest.raises(nf.InputError, match="--source 2 --target 3"):
+        read("".join(f"{20 * (row // 3)} {first} {second}\n" for row, (first, second) in enumerate(contacts)))
+
+
+def test_a_target_column_may_come_first(read):
+    graph = read("target_city,source_city,weight\nb,a,1\n", directed=True)
+    assert graph.to_scipy().toarray().tolist() == [[0, 1], [0, 0]]
+
+
+def test_the_summary_tells_of_comments_among_the_rows_and_of_a_wide_tables_ends(read):
+    assert "1 comment line skipped" in read("# top\nsource,target\n% Arabica,b\nb,c\n").summary()
+    assert "ends from column 'from' and column 'to'" in read("p,q,from,to,r\nx,y,a,b,z\n").summary()
+
+
+def test_networkx_attributes_are_read_in_parts_and_by_the_kept_rules(read, tmp_path):
+    first = read("a b {'w': 2}\n", "first.txt", weight="w")
+    assert edges_of(read("b c {'w': 3}\n", "second.txt", **first.reading["options"])) == {("b", "c"): 3}
+    assert edges_of(nf.read_graph(tmp_path, weight="w")) == {("a", "b"): 2, ("b", "c"): 3}
+
+
+@pytest.mark.parametrize(
+    ("first", "options"),
+    [("#string_protein_id", {}), ("#protein", {"label": "preferred_name"}), ("#locus", {"header": True})],
+)
+def test_a_header_may_start_with_a_hash(tmp_path, first, options):
+    (tmp_path / "info").write_text(f"{first}\tpreferred_name\n9606.E1\tARF5\n9606.E2\tM6PR\n")
+    nodes, labels = read_labels(tmp_path / "info", **options)
+    assert (nodes.tolist(), labels.tolist()) == (["9606.E1", "9606.E2"], ["ARF5", "M6PR"])

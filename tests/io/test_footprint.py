@@ -53,3 +53,31 @@ def test_mapped_vectors_are_saved_without_a_copy(tmp_path, extension):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert int(result.stdout) < vectors.nbytes / 2
     assert (tmp_path / f"copy{extension}").exists(), result.stderr
+
+
+READING_PEAK = """
+import re, sys, nodefold as nf
+from nodefold.io import sources
+estimates = []
+sources.require_memory = lambda needed, *_: estimates.append(needed)
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+nf.read_graph("small.csv")
+before = peak()
+sources._LIBRARIES = 0
+nf.read_graph("large.csv")
+print((peak() - before) / max(estimates))
+"""
+
+
+@pytest.mark.parametrize(
+    ("row", "last"),
+    [("{0}{1},{0}{2}\r\n", ""), ('"{0}{1}","{0}{2}"\n', '"a ""b""","c"\n')],
+    ids=["CRLF", "quoted"],
+)
+def test_the_estimate_covers_the_peak(tmp_path, row, last):
+    rows = "".join(row.format("9606.ENSP00000", node, node + 1) for node in range(1000))
+    (tmp_path / "small.csv").write_text(rows + last)
+    (tmp_path / "large.csv").write_text(rows * 1000 + last)
+    command = ["env", "POLARS_MAX_THREADS=2", sys.executable, "-c", READING_PEAK]
+    assert float(subprocess.check_output(command, cwd=tmp_path)) < 1.15

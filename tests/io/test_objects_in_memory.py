@@ -158,3 +158,33 @@ def test_options_apply_to_a_graph_too():
 def test_refusals(given, message):
     with pytest.raises(InputError, match=message):
         as_graph(given)
+
+
+def test_an_edge_index_of_three_edges_is_not_two_weighted_ones():
+    assert edges_of(as_graph(Tensor([[0, 1, 2], [1, 2, 3]]))) == {(0, 1): 1, (1, 2): 1, (2, 3): 1}
+
+
+def test_sparse_and_bfloat16_tensors():
+    torch = pytest.importorskip("torch")
+    matrix = torch.tensor([[0, 2, 0], [0, 0, 3], [4, 0, 0]], dtype=torch.bfloat16)
+    for tensor in (matrix, matrix.to_sparse()):
+        assert edges_of(as_graph(tensor)) == {(0, 1): 2, (1, 2): 3, (2, 0): 4}
+
+
+@pytest.mark.parametrize("end", [pd.NA, pd.NaT, np.float32("nan"), {}])
+def test_a_missing_or_unhashable_end_is_named(end):
+    with pytest.raises(InputError, match="Edge 1 "):
+        as_graph([("a", "b"), ("b", end)])
+
+
+@pytest.mark.parametrize(
+    ("given", "notice"),
+    [
+        (nx.Graph([(0, 1, {"combined_score": 5})]), "weight='combined_score'"),
+        (igraph.Graph([(0, 1)], edge_attrs={"Weight": [5]}), "weight='Weight'"),
+        ([(0, 1, 1_600_000_000)], "look like timestamps"),
+    ],
+)
+def test_doubtful_weights_get_a_notice(caplog, given, notice):
+    as_graph(given)
+    assert notice in caplog.text

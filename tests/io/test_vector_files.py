@@ -211,3 +211,9 @@ def test_a_cut_or_changed_or_newer_nodefold_file_is_refused(tmp_path):
     path.write_bytes(whole[:8] + b"\2" + whole[9:])
     with pytest.raises(InputError, match="version 2, which is newer"):
         load(path)
+
+
+def test_a_title_does_not_make_a_vector_of_the_header(tmp_path):
+    (tmp_path / "v.csv").write_text("Vectors,,\nid,0,1\na,0.5,2\n")
+    with pytest.raises(InputError, match="row 1"):
+        load(tmp_path / "v.csv")

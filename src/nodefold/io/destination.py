@@ -3,13 +3,20 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from nodefold.errors import InputError
 from nodefold.io.text import PathLike
+
+
+def output_extension(path: PathLike, known: Collection[str]) -> str:
+    """Return the lower-case extension, which must be among the `known`."""
+    if (suffix := Path(path).suffix.lower()) not in known:
+        raise InputError(f"{path}: the extension picks the format, and must be one of {', '.join(known)}.")
+    return suffix
 
 
 def check_writable(path: PathLike, inputs: Iterable[Any] = ()) -> None:

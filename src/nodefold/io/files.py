@@ -17,6 +17,13 @@ def read_graph(path: Paths, **options: Any) -> Graph:
 
     The keywords are those of `ReadOptions`.
 
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "edges.csv").write_text("source,target,weight\\na,b,2\\nb,c,1\\n")
+    ...     read_graph(f"{folder}/edges.csv", directed=True)
+    <Graph: 3 nodes, 2 edges, directed, weights from column 'weight'>
+
     Raises:
         InputError: The file is missing, malformed or ambiguous. The message names the line or the option.
     """

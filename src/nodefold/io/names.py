@@ -104,6 +104,10 @@ def is_time(name: str) -> bool:
     return bool(words(name)) and (_TIMES - _ROLES).issuperset(words(name)[-1:])
 
 
+def is_id(name: str) -> bool:
+    return words(name)[-1:] in (["id"], ["key"], ["no"], ["number"])
+
+
 def is_id_or_time(name: str) -> bool:
     parts = words(name)
     return is_row_number(name) or (
@@ -179,9 +183,13 @@ def _are_lesser_ends(first: str, second: str) -> bool:
 
 def _are_two_places(first: str, second: str) -> bool:
     """Tell whether two names are like `src_ip` and `dst_ip`."""
+    return stem(first) in _PLACES and lead_from_to(first, second)
+
+
+def lead_from_to(first: str, second: str) -> bool:
+    """Tell whether two names are like `source_city` and `target_city`."""
     return (
         stem(first) == stem(second)
-        and stem(first) in _PLACES
         and bool((_SOURCES | _LESSER_SOURCES).intersection(words(first)))
         and bool((_TARGETS | _LESSER_TARGETS).intersection(words(second)))
     )

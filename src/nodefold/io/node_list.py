@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.errors import InputError
-from nodefold.ids import as_ids, find_rows, is_pair, printed
+from nodefold.ids import PLAIN_INTEGER, as_ids, find_rows, is_pair, printed
 from nodefold.io.edges import Edges
 from nodefold.io.nodes import read_nodes
 
@@ -50,5 +50,5 @@ def _like(node: Any, kinds: set[type]) -> Any:
     """Give a new id the type of the graph's, if it prints the same that way."""
     if kinds == {str} and isinstance(node, int):
         return str(node)
-    is_integer = isinstance(node, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", node)
+    is_integer = isinstance(node, str) and re.fullmatch(PLAIN_INTEGER, node)
     return int(node) if kinds == {int} and is_integer else node

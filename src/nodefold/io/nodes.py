@@ -23,6 +23,14 @@ def read_labels(
     `node` and `label` choose columns by name or by number from 1. `multi_label` says whether a row may hold
     several labels. The other keywords are `header`, `delimiter`, `comments`, `encoding`, `sheet` and
     `variable`. Rows whose label is empty are left out.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "labels.csv").write_text("node,label\\na,red\\nb,blue\\n")
+    ...     nodes, labels = read_labels(f"{folder}/labels.csv")
+    >>> nodes.tolist(), labels.tolist()
+    (['a', 'b'], ['red', 'blue'])
     """
     from nodefold.io.tabular.labels import labels_in
 
@@ -33,7 +41,15 @@ def read_labels(
 
 @uses_polars
 def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.ndarray:
-    """Return the distinct ids in a list of nodes, in the file's order. Keywords are as for `read_labels`."""
+    """Return the distinct ids in a list of nodes, in the file's order. Keywords are as for `read_labels`.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "nodes.txt").write_text("7\\n3\\n7\\n")
+    ...     read_nodes(f"{folder}/nodes.txt").tolist()
+    [7, 3]
+    """
     from nodefold.io.tabular.nodes import nodes_in
 
     return nodes_in(path, ReadOptions.from_keywords(options | {"source": node}))

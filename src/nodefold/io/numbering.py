@@ -7,7 +7,7 @@ import numpy as np
 
 from nodefold.ids import as_ids
 from nodefold.io.edges import Edges, two_sided_ids
-from nodefold.runtime import blocks, log, parallel_map
+from nodefold.runtime import blocks, parallel_map
 
 _BLOCK = 2**17
 
@@ -73,6 +73,7 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
     import polars as pl
 
     from nodefold.io.distinct import number_distinct
+    from nodefold.io.doubtful_ids import warn_of_doubtful_ids
 
     ends = pl.concat(columns, rechunk=False)
     for seed in itertools.count():
@@ -80,8 +81,7 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
         ids = ends.gather(firsts)
         if _spell_out(ids, numbers, ends):
             break
-    _warn_of_twins(ids)
-    _warn_of_strays(ids)
+    warn_of_doubtful_ids(ids)
     order = ids.arg_sort().to_numpy()
     return ids.gather(order).to_numpy(writable=True), _renumbered(np.split(numbers, len(columns)), order)
 
@@ -100,25 +100,6 @@ def _spell_out(ids: Any, numbers: np.ndarray, ends: Any) -> bool:
     return all(
         parallel_map(lambda part: (ids.gather(rows[part]) == ends[part]).all(), blocks(len(ends), _BLOCK))
     )
-
-
-def _warn_of_twins(ids: Any) -> None:
-    """Ids are kept as written, but 7 beside 7.0, or an accent coded two ways, is seldom two nodes."""
-    suspects = ids.filter(ids.str.contains(r"^\d+\.0+$|\p{Mn}"))
-    plain = suspects.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFC")
-    if len(suspects) and len(twins := ((plain != suspects) & plain.is_in(ids.implode())).arg_true()):
-        log.warning(
-            f"The ids {suspects[twins[0]]!a} and {plain[twins[0]]!a} are kept as two nodes. "
-            "If they are one, spell them alike."
-        )
-
-
-def _warn_of_strays(ids: Any) -> None:
-    """A few words among numbers, such as n/a, are more often gaps in the data than nodes."""
-    if ids.head(100).str.contains(r"^\d+$").mean() > 0.75:
-        strays = ids.filter(~ids.str.contains(r"^-?\d+(?:\.0+)?$"))
-        if 0 < len(strays) <= 3:
-            log.warning(f"All ids are numbers but {', '.join(map(repr, strays))}, so all are kept as text.")
 
 
 def _renumbered(columns: list[np.ndarray], order: np.ndarray) -> list[np.ndarray]:

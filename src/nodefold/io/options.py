@@ -30,7 +30,11 @@ def _flag(text: str, *other_spellings: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read a graph. None means: as the input itself shows."""
+    """How to read a graph. None means: as the input itself shows.
+
+    >>> ReadOptions.from_keywords({"undirected": True, "weight": "price"}).given()
+    {'directed': False, 'weight': 'price'}
+    """
 
     directed: bool | None = _flag("Whether edges have a direction. Default: only if the input declares it.")
     weighted: bool | None = _flag("Whether to use weights. Default: if the input has them.")

@@ -14,9 +14,9 @@ import polars as pl
 
 from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
-from nodefold.io.destination import check_writable, replacing
+from nodefold.io.destination import check_writable, output_extension, replacing
 from nodefold.io.numbering import number
-from nodefold.io.sources import read_bytes
+from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.io.vectors import require_distinct
@@ -29,10 +29,7 @@ def check_walks_destination(
     path: PathLike, ids: np.ndarray | None = None, inputs: Iterable[Any] = ()
 ) -> None:
     """Refuse, before the work, an output that could not be saved or that is one of the `inputs`."""
-    if (suffix := Path(path).suffix.lower()) not in _SEPARATORS:
-        raise InputError(
-            f"{path}: the extension picks the format, and must be one of {', '.join(_SEPARATORS)}."
-        )
+    suffix = output_extension(path, _SEPARATORS)
     check_writable(path, inputs)
     if ids is None or ids.dtype != object:
         return
@@ -50,7 +47,7 @@ def write_walks(
 ) -> None:
     """Write matrices of positions in `ids`, in which a negative number follows a walk's end."""
     check_walks_destination(path, ids)
-    separator = _SEPARATORS[Path(path).suffix.lower()]
+    separator = _SEPARATORS[output_extension(path, _SEPARATORS)]
     names = pl.Series(ids) if ids.dtype != object else pl.Series(printed_forms(ids), dtype=pl.String)
     names = names.cast(pl.String) if separator else names
 
@@ -106,10 +103,8 @@ def _numbered(visits: Any, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 def _read(path: str) -> tuple[pl.Series, np.ndarray]:
     if extension(path) == ".parquet":
         require_file(path)
-        try:
+        with refusing(path, "Parquet with a list column walk"):
             walks = pl.read_parquet(path, glob=False)["walk"].cast(pl.List(pl.String)).drop_nulls()
-        except pl.exceptions.PolarsError as error:
-            raise InputError(f"{path} cannot be read as Parquet with a list column walk: {error}") from None
     else:
         lines = pl.Series([as_utf8(read_bytes(path), path).decode()]).str.split("\n").explode()
         walks = lines.str.extract_all(r"[^\t]+" if extension(path) == ".tsv" else r"[^ \t]+")

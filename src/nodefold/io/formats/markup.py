@@ -20,8 +20,8 @@ from nodefold.errors import InputError
 from nodefold.io.edges import Edges, apply_direction
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing
-from nodefold.io.tabular.columns import take_weights, weight_column
 from nodefold.io.tabular.table import Table, distinct_ids
+from nodefold.io.tabular.weights import take_weights, weight_column
 
 # The attributes that give the direction: the graph's default, and an edge's own.
 _DIRECTION = {"graphml": ("edgedefault", "directed"), "gexf": ("defaultedgetype", "type")}

@@ -12,9 +12,9 @@ from nodefold.io.edges import Edges, list_both_ways, require_nodes
 from nodefold.io.memory.matrix import Entries, from_entries, from_matrix
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing
-from nodefold.io.tabular.columns import read_weights
 from nodefold.io.tabular.delimited import read_table
 from nodefold.io.tabular.table import Table
+from nodefold.io.tabular.weights import read_weights
 from nodefold.runtime.limits import require_memory
 
 _BANNER = rb"(?i)\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(\w+)\s+([\w-]+).*\n"
@@ -61,7 +61,7 @@ def _read_head(text: bytes, start: int, path: str, field: str, symmetry: str) ->
 
 def _from_coordinates(table: Table, head: _Head, options: ReadOptions) -> Edges:
     width, count = 2 if head.field == "pattern" else 3, len(table.columns[0])
-    if len(table.columns) != width or any("title" in note for note in table.notes):
+    if len(table.columns) != width:
         raise InputError(f"{table.locate(0)}: each entry of a {head.field} matrix has {width} numbers.")
     if count != head.entries:
         raise InputError(f"{table.path} promises {head.entries:,} entries, but {count:,} follow.")

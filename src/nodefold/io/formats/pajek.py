@@ -15,7 +15,7 @@ from nodefold.errors import InputError
 from nodefold.io.edges import Edges, apply_direction, require_nodes, two_sided_ids
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source
-from nodefold.io.tabular.table import file_ids
+from nodefold.io.tabular.table import id_array
 
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 _PROJECT_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
@@ -119,5 +119,5 @@ def _ids(network: _Network) -> np.ndarray:
         labels = [network.labels.get(row, str(row + 1)) for row in range(network.size)]
         sides = (labels[: network.first_side], labels[network.first_side :])
         if all(len(set(side)) == len(side) for side in sides):
-            return file_ids(pl.Series(labels))[0].to_numpy(writable=True)
+            return id_array(pl.Series(labels))
     return np.arange(1, network.size + 1)

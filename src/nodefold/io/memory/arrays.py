@@ -1,16 +1,21 @@
 """Edges held in a NumPy array or a Python list."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.ids import as_ids
+from nodefold.io import names
 from nodefold.io.edges import Edges
 from nodefold.io.memory.matrix import from_matrix
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
+from nodefold.io.times import kind_of_time
+from nodefold.runtime import log
+
+_MISSING_TYPES = ("NoneType", "NAType", "NaTType")  # By name, so that pandas is not imported.
 
 
 def from_array(array: np.ndarray, options: ReadOptions) -> Edges:
@@ -21,9 +26,9 @@ def from_array(array: np.ndarray, options: ReadOptions) -> Edges:
     if array.ndim == 2 and _is_adjacency(array, options):
         return from_matrix(array, options)
     if array.ndim == 2 and array.shape[1] in (2, 3):
-        return _from_columns(list(array.T), options)
+        return from_columns(list(array.T), options)
     if array.ndim == 2 and len(array) == 2:
-        return _from_columns(list(array), options)
+        return from_columns(list(array), options)
     raise InputError(
         f"An array of shape {array.shape} is neither edges (2 or 3 columns) nor a square matrix. "
         "If its rows and columns are two kinds of node, pass bipartite=True."
@@ -47,10 +52,10 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
     ):
         return from_array(np.array(rows), options)  # A matrix typed by hand.
     if len(columns) == 3 and all(isinstance(attributes, dict) for attributes in columns[2]):
-        edges = _from_columns(columns[:2], options)
-        add_attribute_weights(edges, [found.get(options.weight or "weight") for found in columns[2]], options)
+        edges = from_columns(columns[:2], options)
+        add_attribute_weights(edges, columns[2], options)
         return edges
-    return _from_columns(columns, options)
+    return from_columns(columns, options)
 
 
 def from_keyed_edges(view: Any, options: ReadOptions) -> Edges:
@@ -58,14 +63,21 @@ def from_keyed_edges(view: Any, options: ReadOptions) -> Edges:
     return from_rows(view(), options)
 
 
-def add_attribute_weights(edges: Edges, values: list[Any], options: ReadOptions) -> None:
+def add_attribute_weights(edges: Edges, attributes: Sequence[dict[Any, Any]], options: ReadOptions) -> None:
     """Take the weights from an edge attribute, if any edge has it. One that lacks it weighs 1."""
-    attribute = options.weight or "weight"
-    if not options.ignores_weights and any(value is not None for value in values):
+    if options.ignores_weights:
+        return
+    name = options.weight or "weight"
+    values = [found.get(name) for found in attributes]
+    if any(value is not None for value in values):
         edges.weights = as_weights([1 if value is None else value for value in values], edges)
-        edges.weights_from = f"the attribute {attribute!r}"
+        edges.weights_from = f"the attribute {name!r}"
     elif options.weight is not None:
-        raise InputError(f"No edge has the attribute {attribute!r}.")
+        raise InputError(f"No edge has the attribute {name!r}.")
+    elif unused := [key for found in attributes[:1] for key in found if names.is_weight(str(key))]:
+        log.warning(
+            f"The attribute {unused[0]!r} is not used. If it holds weights, pass weight={unused[0]!r}."
+        )
 
 
 def as_weights(values: Any, edges: Edges) -> np.ndarray:
@@ -107,11 +119,14 @@ def _is_whole(values: np.ndarray) -> bool:
     return bool(((np.abs(values) <= 2**53) & (values == np.round(values))).all())
 
 
-def _from_columns(columns: Sequence[Any], options: ReadOptions) -> Edges:
+def from_columns(columns: Sequence[Any], options: ReadOptions) -> Edges:
+    """Read the sources, the targets and perhaps the weights."""
     sides = ("source", "target") if options.bipartite else None
     edges = number_ends(_end_ids(columns[0]), _end_ids(columns[1]), sides)
     if len(columns) == 3 and not options.ignores_weights:
         edges.weights, edges.weights_from = as_weights(columns[2], edges), "column 3"
+        if not options.weighted and (kind := kind_of_time(edges.weights[:100_000])):
+            log.warning(f"The weights look like {kind}. If they are, pass unweighted=True.")
     return edges
 
 
@@ -124,8 +139,12 @@ def _end_ids(column: Any) -> np.ndarray:
             )
         return column.astype(np.int64)
     ids = as_ids(column)
-    if ids.dtype == object:
+    if ids.dtype == object and not set(map(type, ids)) <= {int, str}:
         for edge, node in enumerate(ids):
-            if node is None or (isinstance(node, float) and node != node):
+            if type(node).__name__ in _MISSING_TYPES or (
+                isinstance(node, float | np.floating) and node != node
+            ):
                 raise InputError(f"Edge {edge} lacks an end: it has {node!r}.")
+            if not isinstance(node, Hashable):
+                raise InputError(f"Edge {edge} has the end {node!r}, but an id must be hashable.")
     return ids

@@ -3,16 +3,31 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
-from nodefold.io.memory.arrays import from_array
-from nodefold.io.memory.matrix import Entries, from_entries
+from nodefold.io.memory.arrays import from_array, from_columns
+from nodefold.io.memory.matrix import Entries, from_entries, from_matrix
 from nodefold.io.options import ReadOptions
 
 
 def from_tensor(tensor: Any, options: ReadOptions) -> Edges:
-    return from_array(_as_array(tensor), options)
+    """Two rows of integers are an `edge_index`, however few its edges."""
+    if "sparse" in str(getattr(tensor, "layout", "")):
+        entries = tensor.to_sparse_coo().coalesce()
+        matrix = coo_array((_as_array(entries.values()), _as_array(entries.indices())), tuple(tensor.shape))
+        return from_matrix(matrix, options)
+    array = _as_array(tensor)
+    is_edge_index = array.ndim == 2 and len(array) == 2 and array.dtype.kind == "i"
+    return from_columns(list(array), options) if is_edge_index else from_array(array, options)
+
+
+def refuse_heterogeneous(data: Any, options: ReadOptions) -> Edges:
+    raise InputError(
+        "A HeteroData has several kinds of node and edge. Pass data.to_homogeneous(), "
+        "or one kind's edge_index, with bipartite=True if it joins two kinds of node."
+    )
 
 
 def from_geometric(data: Any, options: ReadOptions) -> Edges:
@@ -22,9 +37,8 @@ def from_geometric(data: Any, options: ReadOptions) -> Edges:
     ends, count = _as_array(data.edge_index), int(data.num_nodes)
     if ends.ndim != 2 or len(ends) != 2 or (ends.size and not 0 <= ends.min() <= ends.max() < count):
         raise InputError(f"edge_index must be two rows of node numbers from 0 to {count - 1:,}.")
-    return from_entries(
-        Entries(ends[0], ends[1], _weights(data, ends.shape[1], options), (count, count)), options
-    )
+    weights = _weights(data, ends.shape[1], options)
+    return from_entries(Entries(ends[0], ends[1], weights, (count, count)), options)
 
 
 def _weights(data: Any, count: int, options: ReadOptions) -> np.ndarray | None:
@@ -44,4 +58,6 @@ def _weights(data: Any, count: int, options: ReadOptions) -> np.ndarray | None:
 
 
 def _as_array(tensor: Any) -> np.ndarray:
+    if "bfloat16" in str(getattr(tensor, "dtype", "")):  # NumPy has no such type.
+        tensor = tensor.float()
     return tensor.detach().cpu().numpy() if hasattr(tensor, "detach") else np.asarray(tensor)

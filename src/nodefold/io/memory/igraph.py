@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.ids import as_ids
+from nodefold.io import names
 from nodefold.io.edges import Edges, list_both_ways
 from nodefold.io.memory.arrays import add_attribute_weights
 from nodefold.io.options import ReadOptions
@@ -18,6 +19,8 @@ def from_igraph(graph: Any, options: ReadOptions) -> Edges:
         raise InputError("The vertices' names are missing or repeated. Make them distinct, or delete them.")
     sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
     edges = Edges(ids, sources, targets, directed=graph.is_directed())
-    attribute = options.weight or "weight"
-    add_attribute_weights(edges, graph.es[attribute] if attribute in graph.es.attributes() else [], options)
+    # Only the attributes that matter are fetched: a dict of all of them for each edge is slow.
+    wanted = [name for name in graph.es.attributes() if name == options.weight or names.is_weight(name)]
+    values = zip(*(graph.es[name] for name in wanted), strict=True)
+    add_attribute_weights(edges, [dict(zip(wanted, row, strict=True)) for row in values], options)
     return list_both_ways(edges) if options.directed and not graph.is_directed() else edges

@@ -31,6 +31,7 @@ CONVERTERS = {
     ("scipy", "spmatrix"): "memory.matrix.from_matrix",
     ("torch", "Tensor"): "memory.geometric.from_tensor",
     ("torch_geometric", "Data"): "memory.geometric.from_geometric",
+    ("torch_geometric", "HeteroData"): "memory.geometric.refuse_heterogeneous",
 }
 
 

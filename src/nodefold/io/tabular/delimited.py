@@ -7,12 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from nodefold.errors import InputError, counted
+from nodefold.ids import PLAIN_INTEGER
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
 from nodefold.io.tabular.cells import Cells, read_lines, width_error
 from nodefold.io.tabular.header import commented_header, is_header
-from nodefold.io.tabular.layout import PLAIN_INTEGER, Layout, find_layout, is_number
+from nodefold.io.tabular.layout import Layout, find_layout, is_number
 from nodefold.io.tabular.regular import read_regular
 from nodefold.io.tabular.table import Table
 

@@ -9,13 +9,16 @@ from nodefold.io import names
 from nodefold.io.edges import Edges
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
-from nodefold.io.tabular.columns import end_columns, kind_of_time, take_weights, weight_column
+from nodefold.io.tabular.ends import end_columns
 from nodefold.io.tabular.lookalikes import refuse_lookalikes
 from nodefold.io.tabular.matrix import from_matrix_table, is_plainly_matrix
 from nodefold.io.tabular.table import Table
+from nodefold.io.tabular.weights import take_weights, weight_column
+from nodefold.io.times import kind_of_time
 from nodefold.runtime import log
 
 _UNNAMED_SIDES = ("source", "target")
+_PLAIN_WIDTH = 4  # Two ends, a weight and a time. A wider table may have another pair that could be the ends.
 
 
 def from_table(table: Table, options: ReadOptions) -> Edges:
@@ -35,6 +38,8 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
         (sources,), (targets,) = map(table.ids, ends)
     edges = number_ends(sources, targets, sides)
     edges.locate, edges.notes = table.locate, list(table.notes)
+    if len(table.columns) > _PLAIN_WIDTH:
+        edges.notes.append(f"ends from {table.title(ends[0])} and {table.title(ends[1])}")
     edges.directed = options.directed is None and _declares_direction(table)
     if weight is not None:
         take_weights(edges, table, weight, options)
@@ -92,7 +97,7 @@ def _are_ratings(table: Table) -> bool:
     if table.header or len(table.columns) != 4 or _konect(table)[0]:
         return False
     stars = table.text(2, 1000).str.contains(r"^[0-5](?:\.[05])?$").all()
-    return stars and kind_of_time(table.text(3, 1000)) is not None
+    return stars and kind_of_time(table.numbers(3, 1000)) is not None
 
 
 def _overlap(sources: pl.Series, targets: pl.Series) -> bool:

@@ -6,10 +6,13 @@ from dataclasses import replace
 import polars as pl
 
 from nodefold.errors import InputError
+from nodefold.ids import PLAIN_INTEGER
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
-from nodefold.io.tabular.layout import NUMBER, PLAIN_INTEGER, Layout, is_count, is_number
+from nodefold.io.tabular.layout import NUMBER, Layout, is_count, is_number
 from nodefold.runtime import log
+
+_MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
 
 
 def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
@@ -47,8 +50,8 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
     if layout.has_row_names or _is_over_index(first, rest):
         return True
-    if is_count(first) and rest.height and not any(map(is_number, _top_cells(rest[:, :2]))):
-        log.warning(f"{place}: {', '.join(first)} is read as data. If it numbers the columns, give --header.")
+    if doubt := _other_meaning(first, rest):
+        log.warning(f"{place}: {', '.join(first)} is read as data. If it {doubt}, give --header.")
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
     texts = [column for cell, column in zip(first, rest, strict=True) if cell and not is_number(cell)]
@@ -61,6 +64,18 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
     if names.is_numbered_header(first) and not _are_numbered_like(first[0], rest[:, 0]):
         return True
     raise InputError(f"{place}: is {', '.join(first[:5])!r} a header or data? Give --header or --no-header.")
+
+
+def _other_meaning(first: list[str], rest: pl.DataFrame) -> str | None:
+    """Return what else a first row of numbers may be."""
+    is_long = rest.height >= _MANY_ROWS
+    if is_long and len(first) > 1 and first[-1] == str(rest.height) and all(map(str.isdecimal, first)):
+        return "counts the nodes and edges"
+    if not is_count(first) or not rest.height:
+        return None
+    has_text_ids = not any(map(is_number, _top_cells(rest[:, :2])))
+    is_stranger = is_long and len(first) > 1 and first[0] == "0" and not _recurs(first, rest)
+    return "numbers the columns" if has_text_ids or is_stranger else None
 
 
 def _all_numbers(column: pl.Series) -> bool:

@@ -42,8 +42,9 @@ def read_parts(parts: list[str], options: ReadOptions, is_list: bool = False) ->
 
     columns = list(map(_stacked, zip(*(_aligned(table, first) for table in tables), strict=True)))
     preamble = tuple(line for table in tables for line in table.preamble)
+    notes = tuple(dict.fromkeys(f"{note} in a part" for table in tables for note in table.notes))
     is_typed = all(table.is_typed for table in tables)
-    return replace(first, columns=columns, locate=locate, preamble=preamble, is_typed=is_typed)
+    return replace(first, columns=columns, locate=locate, preamble=preamble, notes=notes, is_typed=is_typed)
 
 
 def _aligned(table: Table, first: Table) -> list[pl.Series]:

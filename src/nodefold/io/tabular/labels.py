@@ -11,7 +11,7 @@ from nodefold.io.tabular.cells import WidthError, ragged_rows
 from nodefold.io.tabular.joined import read_parts, table_of
 from nodefold.io.tabular.layout import find_layout
 from nodefold.io.tabular.nodes import named, node_column, node_ids, side_column
-from nodefold.io.tabular.table import Table, file_ids
+from nodefold.io.tabular.table import Table, id_array
 from nodefold.runtime import log
 
 Labels = tuple[np.ndarray, np.ndarray]
@@ -46,7 +46,7 @@ def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None)
     is_plain = not (has_header and layout.width > 2) and cells.list.len().min() != 1
     if not multi_label and not (is_plain and _are_several(labels)):
         return None
-    return _pairs(file_ids(cells.list.first())[0].to_numpy(), labels, source.path)
+    return _pairs(id_array(cells.list.first()), labels, source.path)
 
 
 def _from_table(table: Table, options: ReadOptions, multi_label: bool | None) -> Labels:
@@ -124,4 +124,4 @@ def _pairs(nodes: np.ndarray, lists: pl.Series, path: str) -> Labels:
     frame = lists.to_frame("label").with_row_index("row").explode("label").drop_nulls()
     if several := frame["row"].filter(frame["row"].is_duplicated()).n_unique():
         log.info(f"{path}: {several:,} rows were read as holding several labels.")
-    return nodes[frame["row"].to_numpy()], file_ids(frame["label"])[0].to_numpy(writable=True)
+    return nodes[frame["row"].to_numpy()], id_array(frame["label"])

@@ -13,7 +13,6 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-PLAIN_INTEGER = r"0|-?[1-9][0-9]{0,17}"
 TRAILING_COMMENT = r"[ \t]+#(?:[ \t].*)?$"
 
 _SAMPLE_BYTES = 2**20

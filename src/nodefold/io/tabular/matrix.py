@@ -10,8 +10,8 @@ from nodefold.io.edges import Edges
 from nodefold.io.memory.matrix import Names, from_matrix
 from nodefold.io.names import is_header
 from nodefold.io.options import ReadOptions
-from nodefold.io.tabular.columns import read_weights
 from nodefold.io.tabular.table import Table, distinct_ids
+from nodefold.io.tabular.weights import read_weights
 
 
 def is_plainly_matrix(table: Table) -> bool:

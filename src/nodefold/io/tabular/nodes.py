@@ -11,7 +11,7 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, list_parts, read_source
 from nodefold.io.tabular.delimited import Hints
 from nodefold.io.tabular.joined import read_parts, table_of
-from nodefold.io.tabular.table import Table, file_ids
+from nodefold.io.tabular.table import Table, id_array
 
 
 def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
@@ -23,7 +23,7 @@ def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
         nodes = node_ids(table, node_column(table, options.source))
     elif not table.header and len(table.columns[0]) == 1 and not table.is_typed:  # All typed on one line.
         cells = pl.concat([table.text(column) for column in range(len(table.columns))])
-        nodes = file_ids(cells.drop_nulls())[0].to_numpy()
+        nodes = id_array(cells.drop_nulls())
     else:
         nodes = node_ids(table, 1 if _is_list_with_index(table) else node_column(table, None))
     distinct = dict.fromkeys(nodes.tolist())

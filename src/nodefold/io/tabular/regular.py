@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from nodefold.ids import PLAIN_INTEGER
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.tabular.cells import Cells
 from nodefold.io.tabular.footprint import require_room_for_text
-from nodefold.io.tabular.layout import PLAIN_INTEGER, Dialect, Layout, is_number
+from nodefold.io.tabular.layout import Dialect, Layout, is_number
 from nodefold.runtime import blocks, kernel, parallel_map
 
 _BLOCK = 2**22

@@ -69,6 +69,12 @@ class Table:
             return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
         return cells.cast(pl.String)
 
+    def numbers(self, column: int, limit: int) -> np.ndarray:
+        """Return a column's first cells as float64, with NaN for any that is no number."""
+        cells = self.columns[column][:limit]
+        cells = cells if cells.dtype.is_numeric() else self.text(column, limit)
+        return cells.cast(pl.Float64, strict=False).to_numpy()
+
     def is_numeric(self, column: int) -> bool:
         """Tell whether a column is meant to hold numbers, so that a cell that is none is a mistake."""
         if self.columns[column].dtype.is_numeric():
@@ -107,11 +113,16 @@ def file_ids(*columns: pl.Series) -> list[pl.Series]:
     return [column.cast(pl.Int64 if are_integers else pl.String) for column in columns]
 
 
+def id_array(cells: pl.Series) -> np.ndarray:
+    """Return `file_ids` of one column, as an array."""
+    return file_ids(cells)[0].to_numpy(writable=True)
+
+
 def distinct_ids(names: pl.Series, path: str) -> np.ndarray:
     """Return the ids of a file that lists each node once."""
     if len(repeated := names.filter(names.is_duplicated())):
         raise InputError(f"{path} has more than one node called {repeated[0]!r}.")
-    return file_ids(names)[0].to_numpy(writable=True)
+    return id_array(names)
 
 
 def _are_plain_integers(cells: pl.Series) -> bool:

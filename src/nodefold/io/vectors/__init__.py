@@ -4,7 +4,6 @@ import importlib
 import os
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
-from nodefold.io.destination import check_writable
+from nodefold.io.destination import check_writable, output_extension
 from nodefold.io.text import PathLike, extension, require_file
 from nodefold.runtime.mapped import evicting
 
@@ -38,9 +37,7 @@ class VectorFormat(Protocol):
 
 def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] = ()) -> None:
     """Refuse, before the work, an output that could not be saved or that is one of the `inputs`."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in MODULES:
-        raise InputError(f"{path}: the extension picks the format, and must be one of {', '.join(MODULES)}.")
+    suffix = output_extension(path, MODULES)
     check_writable(path, inputs)
     if ids is None or (ids := as_ids(ids)).dtype != object:
         return
@@ -59,7 +56,7 @@ def save(embedding: Embedding, path: PathLike) -> None:
     """Write vectors in the format that the extension names."""
     check_destination(path, ids=embedding.ids)
     with evicting(embedding.vectors):
-        _format(Path(path).suffix.lower()).save(embedding, os.fspath(path))
+        _format(output_extension(path, MODULES)).save(embedding, os.fspath(path))
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:
@@ -67,6 +64,12 @@ def load(path: PathLike, *, mmap: bool = False) -> Embedding:
 
     A folder is read as the parts of a Parquet table. With `mmap`, the vectors of a .nodefold file stay on
     disk, read-only and unchecked.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     Embedding(["007", "7"], [[1, 0], [0, 1]]).save(f"{folder}/vectors.parquet")
+    ...     load(f"{folder}/vectors.parquet")["007"].tolist()
+    [1.0, 0.0]
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Vectors are a path or an Embedding(ids, vectors), not a {type(path).__name__}.")

@@ -7,9 +7,9 @@ from nodefold.errors import InputError
 from nodefold.ids import pair_up
 from nodefold.io import names
 from nodefold.io.sources import read_bytes, refusing
-from nodefold.io.tables import FORMULA, write_table
-from nodefold.io.tabular.layout import is_number
-from nodefold.io.tabular.table import file_ids
+from nodefold.io.tables import FORMULA, write_delimited
+from nodefold.io.tabular.layout import is_count, is_number
+from nodefold.io.tabular.table import id_array
 from nodefold.io.text import extension
 from nodefold.runtime import blocks, uses_polars
 
@@ -24,7 +24,7 @@ def save(embedding: Embedding, path: str) -> None:
         keys[rows].hstack(pl.from_numpy(embedding.vectors[rows], columns, orient="row"))
         for rows in blocks(max(1, len(embedding)), 1 + _NUMBERS_PER_BLOCK // len(columns))
     )
-    write_table(next(frames), path, frames)
+    write_delimited(frames, path)
 
 
 @uses_polars
@@ -46,27 +46,25 @@ def read(path: str) -> Embedding:
         )
     frame = frame.with_row_index("row", 1 + has_header).filter(~pl.all_horizontal(pl.col(schema).is_null()))
     bad = frame.filter(pl.any_horizontal(pl.all().is_null()))["row"]
-    if len(bad) or len(first) == n_keys or not frame.height:
+    if len(bad) or len(first) == n_keys or not all(first[1:]) or not frame.height:
         raise InputError(
             f"{path}, row {bad[0] if len(bad) else 1}: expected an id and numbers, separated by {separator!r}."
         )
     *sides, cells = (_unescaped(frame[str(at)]) for at in range(n_keys))
     if not has_header and cells.str.contains(r"^-?\d+\.\d+(?:[eE].*)?$").all():
         raise InputError(f"{path} has only numbers. Put each vector's id in a first column.")
-    ids = file_ids(cells)[0].to_numpy(writable=True)
+    ids = id_array(cells)
     vectors = frame[:, 1 + n_keys :].to_numpy(order="c", writable=True)
     return Embedding(pair_up(sides[0], ids) if sides else ids, vectors)
 
 
 def _is_header(row: list[str]) -> bool:
-    is_counted = len(row) > 3 and row[1:] in (
-        [str(at + start) for at in range(len(row) - 1)] for start in (0, 1)
-    )
+    is_counted = len(row) > 3 and is_count(row[1:])
     is_named = names.is_structural(row[0]) and all(map(str.isdecimal, row[1:]))
     return not row[0] or is_named or is_counted or not all(map(is_number, row[1:]))
 
 
 def _unescaped(cells: pl.Series) -> pl.Series:
-    """Undo the apostrophe that `write_table` puts before a formula."""
+    """Undo the apostrophe that `write_delimited` puts before a formula."""
     bare = cells.str.strip_prefix("'")
     return bare.zip_with(bare.str.contains(FORMULA), cells)

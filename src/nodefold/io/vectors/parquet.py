@@ -1,15 +1,14 @@
 """Parquet files of `id` and `vector`, and `side` if the graph was bipartite."""
 
 import json
-from typing import BinaryIO
 
 import polars as pl
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import pair_up
-from nodefold.io.destination import replacing
 from nodefold.io.sources import list_parts, refusing
+from nodefold.io.tables import write_parquet
 from nodefold.io.vectors.metadata import describe, restore, to_json
 from nodefold.runtime import uses_polars
 
@@ -19,21 +18,10 @@ _GROUP_NUMBERS = 2**20
 
 @uses_polars
 def save(embedding: Embedding, path: str) -> None:
-    with replacing(path) as file:
-        metadata = {_METADATA_KEY: to_json(describe(embedding))}
-        # The frame is a view of the vectors. Each row group is copied as it is encoded, so they are kept small.
-        write_frame(embedding.to_polars(), file, metadata, _GROUP_NUMBERS // max(embedding.dimensions, 1))
-
-
-def write_frame(
-    frame: pl.DataFrame, file: BinaryIO, metadata: dict[str, str] | None = None, group_rows: int | None = None
-) -> None:
-    try:
-        frame.write_parquet(
-            file, compression="snappy", statistics=False, metadata=metadata, row_group_size=group_rows
-        )
-    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk.
-        raise OSError(str(error)) from error
+    metadata = {_METADATA_KEY: to_json(describe(embedding))}
+    # The frame is a view of the vectors. Each row group is copied as it is encoded, so they are kept small.
+    group_rows = _GROUP_NUMBERS // max(embedding.dimensions, 1)
+    write_parquet(embedding.to_polars(), path, metadata=metadata, row_group_size=group_rows)
 
 
 @uses_polars

@@ -11,7 +11,7 @@ from nodefold.errors import InputError, counted
 from nodefold.ids import printed_forms
 from nodefold.io.destination import replacing
 from nodefold.io.sources import read_bytes
-from nodefold.io.tabular.table import file_ids
+from nodefold.io.tabular.table import id_array
 from nodefold.io.text import as_utf8
 from nodefold.runtime import blocks, phase, uses_polars
 
@@ -63,8 +63,7 @@ def read(path: str) -> Embedding:
         raise InputError(
             f"{path}, line 1: it promises {int(sizes[1]):,} vectors, but {frame.height:,} follow."
         )
-    (ids,) = file_ids(frame["id"])
-    return Embedding(ids.to_numpy(writable=True), frame.drop("id").to_numpy(order="c", writable=True))
+    return Embedding(id_array(frame["id"]), frame.drop("id").to_numpy(order="c", writable=True))
 
 
 def _parse(data: bytes, path: str, skipped: int, width: int) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from nodefold.embedding import Embedding
 from nodefold.ids import printed_forms
 from nodefold.io.destination import replacing
 from nodefold.io.sources import read_bytes, refusing
-from nodefold.io.tabular.table import file_ids
+from nodefold.io.tabular.table import id_array
 from nodefold.io.vectors.word2vec import check_ids
 from nodefold.runtime import uses_polars
 
@@ -28,7 +28,7 @@ def read(path: str) -> Embedding:
     data = read_bytes(path)
     with refusing(path, "word2vec binary"):
         forms, vectors = _parse(data)
-    return Embedding(file_ids(pl.Series(forms, dtype=pl.String))[0].to_numpy(writable=True), vectors)
+    return Embedding(id_array(pl.Series(forms, dtype=pl.String)), vectors)
 
 
 def _parse(data: bytes) -> tuple[list[str], np.ndarray]:
