@@ -1,7 +1,6 @@
 """Labels in any accepted form, joined to the vectors of their nodes."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,16 +62,19 @@ def labels_on(graph: Graph, labels: Any) -> LabelledVectors:
 
 def as_pairs(labels: Any) -> tuple[list[Any], list[str]]:
     """Return a node and a class name for each label that a node has. None and NaN are no label."""
+    nodes, values = _columns(labels)
+    if set(map(type, values)) <= {str, int}:
+        return nodes, list(map(str, values))
     pairs = [
         (node, str(name))
-        for node, value in _entries(labels)
+        for node, value in zip(nodes, values, strict=True)
         for name in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
         if name is not None and (name == name) is not False
     ]
     return [node for node, _ in pairs], [name for _, name in pairs]
 
 
-def _entries(labels: Any) -> Iterable[tuple[Any, Any]]:
+def _columns(labels: Any) -> tuple[list[Any], list[Any]]:
     if isinstance(labels, str | os.PathLike):
         from nodefold.io import read_labels
 
@@ -84,10 +86,10 @@ def _entries(labels: Any) -> Iterable[tuple[Any, Any]]:
             "labels must be a path, a mapping from a node to its label or list of labels, "
             "or a pair of arrays (nodes, labels)."
         )
-    nodes, values = (column.tolist() if hasattr(column, "tolist") else column for column in labels)
+    nodes, values = (column.tolist() if hasattr(column, "tolist") else list(column) for column in labels)
     if len(nodes) != len(values):
         raise InputError(f"labels has {len(nodes):,} nodes but {len(values):,} labels. Give one for each.")
-    return zip(nodes, values, strict=True)
+    return nodes, values
 
 
 def _is_column(value: Any) -> bool:

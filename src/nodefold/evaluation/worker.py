@@ -3,6 +3,7 @@
 For each line of its input it runs one fit in a child, and prints `status`, a tab and the child's exit status.
 """
 
+import gc
 import json
 import logging
 import multiprocessing
@@ -34,8 +35,11 @@ _LOADING_SHARE = 0.03
 def main(folder: Path) -> None:
     # Loading the libraries takes longer than a small fit. Where forking is safe, children inherit them.
     children: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    gc.disable()
     with threads():
         as_graph(np.array([[0, 1]])).info()
+    gc.freeze()  # Or each child's collections would walk, and so copy, all of the libraries' objects.
+    gc.enable()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # An orderly exit ends the child too.
     for job in sys.stdin:
         child = children.Process(target=_run, args=(folder, *json.loads(job)), daemon=True)
