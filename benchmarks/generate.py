@@ -25,7 +25,9 @@ class HeavyTailed:
             raise ValueError("A generated graph needs at least 2 nodes, and nodes - 1 to nodes² / 4 edges.")
 
     def __str__(self) -> str:
-        return f"heavy_{_short(self.nodes)}_{_short(self.edges)}" + (f"_{self.seed}" if self.seed else "")
+        return f"heavy_{short_count(self.nodes)}_{short_count(self.edges)}" + (
+            f"_{self.seed}" if self.seed else ""
+        )
 
     def file(self) -> Path:
         """Return the path of the edge list, writing it on first use."""
@@ -57,7 +59,7 @@ class HeavyTailed:
         return codes
 
 
-def _short(count: int) -> str:
+def short_count(count: int) -> str:
     for unit, suffix in ((10**6, "M"), (10**3, "k")):
         if count % unit == 0:
             return f"{count // unit}{suffix}"
