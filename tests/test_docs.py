@@ -77,7 +77,7 @@ def test_the_paper_tutorial_makes_its_table(follow):
     page = follow("docs/tutorials/paper.md")
     table = page.names["table"]
     assert len(table) == 4
-    assert min(table.values()) > 60
+    assert min(table.values()) > 80
     assert nf.classify("node2vec.parquet", "graph.mat").macro_f1 == table["node2vec"]
     assert nf.classify("node2vec.parquet", "graphs/ppi/labels.tsv.gz").macro_f1 == table["node2vec"]
     assert (nf.read_graph("graphs/ppi/edges.tsv.gz").to_scipy() != page.names["network"]).nnz == 0
