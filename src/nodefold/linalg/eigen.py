@@ -10,6 +10,7 @@ from nodefold.linalg.filters import chebyshev_series
 
 _LARGEST_GAIN = 3000  # Of one filter. With more, float32 would lose the weakest vectors.
 _HIGHEST_DEGREE = 24
+_PRODUCTS_PER_CHECK = 12
 
 
 def eigenpairs(
@@ -33,8 +34,12 @@ def eigenpairs(
     while True:
         if basis.shape[1] < n:
             series = _amplifier(-cut if by_size else -1, cut, products)
-            basis, products = ops.filter(operator, series, basis), products - len(series)
-        basis = orthonormalise(ops, orthonormalise(ops, basis) if basis.shape[1] == n else basis)
+            # Hubs make the filter short, and a check costs more than several short filters.
+            for _ in range(max(1, min(_PRODUCTS_PER_CHECK, products) // len(series))):
+                basis, products = ops.filter(operator, series, basis), products - len(series)
+                basis = orthonormalise(ops, basis)
+        else:
+            basis = orthonormalise(ops, orthonormalise(ops, basis))
         projected = ops.gram(basis, ops.product(operator, basis))
         values, rotation = symmetric_eigen(projected)
         sizes = np.abs(values) if by_size else values
