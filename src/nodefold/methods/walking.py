@@ -15,7 +15,7 @@ from nodefold.io import as_graph
 from nodefold.methods.adjacency import unit_weights
 from nodefold.methods.estimator import Configured, estimator
 from nodefold.methods.parameters import checked_values, param
-from nodefold.runtime import blocks, phase, threads
+from nodefold.runtime import blocks, phase, threads, uses_polars
 from nodefold.runtime.random import stream
 
 if TYPE_CHECKING:
@@ -103,6 +103,7 @@ class Walks:
             for drawn in (cluster.map if cluster else map)(run, batches):
                 yield from drawn
 
+    @uses_polars
     def save(self, path: Any) -> None:
         """Write a walk to a line: .txt or .walks with spaces, .tsv with tabs, .parquet as lists."""
         from nodefold.io.walks import write_walks

@@ -8,6 +8,7 @@ import numpy as np
 from nodefold.embedding import Embedding
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
+from nodefold.runtime import uses_polars
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,6 +40,7 @@ class Ranking:
     def __repr__(self) -> str:
         return f"<Ranking: {len(self):,} rows>\n{self.to_polars()}"
 
+    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any."""
         import polars as pl
