@@ -206,3 +206,21 @@ def test_a_header_may_start_with_a_hash(tmp_path, first, options):
     (tmp_path / "info").write_text(f"{first}\tpreferred_name\n9606.E1\tARF5\n9606.E2\tM6PR\n")
     nodes, labels = read_labels(tmp_path / "info", **options)
     assert (nodes.tolist(), labels.tolist()) == (["9606.E1", "9606.E2"], ["ARF5", "M6PR"])
+
+
+@pytest.mark.parametrize("header", ["", "source\ttarget\n"])
+@pytest.mark.parametrize("filler", [0, 100])
+@pytest.mark.parametrize("name", ['"Weird Al" Yankovic', '"Heroes', '"Up" and "Down"'])
+def test_free_text_between_tabs_may_start_with_a_quote(read, header, filler, name):
+    text = f"{header}{name}\ta\n" + "a\tb\n" * filler + f'b\t{name}\na\t12"\n"a"\t"b"\n'
+    assert set(edges_of(read(text))) == {(name, "a"), (name, "b"), ('12"', "a"), ("a", "b")}
+
+
+def test_quotes_between_tabs_still_hold_tabs_and_line_ends(read):
+    assert read('from\tto\n"a\tb"\tc\nc\t"d\ne"\n').ids.tolist() == ["a\tb", "c", "d\ne"]
+
+
+def test_a_quote_in_the_middle_of_a_quoted_cell_is_not_dropped(read):
+    with pytest.raises(nf.InputError, match="line 102"):
+        read("from,to\n" + "a,b\n" * 100 + 'b,"Up" and "Down"\n')
+    assert '"Up" and "Down"' in read("from\tto\n" + "a\tb\n" * 100 + 'b\t"Up" and "Down"\n').ids

@@ -3,14 +3,16 @@
 import csv
 import itertools
 import re
+from array import array
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError, counted
 from nodefold.io.tabular.footprint import require_room_for_lines
-from nodefold.io.tabular.layout import TRAILING_COMMENT, Dialect, Layout
+from nodefold.io.tabular.layout import QUOTED_CELL, TRAILING_COMMENT, Dialect, Layout
 
 _BATCH = 2**15
 
@@ -37,7 +39,9 @@ class Cells(NamedTuple):
 
 def read_lines(data: bytes, path: str, layout: Layout) -> Cells:
     require_room_for_lines(data, path, layout.width)
-    rows, comments = _split(_numbered_lines(data).slice(len(layout.above) + 1), path, layout.dialect)
+    rows, comments = _split(
+        _numbered_lines(data).slice(len(layout.above) + 1), path, layout.dialect, layout.width
+    )
     cell_at = [pl.col("cells").list.get(column, null_on_oob=True) for column in range(layout.width)]
     rows = rows.select(
         "line",
@@ -89,34 +93,56 @@ def _numbered_lines(data: bytes) -> pl.DataFrame:
     return lines.to_frame().with_row_index("line", offset=1)
 
 
-def _split(lines: pl.DataFrame, path: str, dialect: Dialect) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split(
+    lines: pl.DataFrame, path: str, dialect: Dialect, width: int = 0
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the rows, as the columns `line` and `cells`, and the lines that are comments."""
     text, separator = pl.col("text"), dialect.delimiter
     is_comment = lines["text"].str.contains(dialect.comment)
     if dialect.loose:
         text = text.str.replace(TRAILING_COMMENT, "").str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
-    if not (lines["text"].str.contains('"', literal=True) & ~is_comment).any():
-        rows = lines.filter(~is_comment).select("line", cells=text.str.split(separator))
-        return rows, lines.filter(is_comment)
-    # Polars has no rule for a quote inside a bare cell, or for a space before a quoted one.
-    text = text if dialect.loose else text.str.replace_all(rf'" +({re.escape(separator)}|$)', '"$1')
-    records = _quoted_records(lines.select("line", text, is_comment.alias("is_comment")), path, separator)
-    # In batches, since Python's strings take several times the room of Polars'.
-    batches = iter(lambda: list(itertools.islice(records, _BATCH)), [])
-    schema = {"line": pl.UInt32, "cells": pl.String}
-    found = pl.concat(pl.DataFrame(batch, schema, orient="row") for batch in batches)
-    comments = found.filter(pl.col("cells").is_null())["line"] - lines["line"][0]
-    return found.drop_nulls().with_columns(pl.col("cells").str.split("\0")), lines[comments]
+    cells = text.str.split(separator)
+    if (lines["text"].str.contains('"', literal=True) & ~is_comment).any():
+        if separator != "\t" or not _are_whole_rows(lines["text"].filter(~is_comment), width):
+            # Polars has no rule for a quote inside a bare cell, or for a space before a quoted one.
+            text = text if dialect.loose else text.str.replace_all(rf'" +({re.escape(separator)}|$)', '"$1')
+            return _split_quoted(lines, lines.select(text).to_series(), is_comment, path, separator)
+        unquoted = pl.element().str.extract(f"^{QUOTED_CELL}$").str.replace_all('""', '"', literal=True)
+        cells = cells.list.eval(unquoted.fill_null(pl.element()))
+    return lines.filter(~is_comment).select("line", cells=cells), lines.filter(is_comment)
 
 
-def _quoted_records(lines: pl.DataFrame, path: str, separator: str) -> Iterator[tuple[int, str | None]]:
-    """Yield each row's first line and its cells joined by NUL, or None for a comment."""
-    remaining = lines.iter_rows()
-    continuation = (f"\n{text}" for _, text, _ in remaining)  # Within quotes, a line is never a comment.
-    for line, text, is_comment in remaining:
-        try:
-            record = itertools.chain([text], continuation)
-            reader = csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True)
-            yield line, None if is_comment else "\0".join(next(reader))
-        except csv.Error as error:
-            raise InputError(f"{path}, line {line}: a quoted cell is not closed rightly ({error}).") from None
+def _are_whole_rows(texts: pl.Series, width: int) -> bool:
+    """If every line has all its tabs, no quotes hide a tab or a line end, and a stray one is plain text."""
+    return width > 1 and ((texts.str.count_matches("\t", literal=True) == width - 1) | (texts == "")).all()
+
+
+def _split_quoted(
+    lines: pl.DataFrame, trimmed: pl.Series, is_comment: pl.Series, path: str, separator: str
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Work in batches, since Python's strings take several times the room of Polars'."""
+    starts = array("q", [0])  # The position of each row's first line, and of the line after the last row.
+    comments = set(is_comment.arg_true())
+
+    def texts() -> Iterator[str]:
+        for at, text in enumerate(trimmed):
+            # A line that does not start a row is within quotes, where nothing is a comment.
+            yield f"\n{text}" if at != starts[-1] else "" if at in comments else text
+
+    def rows() -> Iterator[str]:
+        reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True, strict=True)
+        for cells in reader:
+            starts.append(reader.line_num)
+            yield "\0".join(cells)
+
+    joined = rows()
+    try:
+        batches = [pl.Series(batch) for batch in iter(lambda: list(itertools.islice(joined, _BATCH)), [])]
+    except csv.Error as error:
+        line = lines["line"][starts[-1]]
+        raise InputError(f"{path}, line {line}: a quoted cell is not closed rightly ({error}).") from None
+    firsts = np.asarray(starts)[:-1]
+    found, skipped = lines[firsts], is_comment[firsts]
+    return found.select("line", cells=pl.concat(batches).str.split("\0")).filter(~skipped), found.filter(
+        skipped
+    )

@@ -13,6 +13,7 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+QUOTED_CELL = r' *"((?:[^"]|"")*)" *'
 TRAILING_COMMENT = r"[ \t]+#(?:[ \t].*)?$"
 
 _SAMPLE_BYTES = 2**20
@@ -47,6 +48,9 @@ class Dialect:
         return " " if self.loose else self.separator
 
     def split(self, line: str) -> list[str]:
+        if self.delimiter == "\t":  # Free text between tabs is seldom quoted, and may start with a quote.
+            found = re.findall(rf"\t(?:{QUOTED_CELL}(?=\t|$)|([^\t]*))", f"\t{line}")
+            return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in found]
         if self.loose:
             line = re.sub(TRAILING_COMMENT, "", line).replace("\t", " ").strip()
         cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True), [])

@@ -26,6 +26,7 @@ class _Hazards(NamedTuple):
 
     has_padded_integers: bool
     has_odd_bytes: bool
+    has_inner_quotes: bool
     suspects: list[slice]
 
 
@@ -45,6 +46,8 @@ def read_regular(data: bytes, path: str, layout: Layout, options: ReadOptions) -
     if skipped:
         data = _without(data, skipped)
         hazards = _find_hazards(data, start, layout.dialect)
+    if hazards.has_inner_quotes:  # Polars would drop them from `"Up" and "Down"`.
+        return None
     frame = _parse(data, start, path, layout, options, hazards.has_padded_integers)
     if frame is None or (hazards.has_odd_bytes and _has_odd_cells(frame, layout.dialect)):
         return None
@@ -126,23 +129,25 @@ def _find_hazards(data: bytes, start: int, dialect: Dialect) -> _Hazards:
     text, separator, before = np.frombuffer(data, np.uint8), ord(dialect.separator), start - 2
     parts = [slice(before + part.start, before + part.stop) for part in blocks(len(text) - before, _BLOCK)]
     counts = parallel_map(lambda part: _count_hazards(text[part.start : part.stop + 2], separator), parts)
-    padded_integers, odd_bytes, odd_lines = np.array(counts).T
+    padded_integers, odd_bytes, inner_quotes, odd_lines = np.array(counts).T
     suspects = [slice(part.start, part.stop + 1) for part in itertools.compress(parts, odd_lines)]
-    return _Hazards(padded_integers.any(), odd_bytes.any(), suspects)
+    return _Hazards(padded_integers.any(), odd_bytes.any(), inner_quotes.any(), suspects)
 
 
 @kernel
-def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int, int]:
-    """Count cells that start like 07, +7 or -0; bytes that may be padding or quotes; lines that may be no row."""
-    padded_integers = odd_bytes = odd_lines = 0
+def _count_hazards(text: np.ndarray, separator: int) -> tuple[int, int, int, int]:
+    """Count cells like 07, +7 or -0, bytes that may be padding, quotes inside cells, and lines that may be no row."""
+    padded_integers = odd_bytes = inner_quotes = odd_lines = 0
     for at in range(len(text) - 2):
         before, first, second = text[at], text[at + 1], text[at + 2]
         starts_cell = (before <= 44) | (before == separator)  # Line ends, spaces and quotes are all under 44.
         leading_zero = (first == 48) & (second >= 48) & (second <= 57)
         padded_integers += starts_cell & (leading_zero | (first == 43) | (first == 45) & (second == 48))
         odd_bytes += ((second <= 37) | (second > 127)) & (second != 10) & (second != separator)
+        at_border = (before == 10) | (before == separator) | (second == 10) | (second == separator)
+        inner_quotes += (first == 34) & (not at_border)
         odd_lines += (first == 10) & (
             (second <= 43) & (second != 34) | (second == separator) | (second == 96)
         )
         odd_lines += (before == 10) & (first == 45) & (second == 45)
-    return padded_integers, odd_bytes, odd_lines
+    return padded_integers, odd_bytes, inner_quotes, odd_lines
