@@ -102,3 +102,14 @@ def test_without_pytorch_the_command_names_the_extra_before_it_reads_the_graph()
 def test_the_cpu_engines_do_not_import_pytorch():
     job = "nf.similar(nf.embed([(1, 2), (2, 3)], dimensions=2)); list(nf.random_walks([(1, 2)]))"
     assert run("import sys, nodefold as nf", job, "print('torch' in sys.modules)").stdout == "False\n"
+
+
+@needs_torch
+@every_job
+def test_a_card_that_cannot_start_is_a_clear_error(job, monkeypatch):
+    def broken(*arguments, **options):
+        raise RuntimeError("CUDA error: no kernel image is available\nAdvice on debugging")
+
+    monkeypatch.setattr("nodefold.gpu.device.Device.zeros", broken)
+    with pytest.raises(nf.InputError, match=r"cannot start torch-cpu: .* no kernel image is available$"):
+        job("torch-cpu")

@@ -1,8 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 from graphs import barbell
 from sklearn.base import clone
 
 import nodefold as nf
+from nodefold.methods import METHODS
 
 
 @pytest.mark.parametrize(
@@ -34,3 +38,12 @@ def test_the_paper_preset_yields_to_what_is_given():
 
 def test_repr_shows_what_differs_from_the_defaults():
     assert repr(nf.ProNE(mu=0.3, seed=0)) == "ProNE(mu=0.3)"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_manual_names_every_parameter(method):
+    docs = Path(__file__).parents[2] / "docs"
+    overview = (docs / "methods.md").read_text(encoding="utf-8")
+    page = re.search(rf"\[[^]]*`{method}`[^]]*\]\((methods/\w+\.md)", overview)[1]
+    text = overview + (docs / page).read_text(encoding="utf-8")
+    assert [name for name in METHODS[method]().get_params() if f"`{name}`" not in text] == []

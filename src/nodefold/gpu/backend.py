@@ -1,7 +1,7 @@
 """The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -105,11 +105,10 @@ class TensorBackend(Multiplying):
 
     def update_rows(self, function: Callable[..., Any], x: Any, *inputs: Any) -> tuple[Any, list[np.ndarray]]:
         out, result = self._allocate(*x.shape), self._on_rows(function, (x, *inputs))
-        of_blocks = []
+        sums: list[Any] = []
         for block in _row_blocks(len(x), _columns((x, *inputs))):
             out[block], *terms = result(block)
-            of_blocks.append(terms)
-        sums = (torch.stack(terms).sum(0, dtype=torch.float64) for terms in zip(*of_blocks, strict=True))
+            sums = [term + total for term, total in zip_longest(map(Tensor.double, terms), sums, fillvalue=0)]
         return out, [self._device.get(total) for total in sums]
 
     def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:

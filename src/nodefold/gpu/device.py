@@ -25,6 +25,8 @@ class Device:
     @contextmanager
     def job(self) -> Iterator[None]:
         """Shield the body from a caller's autocast, and give its memory back to other programs."""
+        with _starting(self.name):
+            self.zeros(1).add_(1).item()
         try:
             with torch.autocast(self.place.type, enabled=False):
                 yield
@@ -92,7 +94,14 @@ def _cuda(name: str) -> torch.device:
     index, count = torch.device(name).index, torch.cuda.device_count()
     if index is not None and index >= count:
         raise InputError(f"There is no {name}. The last GPU here is cuda:{count - 1}.")
-    try:
+    with _starting(name):
         return torch.device("cuda", torch.cuda.current_device() if index is None else index)
-    except RuntimeError as error:  # As in a process forked from one that used the GPU.
-        raise InputError(f"PyTorch cannot start {name}: {error}") from None
+
+
+@contextmanager
+def _starting(name: str) -> Iterator[None]:
+    """A card may be full, reserved or too old for this PyTorch, and a forked process cannot use its parent's."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise InputError(f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}") from None

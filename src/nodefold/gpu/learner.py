@@ -23,8 +23,9 @@ from nodefold.walks import END
 _VISITS_PER_NODE = 0.5  # In a round. With more, too many steps are stale.
 _STEEPEST = 0.5  # The share of a row's curvature that is taken to lie in one direction.
 _FEWEST_ROUNDS, _SMALL_ROUND = 300, 2048  # Rounds of a small graph have up to this many visits.
-_ROUND_VALUES = 2**28  # In the rows and scores of one round.
-_ROUNDS_DRAWN, _FEWEST_DRAWN = 128, 2**21  # At a time: walking needs more abreast than a round has.
+_ROUND_VALUES = 2**26  # In the rows and scores of one round.
+# Visits are drawn for many rounds at a time, since walking needs more abreast than a round has.
+_ROUNDS_DRAWN, _FEWEST_DRAWN, _MOST_DRAWN = 256, 2**21, 2**25
 _PER_VALUE, _PER_DRAWN = 24, 56  # Bytes.
 
 
@@ -40,7 +41,7 @@ class TensorLearner:
         self._blocks = max(
             1, min(int(max(small, _VISITS_PER_NODE * nodes)) // block, _ROUND_VALUES // per_block)
         )
-        drawn = max(_FEWEST_DRAWN, _ROUNDS_DRAWN * self._blocks * block)
+        drawn = min(max(_FEWEST_DRAWN, _ROUNDS_DRAWN * self._blocks * block), _MOST_DRAWN)
         self.stride = min(epochs * corpus.chunks, 1 + drawn * corpus.chunks // corpus.start_of(corpus.chunks))
         device.require_memory(
             4 * (nodes + rules.context_rows) * int(widths.sum())

@@ -14,7 +14,7 @@ from nodefold.walks.bias import Bias
 from nodefold.walks.edges import Edges
 
 _ABREAST = 2**20
-_PER_ENTRY, _PER_NODE, _BATCH_BYTES = 40, 48, 5e8
+_PER_PAIR, _PER_NODE, _BATCH_BYTES = 16, 48, 5e8
 
 
 class TensorWalker:
@@ -23,7 +23,8 @@ class TensorWalker:
     batch_visits = 2**25
 
     def __init__(self, device: Device, edges: Edges, bias: Bias | None) -> None:
-        needed = _PER_ENTRY * len(edges.indices) + _PER_NODE * len(edges.indptr) + _BATCH_BYTES
+        needed = sum(array.nbytes for array in edges) + _PER_NODE * len(edges.indptr) + _BATCH_BYTES
+        needed += _PER_PAIR * len(edges.indices) if bias else 0
         device.require_memory(needed, "Walking this graph", "Use --device cpu.")
         self._device, self._edges = device, TensorEdges(device, edges)
         self._bias = None if bias is None else TensorBias(device, self._edges, bias)
@@ -35,7 +36,8 @@ class TensorWalker:
         return out.T
 
     def on_host(self, starts: np.ndarray, numbers: range, length: int, key: int) -> list[np.ndarray]:
-        return [self._device.get(self.walks(starts, numbers, length, key)[:, :-1].contiguous())]
+        with self._device.job():  # Walks are read after the call that asked for them has ended.
+            return [self._device.get(self.walks(starts, numbers, length, key)[:, :-1].contiguous())]
 
     def visits(self, starts: np.ndarray, count: int, length: int, key: int) -> np.ndarray:
         counts = self._device.zeros(1 + len(self._edges.degrees), dtype=torch.int64)

@@ -27,7 +27,11 @@ from nodefold.runtime.mapped import evicting, is_mapped
 
 @estimator
 class Enhancer(Propagating, Placed):
-    """The parameters of `enhance`."""
+    """`enhance` as an object, which keeps its parameters.
+
+    >>> Enhancer(method="neu").apply(Embedding(["a", "b"], [[1, 0], [1, 1]]), [("a", "b")]).vectors.shape
+    (2, 2)
+    """
 
     name = "enhance"
 

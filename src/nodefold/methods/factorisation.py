@@ -64,15 +64,11 @@ class Factorisation(Estimator):
 
     def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
         """Return the backend and zeros for the output, or refuse a job that cannot fit."""
-        columns, output, small = (
-            self._columns(graph),
-            (graph.n_nodes, self.dimensions),
-            self._small_bytes(graph),
-        )
+        job, output = f"{self.name} on this graph", (graph.n_nodes, self.dimensions)
+        held = self._small_bytes(graph) + 4 * graph.n_nodes * self._columns(graph)
         if self._device:
-            return nullcontext(device_job(self._device, self.name, graph, columns, output, small))
-        needed = graph_bytes(graph) + small + 4 * graph.n_nodes * columns
-        require_memory(needed, f"{self.name} on this graph", self._remedy)
+            return nullcontext(device_job(self._device, job, graph, held, output))
+        require_memory(graph_bytes(graph) + held, job, self._remedy)
         return nullcontext((open_backend(), np.zeros(output, np.float32)))
 
     def _columns(self, graph: Graph) -> int:

@@ -17,6 +17,7 @@ from nodefold.methods.louvain import by_falling_size, merged_in_pairs, modularit
 from nodefold.methods.mnmf_start import first_factors, natural_partition, strongest
 from nodefold.methods.mnmf_updates import Factors, Weights
 from nodefold.methods.parameters import param, redeclared
+from nodefold.methods.placement import require_device_memory
 from nodefold.methods.unreached import in_tiny_components
 from nodefold.runtime.limits import require_memory
 
@@ -138,9 +139,12 @@ class MNMF(Factorisation):
         count = min(self.communities or n, n) if labels is None else labels.max() + 1
         trial = self.start == "random" and self.trial_sweeps > 0
         columns = min(_TRIAL_SURPLUS * count, n) if trial else count
-        needed = 4 * n * (3 * columns + self._tall_matrices * width) + 64 * columns**2
-        require = self._device.require_memory if self._device else require_memory
-        require(needed, f"mnmf with {count:,} communities", "Try fewer communities or dimensions.")
+        needed = 4 * n * (4 * columns + self._tall_matrices * width) + 64 * columns**2
+        words = f"mnmf with {count:,} communities", "Try fewer communities or dimensions."
+        if self._device:
+            require_device_memory(self._device, n, adjacency.nnz, max(width, columns), needed, *words)
+        else:
+            require_memory(needed, *words)
         self._weights = self._weights_for(adjacency)
         begin = partial(first_factors, ops, adjacency, self._weights, width, self.seed)
         if self.start == "informed":

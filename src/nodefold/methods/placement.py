@@ -34,18 +34,23 @@ def graph_bytes(graph: Graph) -> float:
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
 
 
+def require_device_memory(
+    device: "Device", nodes: int, entries: int, width: int, held: float, *words: str
+) -> None:
+    """Refuse a job that holds `held` bytes on the device, in matrices about `width` wide, if it cannot fit."""
+    from nodefold.gpu.backend import backend_bytes
+
+    device.require_memory(held + backend_bytes(nodes, entries, width), *words)
+
+
 def device_job(
-    device: "Device", name: str, graph: Graph, columns: int, output: tuple[int, int], small: float
+    device: "Device", job: str, graph: Graph, held: float, output: tuple[int, int], on_host: float = 0
 ) -> tuple[Backend, np.ndarray]:
     """Return a backend on the device and zeros for the output, or refuse a job that either side cannot hold."""
-    from nodefold.gpu.backend import TensorBackend, backend_bytes
+    from nodefold.gpu.backend import TensorBackend
 
-    job, tall_bytes = f"{name} on this graph", 4 * graph.n_nodes * columns
-    # What is not a tall matrix may be as wide as the graph, and a product's temporaries with it.
-    device.require_memory(
-        tall_bytes + 2 * small + backend_bytes(graph.n_nodes, len(graph.indices), output[1]), job
-    )
-    require_memory(graph_bytes(graph) + 4 * output[0] * output[1], job, "Try fewer dimensions.")
+    require_device_memory(device, graph.n_nodes, len(graph.indices), output[1], held, job)
+    require_memory(graph_bytes(graph) + on_host + 4 * output[0] * output[1], job, "Try fewer dimensions.")
     return TensorBackend(device), np.zeros(output, np.float32)
 
 
@@ -64,11 +69,11 @@ class Placed(Budgeted):
 
         At its peak the job holds `columns` of tall matrices in all, and `small` bytes that cannot go to disk.
         """
-        if self._device:
-            yield device_job(self._device, self.name, graph, columns, output, small)
-            return
         job, fixed = f"{self.name} on this graph", graph_bytes(graph) + small
         tall_bytes, output_bytes = 4 * graph.n_nodes * columns, 4 * output[0] * output[1]
+        if self._device:
+            yield device_job(self._device, job, graph, tall_bytes, output, on_host=small)
+            return
         strip = 0 if self._cluster else _strip_width(job, fixed, graph.n_nodes, columns, output[1])
         with self._scratch([*graph.arrays(), *inputs], directed=graph.directed, layout=strip) as scratch:
             mapped = bool(strip) or not fits_in_memory(fixed + output_bytes)
