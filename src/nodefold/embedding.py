@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def is_one_id(nodes: Any) -> bool:
+    """Tell one id from a collection of them."""
+    return isinstance(nodes, str | bytes | tuple | frozenset) or not hasattr(nodes, "__iter__")
+
+
 class Embedding:
     """Vectors that are looked up by node id.
 
@@ -70,7 +75,7 @@ class Embedding:
 
     def __getitem__(self, nodes: Any) -> np.ndarray:
         """Return one id's vector, or a matrix for a list, array or series of ids. A tuple is one id."""
-        if isinstance(nodes, str | bytes | tuple | frozenset) or not hasattr(nodes, "__iter__"):
+        if is_one_id(nodes):
             return self.vectors[self._row(nodes)]
         return self.vectors[self._index.require(as_ids(nodes))]
 

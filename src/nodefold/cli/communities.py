@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from nodefold.cli import flags
-from nodefold.cli.reports import print_json
-from nodefold.io.tables import check_table_destination, write_table
+from nodefold.cli.reports import show_table
+from nodefold.io.tables import check_table_destination
 from nodefold.methods.mnmf import MNMF
 from nodefold.runtime import log
 from nodefold.tasks.communities import Communities, communities
@@ -21,16 +21,12 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     MNMF(**given).resolved_params()
     check_table_destination(options.output, inputs=[flags.graph_path(parser, options)])
     found = communities(flags.graph_from(parser, options), **given)
-    if options.output or not options.json:
-        write_table(found.to_polars(), options.output)
+    show_table(found.to_polars(), options, _report(found), "members")
     log.info(
         f"Found {found.count:,} {'community' if found.count == 1 else 'communities'}. "
         f"Modularity {found.modularity:.3f}, "
         f"from {found.model.start_modularity_:.3f} at the start."
     )
-    if options.json:
-        where = {"output": options.output} if options.output else {"members": found.to_polars().to_dicts()}
-        print_json(_report(found) | where)
 
 
 def _report(found: Communities) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from nodefold.cli import flags, rankings
+from nodefold.cli.reports import show_table
 from nodefold.io import check_destination
 from nodefold.io.tables import check_table_destination
 from nodefold.runtime import log
@@ -33,4 +34,4 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         f"Compared {len(moved.ids):,} nodes: median drift {moved.median:.3f}. {added:,} added, {removed:,} removed."
     )
     report = {"compared": len(moved.ids), "added": added, "removed": removed, "isolated": moved.isolated}
-    rankings.show_table(moved.to_polars()[:k], options, report | {"median": moved.median})
+    show_table(moved.to_polars()[:k], options, report | {"median": moved.median})

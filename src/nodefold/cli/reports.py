@@ -4,16 +4,30 @@ import json
 import os
 import time
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nodefold import __version__
 from nodefold.embedding import Embedding
+from nodefold.io.tables import write_table
 from nodefold.runtime import log
 from nodefold.runtime.mapped import evicting
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def print_json(report: dict[str, Any]) -> None:
     print(json.dumps({**report, "version": __version__}, indent=2))
+
+
+def show_table(
+    table: "pl.DataFrame", options: Namespace, report: dict[str, Any], key: str = "results"
+) -> None:
+    """Write the table to --output, or else to standard output, where --json puts it in the report under `key`."""
+    if options.output or not options.json:
+        write_table(table, options.output)
+    if options.json:
+        print_json(report | ({"output": options.output} if options.output else {key: table.to_dicts()}))
 
 
 def save_vectors(

@@ -7,6 +7,7 @@ pool cannot be started again. Such a process hands its work with Polars to a fre
 import functools
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -49,11 +50,12 @@ class _Deputy:
         self._connection: Any = None
 
     def run(self, job: Callable[[], Result]) -> Result:
+        request = pickle.dumps((os.getcwd(), current_budget.get(), current_workers(), job), protocol=5)
         with self._lock:
             if self._connection is None:
                 self._start()
             try:
-                self._connection.send((os.getcwd(), current_budget.get(), current_workers(), job))
+                self._connection.send_bytes(request)
                 while isinstance(reply := self._connection.recv(), logging.LogRecord):
                     log.log(reply.levelno, reply.getMessage())
             except (EOFError, ConnectionError):
@@ -80,6 +82,7 @@ class _Deputy:
         self._connection = ours
 
     def _stop(self) -> int:
+        self._connection.close()
         self._connection = None
         self._process.send_signal(signal.SIGINT)  # Unlike a kill, this lets it remove a half-written file.
         return self._process.wait()

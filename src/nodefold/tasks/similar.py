@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.embedding import Embedding, is_one_id
 from nodefold.errors import InputError
 from nodefold.gpu import on_device
 from nodefold.ids import as_ids, printed, require_rows
@@ -70,8 +70,7 @@ def similar(
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
     if node is None:
         return np.arange(len(embedding))
-    is_one = isinstance(node, str | bytes | tuple | frozenset) or not hasattr(node, "__iter__")
-    wanted = as_ids([node] if is_one else node)
+    wanted = as_ids([node] if is_one_id(node) else node)
     rows, doubts = match_rows(embedding.ids, wanted, names)
     if doubts:
         raise InputError(doubts[0])
