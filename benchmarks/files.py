@@ -62,12 +62,31 @@ def time_reading(graph: HeavyTailed, repeats: int) -> None:
         )
 
 
+def time_untidy(graph: HeavyTailed, repeats: int) -> None:
+    """The integer file as people also save it, against the clean one."""
+    clean = graph.file().read_bytes()
+    middle = clean.index(b"\n", len(clean) // 2) + 1
+    forms = {
+        "Windows line ends": clean.replace(b"\n", b"\r\n"),
+        "a comment among the rows": clean[:middle] + b"# half way\n" + clean[middle:],
+        "a padded cell": clean + b"1 \t 2\n",
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for form, content in forms.items():
+            (path := Path(folder, "edges.tsv")).write_bytes(content)
+            jobs = (lambda path=path: nf.read_graph(path), lambda: nf.read_graph(graph.file()))
+            ours, tidy = np.min([[seconds(job) for job in jobs] for _ in range(repeats)], axis=0)
+            print(
+                f"| Read, {form} | {ours:.2f} | The clean file | {tidy:.2f} | {ours / tidy:.1f}× the time |"
+            )
+
+
 def time_networkx(graph: HeavyTailed, repeats: int) -> None:
     import networkx as nx
 
     ours = min(seconds(lambda: nf.read_graph(graph.file())) for _ in range(repeats + 1))
     theirs = seconds(lambda: nx.read_edgelist(graph.file(), nodetype=int))
-    print(f"| Read, integer | {ours:.2f} | NetworkX | {theirs:.2f} | {theirs / ours:.0f}× faster |")
+    print(f"| Read, integer | {ours:.3g} | NetworkX | {theirs:.3g} | {theirs / ours:.3g}× faster |")
 
 
 def time_writing(graph: HeavyTailed, repeats: int) -> None:
@@ -86,7 +105,7 @@ def time_writing(graph: HeavyTailed, repeats: int) -> None:
     )
 
 
-JOBS = {"read": time_reading, "networkx": time_networkx, "write": time_writing}
+JOBS = {"read": time_reading, "untidy": time_untidy, "networkx": time_networkx, "write": time_writing}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
