@@ -14,7 +14,7 @@ from nodefold.runtime.buffers import LINE
 from nodefold.skipgram.task import Copies
 
 NONE = -1
-_AHEAD = 6
+_AHEAD = 12
 
 
 @kernel
@@ -33,7 +33,9 @@ def merge_part(
     )
     rows, distinct, link = np.empty(total, np.int64), 0, 0
     for task in range(tasks):
-        for at in range(copies.part_starts[task, part], copies.part_starts[task, part + 1]):
+        end = copies.part_starts[task, part + 1]
+        for at in range(copies.part_starts[task, part], end):
+            simd.prefetch(heads, copies.rows[task, copies.by_part[task, min(at + _AHEAD, end - 1)]])
             slot = copies.by_part[task, at]
             row = rows[distinct] = copies.rows[task, slot]
             distinct += heads[row] == NONE
@@ -42,6 +44,7 @@ def merge_part(
             link += 1
     for at in range(distinct):
         coming = rows[min(at + _AHEAD, distinct - 1)]
+        simd.prefetch(heads, rows[min(at + 4 * _AHEAD, distinct - 1)])
         link = heads[coming]
         while link != NONE:
             for column in range(0, width, LINE):

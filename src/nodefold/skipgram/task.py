@@ -7,12 +7,12 @@ import numpy as np
 from nodefold.runtime import inline, kernel, simd
 from nodefold.runtime.alias import draw
 from nodefold.runtime.buffers import LINE
-from nodefold.runtime.random import fraction, hashed, random_bits
+from nodefold.runtime.random import below, fraction, hashed, random_bits
 from nodefold.skipgram.rules import Rules
 from nodefold.skipgram.tiles import TILE, descend, score, to_gradients
 from nodefold.walks import END
 
-_AHEAD = 4  # Rows between a prefetch and its use.
+_AHEAD, _ENTRIES_AHEAD = 12, 32  # Between a prefetch and its use: rows, and single numbers.
 _BLANK = 0  # The slot of a zero row that pads tiles.
 
 
@@ -65,6 +65,7 @@ def _kept_visits(chunk: np.ndarray, rules: Rules, key: np.uint64) -> tuple[np.nd
     count = place = 0
     for position in range(len(chunk)):
         node = chunk[position]
+        simd.prefetch(rules.keep, chunk[min(position + _ENTRIES_AHEAD, len(chunk) - 1)])
         if node == END:
             place += 2**32
         elif rules.keep[node] >= 1 or fraction(random_bits(key, position)) < rules.keep[node]:
@@ -83,6 +84,7 @@ def _assign_slots(
     centres, contexts = np.zeros(len(nodes) + TILE, np.int32), np.empty(len(nodes), np.int32)
     negatives = np.empty(len(nodes) // TILE * TILE + rules.shared, np.int32)
     for at in range(len(negatives)):
+        simd.prefetch(rules.noise, 2 * below(random_bits(key, at + _ENTRIES_AHEAD), len(rules.noise)))
         negatives[at] = draw(rules.noise, 0, len(rules.noise), random_bits(key, at))
     index, used = np.zeros(4 * len(copies.rows), np.int32), _BLANK + 1
     positive, negative = rules.pairs_per_visit, rules.pairs_per_visit * rules.negatives
@@ -115,6 +117,7 @@ def _copy_in(table: np.ndarray, copies: Copies, used: int) -> None:
         source, coming = copies.rows[slot] * width, copies.rows[min(slot + _AHEAD, used - 1)] * width
         for column in range(0, width, LINE):
             simd.prefetch(table, coming + column)
+            simd.prefetch(copies.values, (slot + _AHEAD) * width + column)
             simd.store(copies.values, slot * width + column, simd.load(table, source + column, LINE))
 
 
