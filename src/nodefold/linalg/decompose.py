@@ -103,7 +103,6 @@ def dense_svd(
     ops: Backend, x: Tall, rank: int, iterations: int, seed: int, *, symmetric: bool = False
 ) -> Tall:
     """Return V√Σ of a square matrix that is held whole, by `randomized_svd` of its transpose."""
-
     apply: Apply
     apply_transposed: Apply
     if np.mean(ops.gather(x, np.arange(0, x.shape[0], 32)) != 0) < _SPARSE_BELOW:

@@ -42,8 +42,7 @@ def _join_nearer(
         strongest = 0.0
         for edge in range(indptr[node], indptr[node + 1]):
             if hops[indices[edge]] == hops[node] - 1:
-                strength = weights[edge] * (
-                    1 + 0.01 * fraction(random_bits(key, edge))
-                )  # Ties fall at random.
+                tie_breaker = 1 + 0.01 * fraction(random_bits(key, edge))
+                strength = weights[edge] * tie_breaker
                 if strength > strongest:
                     strongest, cells[node] = strength, cells[indices[edge]]

@@ -71,17 +71,13 @@ class NetMF(Propagating, Factorisation):
             ops, step, self.rank + count_components(adjacency), stream(self.seed), _EIGEN_PRODUCTS
         )
         left = ops.map_rows(lambda xp, block, factor: block * factor, left, np.sqrt(scale / degrees))
-        weights, width = (
-            chebval(values, window_series(self.window_size)).astype(np.float32),
-            min(n, self.dimensions + _SKETCH_EXTRA),
-        )
+        weights = chebval(values, window_series(self.window_size)).astype(np.float32)
+        width = min(n, self.dimensions + _SKETCH_EXTRA)
         sample = rng.permutation(n)[: max(_CORE_NODES, 2 * _SKETCH_ENTRIES * width)]
         rows = ops.gather(left, sample)
         touched = min(_SKETCH_ENTRIES, n // width) * width
-        columns, signs = (
-            np.ascontiguousarray((rows[:touched] * weights).T),
-            rng.choice([-1, 1], touched).astype(np.float32),
-        )
+        columns = np.ascontiguousarray((rows[:touched] * weights).T)
+        signs = rng.choice([-1, 1], touched).astype(np.float32)
 
         def sketched(xp: Any, block: Any) -> Any:
             logs = log_above_one(xp, block @ xp.asarray(columns)) * xp.asarray(signs)

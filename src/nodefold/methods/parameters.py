@@ -82,9 +82,8 @@ def _checked_scalar(declared: Field, kind: Any, value: Any) -> Any:
     if typing.get_origin(kind) is Literal:
         choices = typing.get_args(kind)
         return value if value in choices else refuse("one of " + ", ".join(map(repr, choices)))
-    if (
-        kind is str
-    ):  # On the command line. Python may give a path, a number or a client, checked where it is used.
+    # Text on the command line. Python may give a path, a number or a client, checked where it is used.
+    if kind is str:
         return value
     if kind is bool:
         return bool(value) if is_flag else refuse("True or False")

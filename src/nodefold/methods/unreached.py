@@ -36,9 +36,8 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
         share, length = len(nodes) / (len(nodes) + reached.sum()), usual_length(vectors, known)
         columns = columns_apart(vectors.shape[1], share)
         first = vectors.shape[1] - columns
-        if (
-            share == 1 and np.ptp(components[nodes]) == 0
-        ):  # The whole graph, which cannot fill more than its rank.
+        # If it is the whole graph, it cannot fill more columns than its rank.
+        if share == 1 and np.ptp(components[nodes]) == 0:
             columns, first = min(columns, len(nodes)), 0
         fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)

@@ -104,11 +104,8 @@ class EdgeSamples:
         self._aliases = alias_tables(weights if np.ptp(weights) else weights[:0])
         self._samples, self._key, self._per_chunk = samples, stream(seed, 10), CHUNK_VISITS // 2
         self.counts, self.planned_visits = np.bincount(targets, weights, nodes), 2 * samples
-        self.visits, self.chunks, self.longest_chunk = (
-            2 * samples,
-            -(-samples // self._per_chunk),
-            CHUNK_VISITS,
-        )
+        self.visits, self.longest_chunk = 2 * samples, CHUNK_VISITS
+        self.chunks = -(-samples // self._per_chunk)
 
     def start_of(self, number: int) -> int:
         epoch, index = divmod(number, self.chunks)

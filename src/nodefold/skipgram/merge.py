@@ -26,11 +26,8 @@ def merge_part(
     for task in range(tasks):
         total += copies.part_starts[task, part + 1] - copies.part_starts[task, part]
     # Each row's copies are chained: `heads` has its last, and `earlier` the one before each.
-    earlier, offsets, exposure = (
-        np.empty(total, np.int32),
-        np.empty(total, np.int64),
-        np.empty(total, np.float32),
-    )
+    earlier, offsets = np.empty(total, np.int32), np.empty(total, np.int64)
+    exposure = np.empty(total, np.float32)
     rows, distinct, link = np.empty(total, np.int64), 0, 0
     for task in range(tasks):
         end = copies.part_starts[task, part + 1]

@@ -88,12 +88,8 @@ def descend(
         w2, w3 = simd.load(table, centres[2] + column, SPAN), simd.load(table, centres[3] + column, SPAN)
         d0 = d1 = d2 = d3 = simd.full(0, SPAN)
         for at in range(count):
-            g0, g1, g2, g3 = (
-                steps[TILE * at],
-                steps[TILE * at + 1],
-                steps[TILE * at + 2],
-                steps[TILE * at + 3],
-            )
+            pair = TILE * at
+            g0, g1, g2, g3 = steps[pair], steps[pair + 1], steps[pair + 2], steps[pair + 3]
             other = simd.load(table, others[at] + column, SPAN)
             d0, d1, d2, d3 = d0 + g0 * other, d1 + g1 * other, d2 + g2 * other, d3 + g3 * other
             simd.store(table, others[at] + column, other + g0 * w0 + g1 * w1 + g2 * w2 + g3 * w3)
