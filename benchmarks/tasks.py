@@ -1,6 +1,7 @@
 """Putting vectors to use: how well and how fast `extend` adds nodes, and how fast `similar` searches."""
 
 import argparse
+import logging
 import time
 from pathlib import Path
 
@@ -57,9 +58,8 @@ def quality(options: argparse.Namespace) -> None:
                 old = nf.Embedding(kept, nf.embed(matrix[kept][:, kept], method).vectors)
                 to_old = matrix[is_new][:, kept]
                 means = to_old @ old.vectors / to_old.sum(axis=1).clip(1)[:, None]
-                means[~means.any(axis=1)] = old.vectors.mean(
-                    axis=0
-                )  # Or the hardest nodes would go unscored.
+                # Or the hardest nodes would go unscored.
+                means[~means.any(axis=1)] = old.vectors.mean(axis=0)
                 plain = nf.Embedding(np.append(kept, np.flatnonzero(is_new)), np.vstack([old.vectors, means]))
                 ways = refit, nf.extend(old, matrix), nf.extend(old, edges_of(matrix, is_new)), plain
                 scores.append([score_new(each, labels, is_new) for each in ways])
@@ -109,7 +109,8 @@ if __name__ == "__main__":
     parser.add_argument("--graphs", type=Path, default=Path("../shared/graphs"))
     parser.add_argument("--names", nargs="+", default=["cora", "blogcatalog"])
     parser.add_argument("--methods", nargs="+", default=["auto", "prone", "node2vec"])
-    parser.add_argument("--splits", type=int, default=3)
+    parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--queries", type=int, default=10_000, help="Of the 100,000, for scikit-learn.")
     options = parser.parse_args()
+    logging.getLogger("nodefold").setLevel(logging.ERROR)
     jobs[options.job](options)

@@ -91,6 +91,35 @@ def test_chains_strays_and_neighbours_that_cancel(caplog):
     assert "--fill-isolated: z" in caplog.text
 
 
+def test_means_of_many_neighbours_are_as_far_apart_as_real_vectors():
+    rng = np.random.default_rng(0)
+    groups = np.arange(1100) % 4
+    old = nf.Embedding(range(1000), (np.eye(16)[groups] + rng.normal(0, 0.1, (1100, 16)))[:1000])
+    chances = np.where(groups[1000:, None] == groups, 0.12, 0.04)  # Half of the edges leave the group.
+    edges = np.argwhere(rng.random(chances.shape) < chances) + np.array([1000, 0])
+    new = unit(nf.extend(old, edges)[list(range(1000, 1100))])
+    own = new[np.arange(100), groups[1000:]]
+    assert own.mean() > 1.4 * (new[:, :4].sum(axis=1) - own).mean()  # Plain means have a ratio of 1.
+
+
+@pytest.mark.parametrize("count", [1, 3, 200])
+def test_a_cohort_is_not_scattered(count):
+    rng = np.random.default_rng(0)
+    groups = np.arange(1000) % 4
+    old = nf.Embedding(range(1000), np.eye(16)[groups] + rng.normal(0, 0.1, (1000, 16)))
+    edges = np.argwhere(rng.random((count, 1000)) < np.where(groups == 0, 0.12, 0.02)) + np.array([1000, 0])
+    edges = np.vstack([edges, 1000 + np.argwhere(rng.random((count, count)) < 0.06)])
+    assert (nf.extend(old, edges).vectors[1000:].argmax(axis=1) == 0).mean() > 0.95
+
+
+def test_strays_differ_from_the_usual_only_where_old_nodes_hardly_vary():
+    scales = np.repeat([1, 0.01], 32)
+    old = nf.Embedding(range(500), np.random.default_rng(0).normal(0.3, 1, (500, 64)) * scales)
+    strays = nf.extend(old, [(0, 1), (600, 601), (602, 603)]).vectors[500:]
+    assert (unit(strays[:, :32]) @ unit([old.vectors[:, :32].mean(axis=0)]).T > 0.99).all()
+    assert cosines(strays)[0, 1] > 0.7 > cosines(strays)[0, 2]
+
+
 def test_weights_count_and_their_unit_does_not():
     old = nf.Embedding(list("ab"), np.eye(2))
     first, second = (nf.extend(old, [("a", "c", 9 * unit), ("b", "c", unit)])["c"] for unit in (1, 1e-30))

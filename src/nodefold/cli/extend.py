@@ -3,14 +3,14 @@
 import time
 from argparse import ArgumentParser
 
-from nodefold.cli import flags, rankings
+from nodefold.cli import flags
 from nodefold.cli.reports import save_vectors
 from nodefold.io import check_destination
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
     started = time.perf_counter()
-    rankings.add_vectors(parser)
+    flags.add_vectors(parser)
     flags.add_graph(parser)
     flags.add_output(parser)
     flags.add_json(parser)
@@ -18,7 +18,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         "--fill-isolated", action="store_true", help="Also place old nodes whose vector is zero."
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="For unreachable nodes. Default: 0.")
-    rankings.add_workers(parser)
+    flags.add_workers(parser)
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_destination(options.output, inputs=[options.vectors, source])

@@ -1,5 +1,7 @@
 """Vectors for the nodes that came after an embedding was made."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,8 +26,22 @@ from nodefold.runtime.random import stream
 from nodefold.tasks.checks import checked_workers, finite_embedding, whole_number
 from nodefold.tasks.inputs import listing, shared_rows
 from nodefold.tasks.later_edges import read_like, typed_like
-from nodefold.tasks.placement import Neighbourhoods, blended, by_example, by_mean, choose_examples, plain_mean
+from nodefold.tasks.placement import (
+    Cloud,
+    Neighbourhoods,
+    apart,
+    by_example,
+    by_mean,
+    choose_examples,
+    cohort_share,
+    plain_mean,
+    polar,
+)
 from nodefold.tasks.provenance import fitted_rows, mark_as_added
+
+Placed = tuple[np.ndarray, np.ndarray]  # Nodes, and their vectors.
+
+_SAMPLE_ROWS = 2**11
 
 
 def extend(
@@ -44,9 +60,9 @@ def extend(
     unless `fill_isolated`. The result's `parameters["extended"]` counts the graph's nodes: `known`, `new`,
     and the new ones that are `unreachable` from any known one.
 
-    >>> emb = extend(Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c"), ("c", "d")])
-    >>> emb["d"].tolist(), emb.parameters["extended"]
-    ([0.0, 2.0], {'known': 1, 'new': 2, 'unreachable': 0})
+    >>> emb = extend(Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c")])
+    >>> emb["c"].tolist(), emb.parameters["extended"]
+    ([0.0, 2.0], {'known': 1, 'new': 1, 'unreachable': 0})
     """
     seed = whole_number("seed", seed, 0)
     with threads(checked_workers(workers)):
@@ -57,10 +73,11 @@ def extend(
         ids = _joined(old.ids, typed_like(old.ids, graph.ids[is_new], graph.ids[~is_new]))
         rows[is_new] = np.arange(len(old), len(ids))
         vectors = _with_room(old.vectors, len(ids))
-        was_zero = ~is_new & ~nonzero_rows(vectors)[rows] & ~graph.isolated
         fitted = fitted_rows(old)
+        placer = _Placer(graph, vectors, rows, fitted)
+        was_zero = ~is_new & ~placer.known & ~graph.isolated
         # Keyed by size, or each day's first stray component would get the same direction.
-        reached = _Placer(graph, vectors, rows, fitted).place(stream(seed, len(old)))
+        reached = placer.place(stream(seed, len(old)))
     mark_as_added(vectors[len(old) :])
     if not fill_isolated:
         _restore_zeros(old, vectors, rows[was_zero])
@@ -76,42 +93,53 @@ class _Placer:
         self.graph, self.vectors, self.rows = graph, vectors, rows
         self.adjacency = adjacency_matrix(graph)
         self.degrees = row_sums(self.adjacency)
-        self.known = nonzero_rows(vectors)[rows]
-        self.placed, self.fitted = self.known.copy(), self.known & (rows < fitted)
-
-    def place(self, seed: int) -> np.ndarray:
-        """Return a mask of the nodes that a path joins to a known one."""
+        self.nonzero = nonzero_rows(vectors)
+        self.known = self.nonzero[rows]
         if not self.known.any():
             raise InputError(
                 "The graph shares only isolated nodes with the vectors, so nothing can be placed."
             )
+        self.placed, self.fitted = self.known.copy(), self.known & (rows < fitted)
+        sample = np.flatnonzero(self.nonzero)
+        self.old = Cloud.of(polar(vectors[sample[:: len(sample) // _SAMPLE_ROWS + 1]])[0])
+
+    def place(self, seed: int) -> np.ndarray:
+        """Return a mask of the nodes that a path joins to a known one."""
         hops, order = search_from(self.adjacency, self.known)
+        # First vectors, so that the edges among new nodes can count too.
         for ring in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
-            self._estimate(ring)
+            self._write(*self._by_rule(plain_mean, ring))
+        cohort = cohort_share(
+            self.adjacency[order], ~self.known, len(order) / (len(order) + self.nonzero.sum())
+        )
+        spread = partial(by_mean, old=self.old, cohort=cohort)
         sides = [order[self.graph.node_sides[order] == side] for side in (0, 1)]
-        for nodes, vectors in [self._refined(nodes, side) for side, nodes in enumerate(sides) if len(nodes)]:
+        # Two rounds, so that the second has new neighbours whose vectors are no longer blurred.
+        for nodes, vectors in [self._by_rule(spread, nodes) for nodes in sides]:
+            self._write(nodes, vectors)
+        for nodes, vectors in [self._by_example(nodes) or self._by_rule(spread, nodes) for nodes in sides]:
             self._write(nodes, vectors)
         self._fill_strays(seed)
         return hops >= 0
 
-    def _estimate(self, nodes: np.ndarray) -> None:
-        """Give nodes first vectors, so that the edges among new nodes can count too."""
+    def _by_rule(self, rule: Callable[[Neighbourhoods], np.ndarray], nodes: np.ndarray) -> Placed:
         nodes, edges = self._edges(nodes, self.placed)
-        if len(nodes):
-            self._write(nodes, plain_mean(self._neighbourhoods(edges)))
+        return nodes, rule(self._neighbourhoods(edges)) if len(nodes) else self.vectors[:0]
 
-    def _refined(self, nodes: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
+    def _by_example(self, nodes: np.ndarray) -> Placed | None:
+        """Place nodes of one side, unless there are too few examples to learn from."""
+        from scipy.sparse import vstack
+
         nodes, edges = self._edges(nodes, self.placed)
         if not len(nodes):
-            return nodes, self.vectors[:0]
-        new = self._neighbourhoods(edges)
-        examples, their_edges = self._edges(self._examples(side), self.fitted)
+            return None
+        examples, their_edges = self._edges(self._examples(self.graph.node_sides[nodes[0]]), self.fitted)
         if not len(examples):
-            return nodes, by_mean(new)
-        learned = by_example(new, self._neighbourhoods(their_edges), self.vectors[self.rows[examples]])
-        # Applied to its own results day after day, the map would compound its errors.
+            return None
+        # Applied to its own results day after day, the correction would compound its errors.
         anchored = row_normalised(edges) @ self.fitted.astype(np.float32)
-        return nodes, blended(learned, by_mean(new), anchored[:, None])
+        both = self._neighbourhoods(vstack([their_edges, edges], format="csr"))
+        return nodes, by_example(both, self.old, self.vectors[self.rows[examples]], anchored[:, None])
 
     def _examples(self, side: int) -> np.ndarray:
         """Return fitted nodes with fitted neighbours, of which a file of only the new nodes' edges has none."""
@@ -143,9 +171,7 @@ class _Placer:
         components = components_of(among)
         columns = columns_apart(self.vectors.shape[1], len(nodes) / len(self.vectors))
         fill = ops.gather(component_vectors(ops, among, components, columns, seed))
-        self.vectors[self.rows[nodes], -columns:] = fill * usual_length(
-            self.vectors, nonzero_rows(self.vectors)
-        )
+        self.vectors[self.rows[nodes]] = apart(fill, self.old) * usual_length(self.vectors, self.nonzero)
 
 
 def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:

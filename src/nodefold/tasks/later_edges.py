@@ -9,13 +9,12 @@ import numpy as np
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.ids import as_ids, is_pair, pair_up, printed, printed_forms, split_pairs
+from nodefold.ids import PLAIN_INTEGER, as_ids, is_pair, pair_up, printed, printed_forms, split_pairs
 from nodefold.io import ReadOptions, as_graph
 from nodefold.io.memory.objects import are_paths
 
 _COLUMNS = ("source", "target", "weight")
 _GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> Graph:
@@ -62,7 +61,7 @@ def _retyped(ids: np.ndarray, wanted: set[type], beside: set[type]) -> np.ndarra
     if wanted == {str} and found == {int}:
         return as_ids(printed_forms(ids))
     if int in wanted and found == {str}:
-        return as_ids([int(node) if _PLAIN_INTEGER.fullmatch(node) else node for node in ids])
+        return as_ids([int(node) if re.fullmatch(PLAIN_INTEGER, node) else node for node in ids])
     return ids
 
 
