@@ -92,7 +92,7 @@ def test_without_the_plot_extra_there_is_still_a_page(blobs, monkeypatch, caplog
     found = nf.explore(blobs[0])
     found.save(tmp_path / "page.html")
     assert "Layout: PCA." in (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "nodefold[plot]" in caplog.text
+    assert "plot extra" in caplog.text
     with pytest.raises(nf.InputError, match="needs matplotlib"):
         found.save(tmp_path / "map.png")
     with pytest.raises(nf.InputError, match="needs openTSNE"):

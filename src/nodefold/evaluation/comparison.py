@@ -96,6 +96,10 @@ def compare(
     they are, or "all". None may use more than `memory`.
     The default follows the graph's size. All see the same splits. Each is fitted once, in a process of its own,
     so its time and the peak memory that it adds to the graph's leave out compilation and the other methods.
+
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> sorted(row.method for row in compare(cliques, methods=["prone", "fastrp"], dimensions=4).rows)
+    ['fastrp', 'prone']
     """
     run = check_run(repeats, seed, workers)
     with threads(workers), budget(memory), notices_once():

@@ -101,6 +101,10 @@ def evaluate_links(
 
     With a `Split`, repeats differ only in the method's seed and in the half that is scored. `method` may
     then be an `Embedding` of `split.train`, made by any tool.
+
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> evaluate_links(cliques, "prone", dimensions=4, repeats=1)["hadamard"].auc > 0.9
+    True
     """
     run = check_run(repeats, seed, workers)
     checked_k(k)

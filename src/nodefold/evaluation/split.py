@@ -28,6 +28,10 @@ class Split:
         hidden_rows: The ends of each hidden edge, as rows of `train.ids`. `hidden` has their ids.
         non_edge_rows: Pairs that the whole graph does not join in either direction. `non_edges` has their ids.
         parameters: The share `hidden` that was asked for, and the `seed`.
+
+    >>> from nodefold import split_edges
+    >>> split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).train.n_edges
+    27
     """
 
     train: Graph
@@ -72,7 +76,15 @@ def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> N
 
 
 def load_split(path: str | os.PathLike[str]) -> Split:
-    """Read what `Split.save` wrote."""
+    """Read what `Split.save` wrote.
+
+    >>> import tempfile
+    >>> from nodefold import split_edges
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).save(f"{folder}/split.npz")
+    ...     load_split(f"{folder}/split.npz").train.n_edges
+    27
+    """
     with refusing(os.fspath(path), "a saved split"), open(path, "rb") as file:
         archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
         if "split" not in archive.files:

@@ -105,6 +105,10 @@ def tune(
 
     `space` maps parameters to the values to try. Other keywords fix a parameter of the method, or say
     where it runs, as `memory` and `client` do.
+
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
+    True
     """
     run = check_run(repeats, seed, workers)
     check_limits(budget, trials)

@@ -7,6 +7,7 @@ import gc
 import json
 import logging
 import multiprocessing
+import os
 import signal
 import sys
 import time
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
@@ -40,12 +42,21 @@ def main(folder: Path) -> None:
         as_graph(np.array([[0, 1]])).info()
     gc.freeze()  # Or each child's collections would walk, and so copy, all of the libraries' objects.
     gc.enable()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # An orderly exit ends the child too.
+    signal.signal(signal.SIGTERM, _end_with_children)
     for job in sys.stdin:
         child = children.Process(target=_run, args=(folder, *json.loads(job)), daemon=True)
         child.start()
         child.join()
         print(f"\nstatus\t{child.exitcode}", flush=True)
+
+
+def _end_with_children(*_: object) -> None:
+    """An exception or a second signal could be lost in the middle of a fork, so neither is relied on."""
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+            child.wait()
+    os._exit(1)
 
 
 def _run(folder: Path, method: str, parameters: dict[str, Any]) -> None:

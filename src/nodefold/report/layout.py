@@ -8,7 +8,7 @@ from nodefold.errors import InputError
 from nodefold.runtime import current_workers, log, phase
 
 LAYOUTS = {"tsne": "t-SNE", "pca": "PCA"}
-PLOT_EXTRA = "pip install 'nodefold[plot]'"
+PLOT_EXTRA = "install nodefold with its plot extra"
 
 _PERPLEXITY = 30
 _FEWEST_FOR_TSNE = 10
@@ -24,7 +24,7 @@ def chosen_layout(layout: str | None) -> str:
         return layout or "tsne"
     if layout:
         raise InputError(f"The t-SNE layout needs openTSNE: {PLOT_EXTRA}. Or use --layout pca.")
-    log.warning(f"The layout is PCA, in which groups overlap. For t-SNE: {PLOT_EXTRA}")
+    log.warning(f"The layout is PCA, in which groups overlap. For t-SNE, {PLOT_EXTRA}.")
     return "pca"
 
 

@@ -16,7 +16,9 @@ def index_class() -> Any:
     try:
         from usearch.index import Index
     except ImportError:
-        raise InputError("An approximate search needs USearch: pip install 'nodefold[ann]'.") from None
+        raise InputError(
+            "An approximate search needs USearch. Install nodefold with its ann extra."
+        ) from None
     return Index
 
 
