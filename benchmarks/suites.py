@@ -111,7 +111,6 @@ SUITES = {
         [
             Row("cora", OUR_MNMF, PEER_MNMF, train=0.5, slow=True),
             Row("fb100_amherst", OUR_MNMF, PEER_MNMF, train=0.5, slow=True),
-            Row("com_dblp", Fit("nodefold", "embed", {"method": "mnmf"}), [], slow=True, note="defaults"),
         ],
     ),
     "walks": Suite("Walks alone, 10 of 80 nodes from each node", [walks(1, 1), walks(0.25, 0.25)]),

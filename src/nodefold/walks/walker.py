@@ -4,7 +4,7 @@ import numpy as np
 
 from nodefold.runtime import blocks, inline, kernel, parallel_map, simd
 from nodefold.runtime.alias import draw
-from nodefold.runtime.random import random_bits
+from nodefold.runtime.random import below, random_bits
 from nodefold.walks.bias import Bias, biased_step
 from nodefold.walks.edges import Edges, home_slot, neighbour_sets
 
@@ -68,7 +68,11 @@ def _walk(edges: Edges, bias: Bias | None, out: np.ndarray, first_number: int, k
         for step in range(1, out.shape[1] - 1):
             # Each loop fetches what the next one reads.
             for walk in range(count):
-                bits[walk] = random_bits(keys[walk], step)
+                bits[walk], node = random_bits(keys[walk], step), out[first + walk, step - 1]
+                if len(edges.aliases) and node != END:
+                    start, end = edges.indptr[node], edges.indptr[node + 1]
+                    simd.prefetch(edges.aliases, 2 * (start + below(bits[walk], end - start)))
+            for walk in range(count):
                 proposals[walk] = _propose(edges, out[first + walk, step - 1], bits[walk])
             for walk in range(count):
                 if proposals[walk] != END:
