@@ -10,8 +10,14 @@ needs_torch = pytest.mark.skipif(
 )
 
 
+if find_spec("torch"):
+    import torch
+
+    torch.set_num_threads(1)  # The tensors are tiny, and PyTorch's threads spin on a busy machine.
+
+
 def has_cuda():
-    return find_spec("torch") is not None and __import__("torch").cuda.is_available()
+    return find_spec("torch") is not None and torch.cuda.is_available()
 
 
 TENSOR_DEVICES = ["torch-cpu", *["cuda"] * has_cuda()]

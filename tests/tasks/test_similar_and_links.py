@@ -71,7 +71,7 @@ def test_the_index_finds_nearly_all_and_the_same_on_any_workers():
 
 def test_the_index_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "usearch.index", None)
-    with pytest.raises(nf.InputError, match=r"nodefold\[ann\]"):
+    with pytest.raises(nf.InputError, match="ann extra"):
         nf.similar(scattered(range(5)), approximate=True)
 
 
