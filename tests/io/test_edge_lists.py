@@ -29,7 +29,8 @@ PATH = {("a", "b"): 1.5, ("b", "c"): 2.0}
         ),
         *(f"a,b,1.5{end}b,c,2{end}" for end in ("\r\n", "\r", "\r\r\n", "\n\n", ",\n", "\n,,\n", "\n  \n")),
         *("source,target,weight\na,b,1.5\nb,c,2".encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")),
-        *(pack(b"a b 1.5\nb c 2\n") for pack in (gzip.compress, bz2.compress, lzma.compress)),
+        gzip.compress(b"a b 1.5\nb c 2\n", mtime=0),  # The bytes are the test's id, which must not vary.
+        *(pack(b"a b 1.5\nb c 2\n") for pack in (bz2.compress, lzma.compress)),
         '"a","b","1.5"\n"b","c","2"\n',
         '"a" "b" 1.5\n"b"  "c" 2\n',
         '"a" , "b" , 1.5\n"b" , "c" , 2\n',
