@@ -27,8 +27,8 @@ class TensorBias:
 
     def step(self, t: Tensor, v: Tensor, keys: Tensor) -> Tensor:
         """Return the node after each t → v, where v has an edge."""
-        degrees = self._edges.degrees[v]
-        found = torch.where(degrees == 1, self._edges.step(v, keys), self._throw(t, v, keys, 0, 1)[:, 0])
+        degrees, first_targets = self._edges.degrees[v], self._edges.targets(self._edges.starts[v])
+        found = torch.where(degrees == 1, first_targets, self._throw(t, v, keys, 0, 1)[:, 0])
         missing, thrown = (found == END).nonzero()[:, 0], 1
         while len(missing):
             count = max(1, min(7 * thrown, _MOST_DARTS // len(missing)))
