@@ -2,12 +2,17 @@
 
 A matrix is stored as strips of columns, one after another. A product loads whole strips in turn; any other
 operation runs down all the strips together. Both read and write each strip from start to end.
+
+Each transfer opens the file for itself. Windows has no read or write at an offset, so threads cannot share one
+open file, and it cannot delete a file that is open.
 """
 
-import itertools
 import os
+import secrets
+import shutil
 import weakref
 from collections.abc import Callable, Sequence
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -22,47 +27,53 @@ from nodefold.runtime.progress import weighted
 _CHUNK_BYTES = 2**24
 _AHEAD_ROWS = 2**16
 
+_Transfer = Callable[[FileIO, memoryview], int | None]
+
 
 class DiskTall:
     def __init__(self, path: Path, rows: int, columns: int, strip: int) -> None:
-        self.path, self.shape, self.strips = path, (rows, columns), blocks(padded(columns), strip)
-        self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        weakref.finalize(self, _discard, self._file, path)
-        reserve(self._file, 4 * rows * padded(columns))
+        self.path, self.shape, self.strips = path.absolute(), (rows, columns), blocks(padded(columns), strip)
+        path.touch(0o600)
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        with self.open() as file:
+            reserve(file.fileno(), 4 * rows * padded(columns), path.parent)
+
+    def open(self) -> FileIO:
+        return FileIO(self.path, "r+")
 
     def read(self, rows: slice) -> np.ndarray:
         block = aligned_zeros(rows.stop - rows.start, padded(self.shape[1]))
-        for strip in self.strips:
-            piece = np.empty((len(block), strip.stop - strip.start), np.float32)
-            if rows.start % _AHEAD_ROWS < len(block) and hasattr(os, "posix_fadvise"):
-                # The system's own read-ahead does not follow many streams in one file.
-                ahead = 2 * _AHEAD_ROWS * piece.strides[0]
-                os.posix_fadvise(self._file, self._offset(strip, rows.start), ahead, os.POSIX_FADV_WILLNEED)
-            self.transfer(os.preadv, strip, rows.start, piece)
-            block[:, strip] = piece
+        with self.open() as file:
+            for strip in self.strips:
+                piece = np.empty((len(block), strip.stop - strip.start), np.float32)
+                if rows.start % _AHEAD_ROWS < len(block) and hasattr(os, "posix_fadvise"):
+                    # The system's own read-ahead does not follow many streams in one file.
+                    start, ahead = self._offset(strip, rows.start), 2 * _AHEAD_ROWS * piece.strides[0]
+                    os.posix_fadvise(file.fileno(), start, ahead, os.POSIX_FADV_WILLNEED)
+                self.transfer(file, FileIO.readinto, strip, rows.start, piece)
+                block[:, strip] = piece
         return block[:, : self.shape[1]]
 
     def fill(self, rows: slice, fill: Callable[[np.ndarray], Any]) -> None:
         block = aligned_zeros(rows.stop - rows.start, padded(self.shape[1]))
         fill(block[:, : self.shape[1]])
-        for strip in self.strips:
-            self.transfer(os.pwritev, strip, rows.start, np.ascontiguousarray(block[:, strip]))
+        with self.open() as file:
+            for strip in self.strips:
+                self.transfer(file, FileIO.write, strip, rows.start, np.ascontiguousarray(block[:, strip]))
 
-    def transfer(self, call: Callable[..., int], strip: slice, first_row: int, piece: np.ndarray) -> None:
+    def transfer(
+        self, file: FileIO, call: _Transfer, strip: slice, first_row: int, piece: np.ndarray
+    ) -> None:
         """Read or write rows of one strip. A call may move fewer bytes than asked."""
-        view, offset = piece.data.cast("B"), self._offset(strip, first_row)
+        view = piece.data.cast("B")
+        file.seek(self._offset(strip, first_row))
         while len(view):
-            if not (moved := call(self._file, [view], offset)):
+            if not (moved := call(file, view)):
                 raise OSError(f"{self.path} was cut short")
-            view, offset = view[moved:], offset + moved
+            view = view[moved:]
 
     def _offset(self, strip: slice, row: int) -> int:
         return 4 * (strip.start * self.shape[0] + row * (strip.stop - strip.start))
-
-
-def _discard(descriptor: int, path: Path) -> None:
-    os.close(descriptor)
-    path.unlink(missing_ok=True)
 
 
 class DiskBackend(CpuBackend):
@@ -70,7 +81,7 @@ class DiskBackend(CpuBackend):
 
     def __init__(self, folder: Path, strip: int) -> None:
         super().__init__()
-        self._folder, self._strip, self._numbers = folder, strip, itertools.count()
+        self._folder, self._strip, self._has_links = folder, strip, True
 
     def product(self, operator: Any, x: Any) -> Any:
         return self._by_strips(operator, x, lambda memory, strip: memory.product(operator, strip))
@@ -92,14 +103,23 @@ class DiskBackend(CpuBackend):
         return out
 
     def saving_cost(self, x: Any) -> int:
-        return 0
+        return 0 if self._has_links else super().saving_cost(x)
 
     def save(self, x: Any, path: Path) -> None:
-        os.link(x.path, path)  # A matrix never changes, so a second name is as good as a copy.
+        self._duplicate(x.path, path)
 
     def restore(self, path: Path, shape: tuple[int, int]) -> Any:
-        os.link(path, tile := self._new_path())
+        self._duplicate(path, tile := self._new_path())
         return DiskTall(tile, *shape, self._strip)
+
+    def _duplicate(self, source: Path, target: Path) -> None:
+        """A matrix never changes, so a second name is as good as a copy. FAT and many network drives have none."""
+        try:
+            os.link(source, target)
+        except (AttributeError, OSError):
+            self._has_links = False
+            target.unlink(missing_ok=True)
+            shutil.copy(source, target)
 
     def _by_strips(
         self, operator: Any, x: DiskTall, compute: Callable[[CpuBackend, CpuTall], CpuTall]
@@ -108,8 +128,8 @@ class DiskBackend(CpuBackend):
         for strip in x.strips:
             with weighted(1 / len(x.strips)):
                 loaded = memory._allocate(x.shape[0], strip.stop - strip.start)
-                _move(x, os.preadv, strip, loaded.storage)
-                _move(out, os.pwritev, strip, compute(memory, loaded).storage)
+                _move(x, FileIO.readinto, strip, loaded.storage)
+                _move(out, FileIO.write, strip, compute(memory, loaded).storage)
                 del loaded
         return out
 
@@ -117,9 +137,13 @@ class DiskBackend(CpuBackend):
         return DiskTall(self._new_path(), rows, columns, self._strip)
 
     def _new_path(self) -> Path:
-        return self._folder / f"{next(self._numbers)}.tile"
+        """A failed run's traceback may still hold matrices, which delete their files later. So no name recurs."""
+        return self._folder / f"{secrets.token_hex(8)}.tile"
 
 
-def _move(tall: DiskTall, call: Callable[..., int], strip: slice, values: np.ndarray) -> None:
-    chunks = blocks(len(values), max(1, _CHUNK_BYTES // values.strides[0]))
-    parallel_map(lambda rows: tall.transfer(call, strip, rows.start, values[rows]), chunks)
+def _move(tall: DiskTall, call: _Transfer, strip: slice, values: np.ndarray) -> None:
+    def move(rows: slice) -> None:
+        with tall.open() as file:
+            tall.transfer(file, call, strip, rows.start, values[rows])
+
+    parallel_map(move, blocks(len(values), max(1, _CHUNK_BYTES // values.strides[0])))

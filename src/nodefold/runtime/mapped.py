@@ -21,15 +21,18 @@ class _OwnMap(mmap.mmap):
 def mapped_zeros(folder: Path, rows: int, columns: int) -> np.ndarray:
     """Return float32 zeros in a file without a name, whose space is freed with the array."""
     with tempfile.TemporaryFile(dir=folder) as file:
-        reserve(file.fileno(), 4 * rows * columns)
+        reserve(file.fileno(), 4 * rows * columns, folder)
         return np.ndarray((rows, columns), np.float32, _OwnMap(file.fileno(), 0))
 
 
-def reserve(descriptor: int, size: int) -> None:
-    """Give a file its size in one piece, so that a full disk is an error now and not a crash later."""
-    if size and hasattr(os, "posix_fallocate"):
-        os.posix_fallocate(descriptor, 0, size)
-    os.ftruncate(descriptor, size)
+def reserve(descriptor: int, size: int, folder: Path) -> None:
+    """Give a file in `folder` its size in one piece, so that a full disk is an error now and not a crash later."""
+    try:
+        if size and hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(descriptor, 0, size)
+        os.ftruncate(descriptor, size)
+    except OSError as error:
+        raise OSError(f"{folder} cannot take a matrix: {error.strerror}. Give another --scratch.") from error
 
 
 def is_mapped(array: np.ndarray) -> bool:
