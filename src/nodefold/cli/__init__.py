@@ -4,14 +4,14 @@ import argparse
 import gc
 import importlib
 import logging
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from nodefold import __version__
-from nodefold.errors import InputError
+from nodefold.cli.streams import standard_streams
+from nodefold.errors import InputError, printable
 
 COMMANDS = {
     "embed": "Write one vector per node of a graph.",
@@ -42,18 +42,25 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
-    try:
-        _run(list(sys.argv[1:] if arguments is None else arguments))
-        sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError, MemoryError) as error:
-        print(f"nodefold: {error or 'Out of memory.'}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("nodefold: interrupted.", file=sys.stderr)
-        return 130
+    with standard_streams():
+        try:
+            _run(list(sys.argv[1:] if arguments is None else arguments))
+        except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
+            pass
+        except (InputError, OSError) as error:
+            return _fail(str(error), 2)
+        except MemoryError as error:
+            detail = f" ({str(error).rstrip('.')})" if str(error) else ""
+            return _fail(f"Out of memory{detail}. Use a smaller input, or a machine with more RAM.", 2)
+        except KeyboardInterrupt:
+            return _fail("interrupted.", 130)
     return 0
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):  # Standard error may be on the same full disk. The status still tells.
+        print(f"nodefold: {printable(message)}", file=sys.stderr)
+    return status
 
 
 def console_script() -> int:

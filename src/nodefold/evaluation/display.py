@@ -5,6 +5,8 @@ from dataclasses import asdict
 from html import escape
 from typing import Any
 
+from nodefold.errors import printable
+
 
 class Report:
     """A dataclass with a protocol, some lines of context and a table."""
@@ -16,12 +18,12 @@ class Report:
         return json.loads(json.dumps(asdict(self)))  # type: ignore[call-overload]
 
     def __str__(self) -> str:
-        rows = self._table()
+        rows = [list(map(printable, row)) for row in self._table()]
         # A short row ends in a remark, which may run over the columns that it lacks.
         cells = [row if len(row) == len(rows[0]) else row[:-1] for row in rows]
         widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(rows[0]))]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([f"Protocol: {self.protocol}", *self._context(), "", *lines])
+        return "\n".join([f"Protocol: {self.protocol}", *map(printable, self._context()), "", *lines])
 
     def _repr_html_(self) -> str:
         head, *rows = self._table()

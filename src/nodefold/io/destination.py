@@ -1,6 +1,7 @@
 """Writing a file so that a reader sees the old one or the new one, never a part."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Collection, Iterable, Iterator
@@ -10,6 +11,9 @@ from typing import Any, BinaryIO
 
 from nodefold.errors import InputError
 from nodefold.io.text import PathLike
+
+# Polars reports a failed write under several types of error, with the system's reason in Rust's words.
+_RUST_REASON = re.compile(r"(\w[^:]*?)\.? \(os error \d+\)")
 
 
 def output_extension(path: PathLike, known: Collection[str]) -> str:
@@ -59,7 +63,16 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         os.replace(partial, target)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    except Exception as error:
+        if (reason := _system_reason(error)) is None:
+            raise
+        raise InputError(f"{path} cannot be written: {reason}.") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _system_reason(error: Exception) -> str | None:
+    """Return why the system refused a write, or None for an error of another kind."""
+    if found := _RUST_REASON.search(str(error)):
+        return found[1]
+    return error.strerror or str(error) if isinstance(error, OSError) else None

@@ -1,9 +1,12 @@
 """A map as a picture, by matplotlib."""
 
+import io
 import textwrap
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+
+from nodefold.errors import printable
 
 if TYPE_CHECKING:
     from nodefold.report.node_map import NodeMap
@@ -21,14 +24,16 @@ def draw(node_map: "NodeMap", file: BinaryIO, kind: str) -> None:
 
     with rc_context(_SETTINGS):
         figure = Figure(figsize=(10, 7.5), dpi=120, layout="constrained")
-        axes = figure.add_subplot(title=node_map.title, aspect="equal", adjustable="datalim")
+        axes = figure.add_subplot(title=printable(node_map.title), aspect="equal", adjustable="datalim")
         axes.set_axis_off()
         _draw_nodes(axes, node_map)
         _draw_legend(figure, node_map)
         figure.supxlabel(textwrap.fill(" ".join(node_map.notes), 150), fontsize=8, color="0.35")
         if len(node_map.ids) <= _MOST_NAMED:
             _draw_names(axes, node_map)
-        figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
+        # The PDF writer, after a failed write, fails again as it closes and hides the cause.
+        figure.savefig(picture := io.BytesIO(), format=kind, metadata=_UNDATED.get(kind))
+    file.write(picture.getbuffer())
 
 
 def _draw_nodes(axes: Any, node_map: "NodeMap") -> None:

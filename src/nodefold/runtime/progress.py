@@ -11,7 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from nodefold.errors import printable
+
+
+def _make_printable(record: logging.LogRecord) -> bool:
+    """Notices quote ids and files. A filter on the logger covers every handler, a user's own included."""
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
+
+
 log = logging.getLogger("nodefold")
+log.addFilter(_make_printable)
 
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.2
