@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (*_SEPARATORS, ".parquet")
-# Text that a spreadsheet would run. Apostrophes before it match too, which makes the escape reversible.
-FORMULA = r"^('*[=+\-@\t\r])"
+# A line that starts like this is a comment or a Markdown fence to the reader, unless its first cell is quoted.
+_SKIPPED_START = r"^(?:\s*[#%]|```|[ |+,;:]*---|\ufeff)"
 
 
 def check_table_destination(path: PathLike | None, inputs: Iterable[Any] = ()) -> None:
@@ -28,7 +28,7 @@ def check_table_destination(path: PathLike | None, inputs: Iterable[Any] = ()) -
 def write_table(frame: "pl.DataFrame", path: PathLike | None) -> None:
     """Write .csv, .tsv or .parquet, or TSV to standard output if `path` is None."""
     if path is None:
-        sys.stdout.write(_escaped(frame).write_csv(separator="\t"))
+        sys.stdout.write(_as_cells(frame, "\t").write_csv(separator="\t", quote_style="never"))
     elif output_extension(path, _EXTENSIONS) == ".parquet":
         write_parquet(frame, path)
     else:
@@ -40,22 +40,27 @@ def write_delimited(frames: Iterable["pl.DataFrame"], path: PathLike) -> None:
     separator = _SEPARATORS[output_extension(path, _SEPARATORS)]
     with replacing(path) as file:
         for count, frame in enumerate(frames):
-            _escaped(frame).write_csv(file, separator=separator, include_header=not count)
+            cells = _as_cells(frame, separator)
+            cells.write_csv(file, separator=separator, include_header=not count, quote_style="never")
 
 
 def write_parquet(frame: "pl.DataFrame", path: PathLike, **settings: Any) -> None:
     """`settings` go to Polars."""
-    from polars.exceptions import ComputeError
-
     with replacing(path) as file:
-        try:
-            frame.write_parquet(file, compression="snappy", statistics=False, **settings)
-        except ComputeError as error:  # How Polars reports a full disk.
-            raise OSError(str(error)) from error
+        frame.write_parquet(file, compression="snappy", statistics=False, **settings)
 
 
-def _escaped(frame: "pl.DataFrame") -> "pl.DataFrame":
-    """Text such as `=1+1` gets an apostrophe before it, so that a spreadsheet shows it."""
+def _as_cells(frame: "pl.DataFrame", separator: str) -> "pl.DataFrame":
+    """Escape formulas and quote text. Polars' own quoting would leave `#tag` bare, to be read as a comment."""
     import polars as pl
 
-    return frame.with_columns(pl.col(pl.String).str.replace(FORMULA, "'${1}"))
+    from nodefold.io.tabular.escapes import escaped
+
+    def quoted(name: str) -> pl.Expr:
+        needs_quotes = rf'^$|["\r\n{separator}]' + f"|{_SKIPPED_START}" * (name == frame.columns[0])
+        cells = pl.col(name)
+        in_quotes = '"' + cells.str.replace_all('"', '""', literal=True) + '"'
+        return pl.when(cells.str.contains(needs_quotes)).then(in_quotes).otherwise(cells).alias(name)
+
+    texts = [name for name, kind in frame.schema.items() if kind == pl.String]
+    return frame.with_columns(escaped(pl.col(texts))).with_columns(map(quoted, texts))

@@ -19,7 +19,7 @@ from nodefold.io.numbering import number
 from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tabular.table import file_ids
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
-from nodefold.io.vectors import require_distinct
+from nodefold.io.vectors import check_printed_ids
 from nodefold.runtime import uses_polars
 
 _SEPARATORS = {".txt": " ", ".walks": " ", ".tsv": "\t", ".parquet": None}
@@ -33,12 +33,13 @@ def check_walks_destination(
     check_writable(path, inputs)
     if ids is None or ids.dtype != object:
         return
-    require_distinct(forms := printed_forms(ids), path)
+    check_printed_ids(forms := printed_forms(ids), path)
     if separator := _SEPARATORS[suffix]:
-        fits = re.compile(r"\S+" if separator == " " else r"[^\t\r\n]+").fullmatch
+        fits = re.compile(r"(?!\ufeff)" + (r"[^\s\0]+" if separator == " " else r"[^\t\r\n\0]+")).fullmatch
         if (unfit := next((form for form in forms if not fits(form)), None)) is not None:
             raise InputError(
-                f"{path} cannot hold the id {unfit!r}, since white space ends an id there. Use .parquet."
+                f"{path} cannot hold the id {unfit!r}, since white space ends an id there, and a NUL or a leading "
+                "byte-order mark is not text. Use .parquet."
             )
 
 

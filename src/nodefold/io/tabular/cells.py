@@ -5,6 +5,7 @@ import itertools
 import re
 from array import array
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +106,9 @@ def _split(
     if (lines["text"].str.contains('"', literal=True) & ~is_comment).any():
         if separator != "\t" or not _are_whole_rows(lines["text"].filter(~is_comment), width):
             # Polars has no rule for a quote inside a bare cell, or for a space before a quoted one.
+            with suppress(InputError):
+                return _split_quoted(lines, lines.select(text).to_series(), is_comment, path, separator)
+            # Space after a closing quote is cut only now, since the pattern also matches within a cell.
             text = text if dialect.loose else text.str.replace_all(rf'" +({re.escape(separator)}|$)', '"$1')
             return _split_quoted(lines, lines.select(text).to_series(), is_comment, path, separator)
         unquoted = pl.element().str.extract(f"^{QUOTED_CELL}$").str.replace_all('""', '"', literal=True)

@@ -80,7 +80,7 @@ def _label_columns(table: Table, node: int, chosen: str | None) -> list[int]:
 
 def _lists_across(table: Table, columns: list[int]) -> pl.Series:
     """Columns of 0 and 1 stand for their names; other columns hold labels."""
-    cells = [table.text(column) for column in columns]
+    cells = table.unescaped(*map(table.text, columns))
     if all(column.drop_nulls().is_in(["0", "1", "false", "true"]).all() for column in cells):
         titles = [table.header[column] if table.header else str(column + 1) for column in columns]
         marks = [column.is_in(["1", "true"]) for column in cells]
@@ -97,7 +97,7 @@ def _lists_in(table: Table, column: int, multi_label: bool | None) -> pl.Series:
     cells = table.columns[column]
     if cells.dtype.is_nested():
         return cells.cast(pl.List(pl.String))
-    cells = table.text(column)
+    (cells,) = table.unescaped(table.text(column))
     if table.columns[column].dtype.is_float():
         cells = cells.str.strip_suffix(".0")
     joined = cells.str.contains(r"[;|,]|^\[.*\]$")

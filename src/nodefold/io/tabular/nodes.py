@@ -23,7 +23,7 @@ def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
         nodes = node_ids(table, node_column(table, options.source))
     elif not table.header and len(table.columns[0]) == 1 and not table.is_typed:  # All typed on one line.
         cells = pl.concat([table.text(column) for column in range(len(table.columns))])
-        nodes = id_array(cells.drop_nulls())
+        nodes = id_array(*table.unescaped(cells.drop_nulls()))
     else:
         nodes = node_ids(table, 1 if _is_list_with_index(table) else node_column(table, None))
     distinct = dict.fromkeys(nodes.tolist())
@@ -67,4 +67,4 @@ def node_column(table: Table, chosen: str | None) -> int:
 
 def node_ids(table: Table, column: int) -> np.ndarray:
     ids, side = table.ids(column)[0].to_numpy(writable=True), side_column(table)
-    return ids if side is None else pair_up(map(str, table.filled(side)), ids)
+    return ids if side is None else pair_up(map(str, *table.unescaped(table.filled(side))), ids)

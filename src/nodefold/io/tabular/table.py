@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError
+from nodefold.io.tabular.escapes import unescaped
 from nodefold.io.tabular.layout import NUMBER, is_count
 
 
@@ -54,13 +55,17 @@ class Table:
         """Return columns of ids, all of one type."""
         cells = [self.filled(column) for column in columns]
         if not self.is_typed:
-            return file_ids(*cells)
+            return file_ids(*self.unescaped(*cells))
         cells = [self._typed_ids(column) for column in columns]
         if len(kinds := {column.dtype for column in cells}) == 1:
             return cells
         if pl.Object in kinds:
             return [pl.Series(column.to_list(), dtype=pl.Object) for column in cells]
         return [column.cast(pl.String) for column in cells]
+
+    def unescaped(self, *columns: pl.Series) -> list[pl.Series]:
+        """Return cells of this table without the apostrophes that a CSV or TSV file has before formulas."""
+        return list(columns) if self.separator in (None, " ") else unescaped(*columns)
 
     def text(self, column: int, limit: int | None = None) -> pl.Series:
         """Return a column, or its first `limit` cells, as they print."""

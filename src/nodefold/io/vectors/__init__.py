@@ -4,6 +4,7 @@ import importlib
 import os
 from collections import Counter
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
 from nodefold.io.destination import check_writable, output_extension
 from nodefold.io.text import PathLike, extension, require_file
+from nodefold.runtime import blocks
 from nodefold.runtime.mapped import evicting
 
 MODULES = {
@@ -25,6 +27,7 @@ MODULES = {
     ".bin": "word2vec_binary",
     ".nodefold": "native",
 }
+_NUMBERS_PER_BLOCK = 2**22
 
 
 class VectorFormat(Protocol):
@@ -39,24 +42,44 @@ def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] 
     """Refuse, before the work, an output that could not be saved or that is one of the `inputs`."""
     suffix = output_extension(path, MODULES)
     check_writable(path, inputs)
-    if ids is None or (ids := as_ids(ids)).dtype != object:
+    if ids is None:
+        return
+    if repeated := _repeats(ids := as_ids(ids)):
+        raise InputError(
+            f"{path} cannot hold more than one vector for the id {repeated[0]!r}. Keep one of them."
+        )
+    if ids.dtype != object:
         return
     if suffix != ".nodefold":  # The others print their ids.
-        require_distinct(printed_forms(ids), path)
+        check_printed_ids(printed_forms(ids), path)
     if check_ids := getattr(_format(suffix), "check_ids", None):
         check_ids(ids, os.fspath(path))
 
 
-def require_distinct(forms: list[str], path: PathLike) -> None:
-    if (repeated := _first_repeat(forms)) is not None:
-        raise InputError(f"{path}: two nodes would both be written as {repeated!r}. Rename one of them.")
+def check_printed_ids(forms: list[str], path: PathLike) -> None:
+    """Refuse ids that could not be told apart as text, or that UTF-8 cannot hold."""
+    if repeated := _repeats(np.array(forms, object)):
+        raise InputError(f"{path}: two nodes would both be written as {repeated[0]!r}. Rename one of them.")
+    try:
+        for form in filterfalse(str.isascii, forms):
+            form.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{path} cannot hold the id {error.object!r}, which is not valid Unicode. Rename the node."
+        ) from None
 
 
 def save(embedding: Embedding, path: PathLike) -> None:
-    """Write vectors in the format that the extension names."""
+    """Write vectors in the format that the extension names. What `load` would refuse is refused here."""
     check_destination(path, ids=embedding.ids)
+    suffix = output_extension(path, MODULES)
+    if not embedding.vectors.size and suffix not in (".nodefold", ".npz"):
+        raise InputError(
+            f"{path} cannot hold an embedding without nodes or dimensions. Use .nodefold or .npz."
+        )
+    _require_finite(embedding, path)
     with evicting(embedding.vectors):
-        _format(output_extension(path, MODULES)).save(embedding, os.fspath(path))
+        _format(suffix).save(embedding, os.fspath(path))
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:
@@ -81,10 +104,9 @@ def load(path: PathLike, *, mmap: bool = False) -> Embedding:
 
         return native.read(path, mmap=True)
     embedding = _format(suffix).read(path)
-    if (repeated := _first_repeat(embedding.ids.tolist())) is not None:
-        raise InputError(f"{path} has more than one vector for the id {repeated!r}.")
-    if not (finite := np.isfinite(embedding.vectors).all(axis=1)).all():
-        raise InputError(f"{path}: the vector of {embedding.ids[~finite].tolist()[0]!r} is not finite.")
+    if repeated := _repeats(embedding.ids):
+        raise InputError(f"{path} has more than one vector for the id {repeated[0]!r}.")
+    _require_finite(embedding, path)
     return embedding
 
 
@@ -92,5 +114,22 @@ def _format(suffix: str) -> VectorFormat:
     return cast(VectorFormat, importlib.import_module(f"{__name__}.{MODULES.get(suffix, 'word2vec')}"))
 
 
-def _first_repeat(values: list[Any]) -> Any:
-    return None if len(set(values)) == len(values) else Counter(values).most_common(1)[0][0]
+def _repeats(ids: np.ndarray) -> list[Any]:
+    """Return the ids that occur more than once."""
+    if ids.dtype != object:
+        ascending = ids if (ids[:-1] <= ids[1:]).all() else np.sort(ids)
+        return ascending[1:][ascending[1:] == ascending[:-1]].tolist()
+    listed = ids.tolist()
+    return [] if len(set(listed)) == len(listed) else [node for node, n in Counter(listed).items() if n > 1]
+
+
+def _require_finite(embedding: Embedding, path: PathLike) -> None:
+    """This outruns timed eviction, so a mapped array's pages are handed back after each block."""
+    for rows in blocks(len(embedding), 1 + _NUMBERS_PER_BLOCK // max(embedding.dimensions, 1)):
+        with evicting(embedding.vectors):
+            finite = np.isfinite(embedding.vectors[rows])
+        if not finite.all():
+            node = embedding.ids[rows][~finite.all(axis=1)].tolist()[0]
+            raise InputError(
+                f"{path}: the vector of {node!r} is not finite. Leave it out, or set it to zero."
+            )

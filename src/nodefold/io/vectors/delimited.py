@@ -7,7 +7,8 @@ from nodefold.errors import InputError
 from nodefold.ids import pair_up
 from nodefold.io import names
 from nodefold.io.sources import read_bytes, refusing
-from nodefold.io.tables import FORMULA, write_delimited
+from nodefold.io.tables import write_delimited
+from nodefold.io.tabular.escapes import unescaped
 from nodefold.io.tabular.layout import is_count, is_number
 from nodefold.io.tabular.table import id_array
 from nodefold.io.text import extension
@@ -50,7 +51,7 @@ def read(path: str) -> Embedding:
         raise InputError(
             f"{path}, row {bad[0] if len(bad) else 1}: expected an id and numbers, separated by {separator!r}."
         )
-    *sides, cells = (_unescaped(frame[str(at)]) for at in range(n_keys))
+    *sides, cells = (unescaped(frame[str(at)])[0] for at in range(n_keys))
     if not has_header and cells.str.contains(r"^-?\d+\.\d+(?:[eE].*)?$").all():
         raise InputError(f"{path} has only numbers. Put each vector's id in a first column.")
     ids = id_array(cells)
@@ -62,9 +63,3 @@ def _is_header(row: list[str]) -> bool:
     is_counted = len(row) > 3 and is_count(row[1:])
     is_named = names.is_structural(row[0]) and all(map(str.isdecimal, row[1:]))
     return not row[0] or is_named or is_counted or not all(map(is_number, row[1:]))
-
-
-def _unescaped(cells: pl.Series) -> pl.Series:
-    """Undo the apostrophe that `write_delimited` puts before a formula."""
-    bare = cells.str.strip_prefix("'")
-    return bare.zip_with(bare.str.contains(FORMULA), cells)

@@ -70,7 +70,7 @@ def _parse(data: bytes, path: str, skipped: int, width: int) -> pl.DataFrame:
     schema = {"id": pl.String} | {str(column): pl.Float32 for column in range(width)}
     try:
         frame = pl.read_csv(
-            data, has_header=False, separator=" ", quote_char=None, schema=schema, skip_lines=skipped
+            data, has_header=False, separator=" ", quote_char=None, schema=schema, skip_rows=skipped
         )
     except pl.exceptions.PolarsError:
         raise _bad_line(data, path, skipped, width) from None
