@@ -3,7 +3,6 @@
 from html import escape
 from typing import TYPE_CHECKING
 
-from nodefold.errors import printable
 from nodefold.ids import printed_forms
 
 if TYPE_CHECKING:
@@ -30,4 +29,4 @@ def preview_of(embedding: "Embedding") -> str:
 
 
 def _row(tag: str, cells: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(printable(cell))}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -30,7 +30,7 @@ def _without_posix(monkeypatch):
         "posix_fallocate",
     ):
         monkeypatch.delattr(os, name, raising=False)
-    monkeypatch.delattr(os, "link")
+    monkeypatch.delattr(os, "link", raising=False)
     monkeypatch.delattr(mmap, "MADV_DONTNEED", raising=False)
 
 
