@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 _REWEIGHTINGS = 3
 _SAMPLE = 2**16  # Enough nodes to fix a rotation.
 _BLOCK = 2**11
+_ROUNDING = 1e-6  # Of a float32 cosine.
+_CHANCE = 1e-6  # How rarely two unrelated directions may pass for one.
+_EXPLAINED = 0.2  # A rotation that leaves less than this share of the distance is the right one.
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,6 +36,7 @@ class Drift:
         added, removed: The ids that only the new embedding has, and only the old one.
         isolated: The number of shared nodes left out because a vector is zero.
         rotation: The matrix that takes `new`'s vectors into the old space.
+        unturned: The rows of `new` that were in the old space already, and so are not rotated.
     """
 
     ids: np.ndarray
@@ -42,6 +46,7 @@ class Drift:
     isolated: int
     rotation: np.ndarray
     new: Embedding
+    unturned: np.ndarray
     names: list[str | None] | None = None
 
     @property
@@ -55,6 +60,8 @@ class Drift:
         new = self.new
         with threads():
             vectors = _turned(new.vectors, self.rotation)
+        if len(self.unturned):
+            vectors[self.unturned] = new.vectors[self.unturned]
         return Embedding(new.ids, vectors, new.method, new.parameters, reading=new.reading)
 
     def __repr__(self) -> str:
@@ -79,7 +86,9 @@ class Drift:
 def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
-    The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it.
+    The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it. A refit turns
+    a graph's main component but leaves its small ones in place, so a node is not rotated if its two vectors
+    agree better without the rotation, and better than they could by chance.
 
     >>> old = Embedding(list("abcde"), [[1, 0], [0, 1], [1, 1], [1, 2], [2, 1]])
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
@@ -96,11 +105,13 @@ def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) 
 
         rotation = _rotation(parallel_map(both, _sample(len(compared))))
         parts = blocks(len(compared), _BLOCK)
-        distances = np.concatenate(parallel_map(lambda part: _distances(*both(part), rotation), parts))
+        measured = parallel_map(lambda part: _least_distances(*both(part), rotation), parts)
+        distances, unturned = map(np.concatenate, zip(*measured, strict=True))
     order = np.argsort(-distances, kind="stable")
     ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
     isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
-    return Drift(ids, distances[order], new.ids[rows < 0], removed, isolated, rotation, new, shown)
+    added = new.ids[rows < 0]
+    return Drift(ids, distances[order], added, removed, isolated, rotation, new, compared[unturned], shown)
 
 
 def _check_count(nodes: int, dimensions: int) -> None:
@@ -120,7 +131,26 @@ def _sample(count: int) -> list[slice]:
 
 
 def _rotation(sample: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Fit the rotation to blocks of old and new directions."""
+    """Fit the rotation to blocks of old and new directions.
+
+    Vectors that are the same in both would hold back the rotation of a component that did turn. They are
+    left out if the others are many, and a rotation explains nearly all of their change.
+    """
+    plain = parallel_map(lambda pair: _unturned_distances(*pair), sample)
+    changed = [
+        (old[moved > _ROUNDING], new[moved > _ROUNDING])
+        for (old, new), moved in zip(sample, plain, strict=True)
+    ]
+    before = np.concatenate(plain)
+    if 2 * sample[0][0].shape[1] <= np.count_nonzero(before > _ROUNDING) < len(before):
+        rotation = _robust_procrustes(changed)
+        after = np.concatenate([_distances(*pair, rotation) for pair in changed])
+        if np.median(after) < _EXPLAINED * np.median(before[before > _ROUNDING]):
+            return rotation
+    return _robust_procrustes(sample)
+
+
+def _robust_procrustes(sample: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     rotation = _procrustes(parallel_map(lambda pair: pair[1].T @ pair[0], sample))
     for _ in range(_REWEIGHTINGS):
         rotation = _reweighted(sample, rotation)
@@ -145,6 +175,23 @@ def _procrustes(products: list[np.ndarray]) -> np.ndarray:
 
 def _distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray) -> np.ndarray:
     return (1 - np.vecdot(before, after @ rotation)).clip(0, 2)
+
+
+def _unturned_distances(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    if before.shape != after.shape:
+        return np.full(len(before), np.inf, np.float32)
+    return (1 - np.vecdot(before, after)).clip(0, 2)
+
+
+def _least_distances(
+    before: np.ndarray, after: np.ndarray, rotation: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's distance, and a mask of the nodes for which that is taken without the rotation."""
+    turned, plain = _distances(before, after, rotation), _unturned_distances(before, after)
+    # Two random directions in d dimensions are within ε of each other with a chance under (2ε)^((d − 1)/2).
+    beyond_chance = max(_ROUNDING, _CHANCE ** (2 / max(1, before.shape[1] - 1)) / 2)
+    unturned = (plain < beyond_chance) & (2 * plain + _ROUNDING < turned)
+    return np.where(unturned, plain, turned), unturned
 
 
 def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:
