@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.errors import InputError
-from nodefold.ids import IdIndex, as_ids, printed_forms, split_pairs
+from nodefold.errors import InputError, printable
+from nodefold.ids import IdIndex, as_ids, printed_forms, selected, split_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,14 +74,20 @@ class Embedding:
         return bool(self._index.rows(as_ids([node]))[0] >= 0)
 
     def __getitem__(self, nodes: Any) -> np.ndarray:
-        """Return one id's vector, or a matrix for a list, array or series of ids. A tuple is one id."""
+        """Return one id's vector, or a matrix for a list, array or series of ids, or a mask. A tuple is one id."""
+        if isinstance(nodes, slice):
+            raise InputError("An Embedding is indexed by ids. For rows by position, slice its vectors.")
         if is_one_id(nodes):
             return self.vectors[self._row(nodes)]
-        return self.vectors[self._index.require(as_ids(nodes))]
+        return self.vectors[self._index.require(selected(self.ids, nodes))]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """Return the vectors, so that NumPy and scikit-learn take an embedding for its matrix."""
+        return np.array(self.vectors, dtype=dtype, copy=copy)
 
     def __repr__(self) -> str:
         origin = f", by {self.method}" if self.method else ""
-        return f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>"
+        return printable(f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>")
 
     def _repr_html_(self) -> str:
         from nodefold.preview import preview_of

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.errors import counted
+from nodefold.errors import counted, printable
 from nodefold.repeats import merge_repeats
 from nodefold.runtime import kernel
 
@@ -129,7 +129,7 @@ class Graph:
         return ", ".join(parts)
 
     def __repr__(self) -> str:
-        return f"<Graph: {self.summary()}>"
+        return printable(f"<Graph: {self.summary()}>")
 
     @cached_property
     def _components(self) -> np.ndarray:

@@ -19,7 +19,7 @@ def as_ids(values: Iterable[Any]) -> np.ndarray:
         raise InputError(
             f"Expected a list of ids, not {values!r}. Put one id in a list; read a file with read_nodes."
         )
-    items = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    items = values.tolist() if hasattr(values, "tolist") else list(values)
     kinds = set(map(type, items))
     if all(issubclass(kind, int | np.integer) and kind is not bool for kind in kinds):
         if not items or (min(items) >= -(2**63) and max(items) < 2**63):
@@ -27,6 +27,27 @@ def as_ids(values: Iterable[Any]) -> np.ndarray:
     elif list in kinds:  # Pairs that came through JSON or a 2-D array.
         items = [tuple(item) if isinstance(item, list) else item for item in items]
     return np.fromiter(items, dtype=object, count=len(items))
+
+
+def selected(ids: np.ndarray, nodes: Iterable[Any]) -> np.ndarray:
+    """Return a list of nodes as `as_ids` does, or the `ids` that a mask of True and False picks.
+
+    >>> selected(np.array([5, 7, 9]), [True, False, True]).tolist()
+    [5, 9]
+    """
+    wanted = as_ids(nodes)
+    if not len(wanted) or not _flags(wanted[:1]).any() or not _flags(wanted).all() or _flags(ids).any():
+        return wanted
+    if len(wanted) != len(ids):
+        raise InputError(f"A mask needs a value for each of the {len(ids):,} nodes, not {len(wanted):,}.")
+    return ids[wanted.astype(bool)]
+
+
+def _flags(ids: np.ndarray) -> np.ndarray:
+    """Return a mask of the ids that are True or False."""
+    if ids.dtype != object or not {bool, np.bool_} & set(map(type, ids)):
+        return np.zeros(len(ids), bool)
+    return np.fromiter((isinstance(node, bool | np.bool_) for node in ids), bool, len(ids))
 
 
 def is_pair(node: Any) -> bool:
@@ -72,7 +93,10 @@ class IdIndex:
         if _are_same(self.ids, wanted):  # As when vectors meet the graph that they were made from.
             return np.arange(len(wanted))
         if self.ids.dtype == object or wanted.dtype == object or not len(self.ids):
-            return _look_up(self._by_value, wanted.tolist())
+            rows = _look_up(self._by_value, wanted.tolist())
+            if (flags := _flags(wanted)).any():  # To Python, True equals 1.
+                rows[flags & ~_flags(self.ids[rows])] = -1
+            return rows
         order, ascending = self._sorted
         places = np.minimum(np.searchsorted(ascending, wanted), len(order) - 1)
         return np.where(ascending[places] == wanted, order[places], -1)
@@ -140,8 +164,9 @@ def find_rows(ids: np.ndarray, wanted: Iterable[Any]) -> np.ndarray:
 
 
 def require_rows(ids: np.ndarray, wanted: Iterable[Any]) -> np.ndarray:
-    """Return the row in `ids` of each wanted id, or raise `UnknownNodeError` naming one that is absent."""
-    return IdIndex(as_ids(ids)).require(as_ids(wanted))
+    """Return the row in `ids` of each wanted id, or of a mask's. An absent id raises `UnknownNodeError`."""
+    ids = as_ids(ids)
+    return IdIndex(ids).require(selected(ids, wanted))
 
 
 def _are_same(first: np.ndarray, second: np.ndarray) -> bool:

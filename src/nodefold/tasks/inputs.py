@@ -9,7 +9,7 @@ import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.ids import as_ids, find_rows, pair_up, printed, printed_forms, split_pairs
+from nodefold.ids import as_ids, find_rows, pair_up, printed, printed_forms, selected, split_pairs
 from nodefold.io import read_labels, read_nodes
 from nodefold.runtime import log
 
@@ -74,7 +74,7 @@ def listed_rows(
 
     An id that does not say its side is taken to be on `side`.
     """
-    wanted = read_nodes(nodes) if isinstance(nodes, str | os.PathLike) else as_ids(nodes)
+    wanted = read_nodes(nodes) if isinstance(nodes, str | os.PathLike) else selected(embedding.ids, nodes)
     if not len(wanted):
         raise InputError(f"--{flag} lists no nodes.")
     rows, doubts = match_rows(embedding.ids, wanted, names)
@@ -134,7 +134,7 @@ def _on_side(ids: np.ndarray, side: str) -> np.ndarray:
         raise InputError("--side needs the nodes of a bipartite graph, and these are all of one kind.")
     if side not in sides:
         raise InputError(f"--side is {' or '.join(dict.fromkeys(sides))}, not {side!r}.")
-    return np.array(sides) == side
+    return np.array(sides, dtype=object) == side
 
 
 def _sides(ids: np.ndarray) -> list[str]:
