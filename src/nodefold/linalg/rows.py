@@ -20,6 +20,16 @@ def unit_block(xp: Any, block: Any, shortest: float = 0.0) -> Any:
     return block * ((lengths > max(shortest, _SHORTEST)) / (lengths + _SHORTEST / 1e8))
 
 
+def unit_part(part: np.ndarray) -> np.ndarray:
+    """Scale one of the parts that make up a method's vectors, so that each part weighs the same.
+
+    Rows get length 1. A single column would keep only its signs, so it gets a mean square of 1 instead.
+    """
+    if part.shape[1] > 1:
+        return unit_block(np, part)
+    return part / np.float32(max(np.sqrt(np.mean(np.square(part, dtype=np.float64))), _SHORTEST))
+
+
 def row_lengths(ops: Backend, x: Tall) -> np.ndarray:
     """Return the length of each row."""
     return ops.gather(ops.map_rows(_lengths, x))[:, 0]

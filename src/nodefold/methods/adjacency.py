@@ -3,9 +3,13 @@
 import numpy as np
 
 from nodefold.graph import Graph, component_labels
-from nodefold.linalg.sparse import Csr, csr
+from nodefold.linalg.sparse import Csr, csr, row_sums, with_values
+from nodefold.runtime import kernel
 
 _WEAKEST = 1e-15  # Relative to the mean. Products of two such weights still fit in float32.
+# How many times heavier or lighter than usual a part of the graph may be. The narrow range is for the methods
+# that factorise the weights themselves, where the others divide them by the degrees.
+LEVEL_RANGE, NARROW_RANGE = 8.0, 3.0
 
 
 def unit_weights(graph: Graph) -> np.ndarray:
@@ -25,6 +29,35 @@ def adjacency_matrix(graph: Graph) -> Csr:
         weights, indices = np.delete(weights, loops), np.delete(indices, loops)
         indptr = indptr - np.searchsorted(loops, indptr)
     return csr(weights, indices, indptr)
+
+
+def moderated(adjacency: Csr, limit: float = LEVEL_RANGE) -> Csr:
+    """Return the matrix with weights of mean 1, and no part of the graph far heavier or lighter than the rest.
+
+    Without this, one huge weight would set the scale of the whole graph and take all of its leading singular
+    vectors. A node's level is the mean weight of its edges. An edge is rescaled only if the levels of both its
+    ends are more than `limit` times above the median level, or both that far below it, and just enough to bring the
+    nearer end to the limit. So a node's heaviest edge stays its heaviest, and ordinary weights keep their ratios.
+    """
+    if not adjacency.nnz:
+        return adjacency
+    weights = adjacency.data.astype(np.float64)
+    indptr, n = adjacency.indptr.astype(np.int64), adjacency.shape[0]
+    # Edges in both directions count, so that a directed graph's sinks have a level too.
+    counts = np.diff(indptr) + np.bincount(adjacency.indices, minlength=n)
+    levels = (row_sums(adjacency) + np.bincount(adjacency.indices, weights, n)) / np.maximum(counts, 1)
+    _moderate(indptr, adjacency.indices, levels / np.median(levels[counts > 0]), limit, weights)
+    return with_values(adjacency, weights / weights.mean())
+
+
+@kernel
+def _moderate(
+    indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, limit: float, weights: np.ndarray
+) -> None:
+    for node in range(len(levels)):
+        for entry in range(indptr[node], indptr[node + 1]):
+            ends = levels[node], levels[indices[entry]]
+            weights[entry] *= min(1, limit / min(ends)) * max(1, 1 / limit / max(ends))
 
 
 def components_of(adjacency: Csr) -> np.ndarray:

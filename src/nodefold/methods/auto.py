@@ -13,8 +13,9 @@ from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums, scaled
 from nodefold.methods.adjacency import components_of
 from nodefold.methods.cells import grow_cells
+from nodefold.methods.components import without_missed
 from nodefold.methods.estimator import estimator
-from nodefold.methods.factorisation import Streaming, without_missed
+from nodefold.methods.factorisation import Streaming
 from nodefold.methods.netmf import SLAB, factorise_edges, pooled_columns, window_series
 from nodefold.methods.parameters import param
 from nodefold.runtime.random import stream

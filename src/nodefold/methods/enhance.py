@@ -13,12 +13,12 @@ from nodefold.ids import as_ids, find_rows, printed
 from nodefold.io import as_graph, load
 from nodefold.linalg import Backend
 from nodefold.linalg.sparse import csr
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.adjacency import adjacency_matrix, moderated
 from nodefold.methods.estimator import estimator, notice_rank, symmetric
 from nodefold.methods.neu import neu
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import Placed
-from nodefold.methods.propagation import Propagating
+from nodefold.methods.propagation import FILTER_PARAMETERS, Propagating
 from nodefold.methods.unreached import complete, nonzero_rows, spread_to_unreached
 from nodefold.runtime import blocks, log, parallel_map, phase
 from nodefold.runtime.limits import fits_in_memory
@@ -38,9 +38,10 @@ class Enhancer(Propagating, Placed):
     method: Literal["prone", "neu"] = param("prone", "ProNE's spectral propagation, or NEU.")
 
     def resolved_params(self) -> dict[str, Any]:
+        parameters = super().resolved_params()
         if self.method == "neu":
-            self._refuse_filter("NEU has none of them.")
-        return super().resolved_params()
+            self._refuse_ignored(FILTER_PARAMETERS, "NEU has no such parameter.")
+        return parameters
 
     def apply(self, embedding: Any, graph: Any) -> Embedding:
         """Enhance an `Embedding` or a file of vectors."""
@@ -62,13 +63,16 @@ class Enhancer(Propagating, Placed):
         shape, given = (len(ids), embedding.dimensions), embedding.vectors
         held = 0 if is_mapped(given) else given.nbytes
         with evicting(given), self._placed(graph, 4 * shape[1], shape, held, given, rows) as (ops, vectors):
-            self._enhance(ops, _renumbered(graph, rows, len(ids)), embedding, vectors)
+            self._enhance(ops, _renumbered(graph, rows, len(ids)), ids, embedding, vectors)
         original = {"method": embedding.method, "parameters": embedding.parameters}
         return vectors, ids, self.resolved_params() | {"original": original}, graph.reading
 
-    def _enhance(self, ops: Backend, graph: Graph, embedding: Embedding, vectors: np.ndarray) -> None:
+    def _enhance(
+        self, ops: Backend, graph: Graph, ids: np.ndarray, embedding: Embedding, vectors: np.ndarray
+    ) -> None:
         start = np.zeros(vectors.shape, np.float32) if self._keeps_spread else vectors
         adjacency, parts = adjacency_matrix(graph), blocks(len(embedding), 2**12)
+        adjacency = adjacency if graph.weights is None else moderated(adjacency)
         # Squares of very long or very short vectors would leave float32.
         largest = max(parallel_map(partial(_largest_value, embedding), parts)) or 1
         parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=start[rows]), parts)
@@ -83,7 +87,7 @@ class Enhancer(Propagating, Placed):
             result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(start))
         start[:, result.shape[1] :] = 0
         ops.write(result, vectors, np.arange(len(start)))
-        complete(ops, adjacency, graph.components(), vectors, self.seed)
+        complete(ops, adjacency, graph.components(), vectors, self.seed, ids)
         notice_rank(vectors)
 
 

@@ -62,10 +62,22 @@ class Configured:
         return self
 
     def __post_init__(self) -> None:
-        given = self.__dict__.pop("_given")
-        for declared in fields(self):
-            if declared.name not in given:
-                setattr(self, declared.name, _preset_value(declared, self.preset))
+        self._unset = frozenset(self.get_params()) - self.__dict__.pop("_given")
+        self._follow_preset()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Set an attribute. A parameter that was ever set keeps its value when the preset changes."""
+        super().__setattr__(name, value)
+        if name in self.__dict__.get("_unset", ()):
+            self._unset -= {name}
+        if name == "preset" and "_unset" in self.__dict__:
+            self._follow_preset()
+
+    def __sklearn_clone__(self) -> Self:
+        """Return an unfitted copy in which the parameters that were never set still follow the preset."""
+        return type(self)(
+            **{name: value for name, value in self.get_params().items() if name not in self._unset}
+        )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters by name."""
@@ -74,13 +86,8 @@ class Configured:
     def set_params(self, **given: Any) -> Self:
         """Change parameters, and return self."""
         self._refuse_unknown(given)
-        for declared in fields(self):
-            # A value that is not the old preset's was the user's choice, and stays.
-            if "preset" in given and repr(getattr(self, declared.name)) == repr(
-                _preset_value(declared, self.preset)
-            ):
-                setattr(self, declared.name, _preset_value(declared, given["preset"]))
-        self.__dict__.update(given)
+        for name, value in given.items():
+            setattr(self, name, value)
         return self
 
     def resolved_params(self) -> dict[str, Any]:
@@ -113,6 +120,24 @@ class Configured:
             yield
         finally:
             self.__dict__.update(given)
+
+    def _follow_preset(self) -> None:
+        for declared in fields(self):
+            if declared.name in self._unset:
+                self.__dict__[declared.name] = _preset_value(declared, self.preset)
+
+    def _changed(self, names: Iterable[str]) -> list[str]:
+        """Return those of the parameters whose value is neither the default nor the paper's."""
+        declared = {each.name: each for each in fields(self)}
+        usual = {
+            name: [_preset_value(declared[name], preset) for preset in (None, self.preset)] for name in names
+        }
+        return [name for name, values in usual.items() if getattr(self, name) not in values]
+
+    def _refuse_ignored(self, names: Iterable[str], reason: str) -> None:
+        """Refuse a value that was chosen for any of these parameters, which would have no effect."""
+        if changed := self._changed(names):
+            raise InputError(f"{' and '.join(changed)} would be ignored. {reason}")
 
     @classmethod
     def _refuse_unknown(cls, given: Iterable[str]) -> None:
@@ -173,18 +198,19 @@ class Budgeted(Configured):
 class Estimator(Budgeted):
     """A method. After `fit`, `embedding_` holds one vector per node."""
 
-    dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
+    # Most methods scale rows to one length, which would leave one column only its signs.
+    dimensions: int = param(128, "The width of the output.", low=2, high=MAX_DIMENSIONS)
 
-    def fit(self, graph: Any, y: None = None) -> Self:
-        """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is there for pipelines."""
+    def fit(self, graph: Any, y: Any = None) -> Self:
+        """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is a pipeline's labels, and is not used."""
         with self._running():
-            graph = as_graph(graph)
+            graph = graph_to_fit(graph, y)
             self._store(graph.ids, self._embed(graph), graph.reading)
         return self
 
-    def fit_transform(self, graph: Any, y: None = None, **options: Any) -> np.ndarray:
+    def fit_transform(self, graph: Any, y: Any = None, **options: Any) -> np.ndarray:
         """Fit, and return the vectors: row i belongs to `embedding_.ids[i]`."""
-        return self.fit(graph, **options).embedding_.vectors
+        return self.fit(graph, y, **options).embedding_.vectors
 
     def _embed(self, graph: Graph) -> np.ndarray:
         raise NotImplementedError
@@ -193,6 +219,22 @@ class Estimator(Budgeted):
         """Keep the result, with the values `chosen` for parameters that follow the graph."""
         parameters = self.resolved_params() | chosen
         self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=reading)
+
+
+def graph_to_fit(graph: Any, y: Any) -> Graph:
+    """Return the graph, and refuse a `y` that is not a label for each node, as a pipeline passes.
+
+    Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used.
+    """
+    graph = as_graph(graph)
+    if y is not None:
+        shape = y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape
+        if tuple(shape) not in ((graph.n_nodes,), (graph.n_nodes, 1)):
+            raise InputError(
+                "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for "
+                "each node. No method uses node features. Give other arguments by name, as in nodes= or init=."
+            )
+    return graph
 
 
 def symmetric(graph: Graph, method: str) -> Graph:

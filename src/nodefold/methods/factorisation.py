@@ -7,29 +7,27 @@ import numpy as np
 
 from nodefold.graph import Graph
 from nodefold.io import as_graph
-from nodefold.linalg import Backend, Tall, open_backend, row_lengths, sketch_width
+from nodefold.linalg import Backend, Tall, open_backend, sketch_width
 from nodefold.linalg.sparse import Csr, restricted
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.adjacency import LEVEL_RANGE, adjacency_matrix, moderated
+from nodefold.methods.components import in_main_component, without_missed
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
 from nodefold.methods.placement import Placed, device_job, graph_bytes
-from nodefold.methods.unreached import complete, in_tiny_components
+from nodefold.methods.unreached import complete
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
-
-_MISSED_BELOW = 0.05  # Of the energy of an average column.
 
 
 @estimator
 class Factorisation(Estimator):
     """A method that factorises a matrix made from the graph.
 
-    Leading singular vectors say nothing about a component that they miss. So a component with less than
-    one dimension's share of the nodes is not factorised, and it and any other that is missed follow the
-    rule in `unreached.complete`.
+    Only the main components are factorised. The others follow the rule in `components`.
     """
 
     _uses_gpu = True
     _tall_matrices: ClassVar[int] = 3
+    _level_range: ClassVar[float] = LEVEL_RANGE
     _follows_direction: ClassVar[bool] = False
     _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
 
@@ -50,17 +48,26 @@ class Factorisation(Estimator):
         self._directed = graph.directed
         with self._job(graph) as (ops, vectors):
             adjacency, components = adjacency_matrix(graph), graph.components()
-            nodes = np.flatnonzero(~in_tiny_components(components, self.dimensions))
+            nodes = np.flatnonzero(self._factorised(components))
             if len(nodes):
                 with phase(self.name, self._products(len(nodes))):
                     core = restricted(adjacency, nodes)
+                    core = core if graph.weights is None else moderated(core, self._level_range)
                     factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
                     if factor[0].shape[1]:
                         ops.write(self._finish(ops, core, factor), vectors, nodes)
             adjacency = adjacency_matrix(graph.undirected()) if graph.directed else adjacency
-            complete(ops, adjacency, components, vectors, self.seed)
+            self._complete(ops, graph, adjacency, vectors)
             notice_rank(vectors)
         return vectors
+
+    def _factorised(self, components: np.ndarray) -> np.ndarray:
+        """Return a mask of the nodes to factorise."""
+        return in_main_component(components, self.dimensions)
+
+    def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
+        """Give vectors to the nodes that have none, and return those of the components that had none at all."""
+        return complete(ops, adjacency, graph.components(), vectors, self.seed, graph.ids)
 
     def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
         """Return the backend and zeros for the output, or refuse a job that cannot fit."""
@@ -93,12 +100,3 @@ class Streaming(Placed, Factorisation):
         return self._placed(
             graph, self._columns(graph), (graph.n_nodes, self.dimensions), self._small_bytes(graph)
         )
-
-
-def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
-    """Zero the components that hold only what the iteration had not yet removed."""
-    if components.min() == components.max() or not factor.shape[1]:
-        return factor
-    energy = np.bincount(components, row_lengths(ops, factor).astype(np.float64) ** 2)
-    caught = energy > _MISSED_BELOW * energy.sum() / factor.shape[1]
-    return ops.map_rows(lambda xp, block, keep: block * keep, factor, caught[components])

@@ -6,9 +6,9 @@ import numpy as np
 
 from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.linalg import Backend, Tall, principal_axes, unit_rows
+from nodefold.linalg import Backend, Tall, principal_axes
 from nodefold.linalg.decompose import dense_svd
-from nodefold.linalg.rows import log_above_one, side_by_side
+from nodefold.linalg.rows import log_above_one, side_by_side, unit_part
 from nodefold.linalg.sparse import Csr, reciprocal, row_normalised
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
@@ -48,7 +48,8 @@ class GraRep(Factorisation):
             logs = ops.map_rows(
                 lambda xp, block, by: log_above_one(xp, block * by), power, n * reciprocal(arrivals)
             )
-            parts.append(unit_rows(ops, dense_svd(ops, logs, rank, self.iterations, stream(self.seed))))
+            part = dense_svd(ops, logs, rank, self.iterations, stream(self.seed))
+            parts.append(ops.tall(unit_part(ops.gather(part))) if part.shape[1] else part)
             del logs
         joined = side_by_side(ops, parts)
         return ops.times(joined, principal_axes(ops, joined, n)[1]) if joined.shape[1] > n else joined
@@ -57,4 +58,4 @@ class GraRep(Factorisation):
         return self.order
 
     def _small_bytes(self, graph: Graph) -> float:
-        return super()._small_bytes(graph) + 12 * graph.n_nodes**2
+        return super()._small_bytes(graph) + 12 * int(self._factorised(graph.components()).sum()) ** 2

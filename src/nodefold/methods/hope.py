@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from nodefold.embedding import Embedding
+from nodefold.graph import Graph
 from nodefold.linalg import Backend, Tall, chebyshev_series, randomized_svd, sketch_width
 from nodefold.linalg.filters import power_series
+from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, spectral_radius
+from nodefold.methods.adjacency import NARROW_RANGE
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
-from nodefold.methods.parameters import param, redeclared, shares
+from nodefold.methods.parameters import param
 from nodefold.runtime.random import stream
 
 _TOLERANCE = 1e-4
@@ -23,7 +26,7 @@ class HOPE(Factorisation):
     """The SVD of the Katz matrix (I − βA)⁻¹βA ≈ UΣV', which follows direction.
 
     The output is U√Σ beside V√Σ. After `fit`, `source_` and `target_` are the two halves, and
-    `source_[i] @ target_[j]` is proportional to the proximity from i to j.
+    `source_[i] @ target_[j]` is proportional to the proximity from i to j. At an odd width the last column is zero.
 
     >>> HOPE(dimensions=4).fit([(node, (node + 1) % 20) for node in range(20)]).source_.vectors.shape
     (20, 2)
@@ -32,13 +35,17 @@ class HOPE(Factorisation):
     name = "hope"
     _follows_direction = True
     _tall_matrices = 2
+    _level_range = NARROW_RANGE
 
-    dimensions: int = redeclared(Factorisation, "dimensions", low=2)
     decay: float = param(0.5, "β times the spectral radius of A.", above=0, high=0.85)
     iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)
 
+    def _embed(self, graph: Graph) -> np.ndarray:
+        self._split = self.dimensions // 2  # The width of each half, which is less if the rank is.
+        return super()._embed(graph)
+
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
-        n, (rank, target_rank) = adjacency.shape[0], shares(self.dimensions, 2)
+        n, rank = adjacency.shape[0], self.dimensions // 2
         # Without cycles the radius is 0, and the longest paths would drown all others.
         step = adjacency / np.float32(max(spectral_radius(adjacency), adjacency.sum() / n))
         katz, transposed = (
@@ -47,7 +54,7 @@ class HOPE(Factorisation):
         start = ops.random(n, sketch_width(rank, n), stream(self.seed))
         source, values = randomized_svd(ops, katz, transposed, start, rank, self.iterations)
         scale = math.sqrt(n / values.sum() / 2)
-        target = ops.times(transposed(source), np.diag(scale / values)[:, :target_rank])
+        target = ops.times(transposed(source), np.diag(scale / values))
         self._split = len(values)
         return ops.map_rows(lambda xp, left, right: xp.concat([scale * left, right], axis=1), source, target)
 
@@ -58,12 +65,25 @@ class HOPE(Factorisation):
         return chebyshev_series(lambda x: x / (1 - self.decay * x), _TOLERANCE).tolist()
 
     def _products(self, nodes: int) -> float:
-        self._split = shares(self.dimensions, 2)[0]
         return (2 * self.iterations + 3) * (len(self._series()) - 1)
+
+    def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
+        """Give a component that was not factorised the same vector in both halves, so that they multiply."""
+        apart = super()._complete(ops, graph, adjacency, vectors)
+        if len(apart):
+            half, rank, rows = self.dimensions // 2, self._split, vectors[apart]
+            # The factorised halves move apart, to make room.
+            vectors[:, half : half + rank] = vectors[:, rank : 2 * rank]
+            vectors[:, rank:half] = 0
+            both = unit_block(np, rows[:, -half:] if rows[:, -half:].any() else rows[:, :half])
+            vectors[apart] = 0
+            vectors[apart, : 2 * half] = np.tile(both * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5, 2)
+            self._split = half
+        return apart
 
     def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
         super()._store(ids, vectors, reading, **chosen)
-        split = self.__dict__.pop("_split", shares(self.dimensions, 2)[0])
+        split = self.__dict__.pop("_split")
         self.source_, self.target_ = (
             Embedding(ids, half, self.name, self.embedding_.parameters, reading=reading)
             for half in (vectors[:, :split], vectors[:, split : 2 * split])

@@ -1,35 +1,41 @@
 """What SepNE and Nyström share: landmarks, and embedding only the nodes asked for."""
 
 import copy
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.ids import IdIndex, as_ids
-from nodefold.io import as_graph
+from nodefold.ids import IdIndex, selected
 from nodefold.linalg import open_backend
+from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import reciprocal, restricted, row_sums, scaled
-from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.methods.adjacency import adjacency_matrix, moderated
+from nodefold.methods.components import columns_apart, component_vectors, in_main_component, node_keys
+from nodefold.methods.estimator import Estimator, estimator, graph_to_fit, notice_rank, symmetric
 from nodefold.methods.kept import Kept
 from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import graph_bytes
 from nodefold.methods.reach import Reach
-from nodefold.methods.unreached import columns_apart, component_vectors, in_tiny_components
 from nodefold.runtime import blocks, current_workers, log, parallel_map, phase, threads
 from nodefold.runtime.limits import require_memory
+from nodefold.runtime.random import fill_random, stream
 from nodefold.separated import Landmarks, Polynomial, Proximity
 
 SMALL_NODES, SMALL_PATHS = 20_000, 2e7
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
-_ROOM_APART = 1.6  # No columns are faint here, so components without a landmark need more of them.
 _FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
+_STEP = 0.1  # How far a node beyond the landmarks' reach lies from the mean of its nearer neighbours.
+
+# Requests to one model take turns, since each adds to its vectors. The locks are kept here so that models can be copied.
+_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 
 @estimator
@@ -48,10 +54,10 @@ class Landmarked(Estimator):
         None, "Top degree, or a greedy dominating set. Default: dominating with P+P2, degree with I+P."
     )
 
-    def fit(self, graph: Any, y: None = None, *, nodes: Iterable[Any] | None = None) -> Self:
+    def fit(self, graph: Any, y: Any = None, *, nodes: Iterable[Any] | None = None) -> Self:
         """Factorise the landmarks of a graph, and embed `nodes` (default: all)."""
         with self._running():
-            graph = as_graph(graph)
+            graph = graph_to_fit(graph, y)
             self._index, self._reading = IdIndex(graph.ids), graph.reading
             rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
             require_memory(
@@ -68,7 +74,7 @@ class Landmarked(Estimator):
         if not hasattr(self, "embedding_"):
             raise InputError("Call fit first.")
         rows = self._rows(nodes)
-        with self._using(self._fitted_with), threads(self.workers):
+        with _locks.setdefault(self, threading.Lock()), self._using(self._fitted_with), threads(self.workers):
             vectors = self._vectors(rows)
         return Embedding(
             self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
@@ -76,7 +82,9 @@ class Landmarked(Estimator):
 
     def transform(self, nodes: Iterable[Any]) -> np.ndarray:
         """Return a row for each of `nodes`, as `embed` does."""
-        wanted = as_ids(nodes)
+        if not hasattr(self, "embedding_"):
+            raise InputError("Call fit first.")
+        wanted = selected(self._index.ids, nodes)
         return self.embed(wanted)[wanted]
 
     def _radius(self) -> int:
@@ -90,13 +98,14 @@ class Landmarked(Estimator):
         raise NotImplementedError
 
     def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        rows = self._index.require(as_ids(nodes))
+        rows = self._index.require(selected(self._index.ids, nodes))
         return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
     def _start(self, graph: Graph) -> None:
-        self._adjacency, self._components = adjacency_matrix(graph), graph.components()
+        adjacency, self._components = adjacency_matrix(graph), graph.components()
+        self._adjacency = adjacency if graph.weights is None else moderated(adjacency)
         self._kept = Kept(graph.n_nodes, self.dimensions)
-        candidates = ~in_tiny_components(self._components, self.dimensions)
+        candidates = in_main_component(self._components, self.dimensions)
         self._chosen = self._choose(int(candidates.sum()))
         count = self._chosen["landmarks"]
         require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")
@@ -110,7 +119,8 @@ class Landmarked(Estimator):
             self._kept.add(sources, self._first.phi[clear])
         self._reach = Reach(self._adjacency, nodes, sources, self._radius())
         linked = np.diff(self._adjacency.indptr) > 0
-        self._share_apart = np.count_nonzero(self._reach.apart[linked]) / max(1, linked.sum())
+        apart = max(1, np.count_nonzero(self._reach.apart[linked]))
+        self._columns_apart = columns_apart(self.dimensions, apart, apart / max(1, linked.sum()))
 
     def _choose(self, nodes: int) -> dict[str, Any]:
         paths = np.sum(np.diff(self._adjacency.indptr).astype(np.float64) ** 2)
@@ -149,10 +159,22 @@ class Landmarked(Estimator):
             parts = self._blocks(reached)
             with phase(self.name, len(reached)) as advance:
                 for block, vectors in zip(parts, self._solved(parts), strict=True):
-                    self._kept.add(block, vectors)
+                    solved = vectors.any(axis=1)
+                    self._kept.add(block[solved], vectors[solved])
                     advance(len(block))
+        if len(failed := self._kept.lacking(reached)):
+            # The landmarks near these nodes are all outside the leading singular vectors.
+            self._reach.reached[failed] = False
+            self._embed_new(failed)
         for ring, nearer in rings:
-            self._kept.add(ring, self._kept.sums(nearer))
+            new = np.isin(ring, self._kept.lacking(ring)) if len(failed) else slice(None)
+            self._kept.add(ring[new], self._stepped(ring[new], self._kept.sums(nearer)[new]))
+
+    def _stepped(self, rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Move each node a random step from its neighbours' sum, or a whole chain would share one vector."""
+        steps = np.empty_like(sums)
+        fill_random(steps, rows.astype(np.int64), stream(self.seed, 21), 1.0)
+        return unit_block(np, sums) + _STEP * unit_block(np, steps)
 
     def _solved(self, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
         if self._cluster:
@@ -170,9 +192,9 @@ class Landmarked(Estimator):
         if len(rows):
             nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
             vectors = np.zeros((len(nodes), self.dimensions), np.float32)
-            ops, columns = open_backend(), columns_apart(self.dimensions, _ROOM_APART * self._share_apart)
-            part = restricted(self._adjacency, nodes)
+            ops, columns = open_backend(), self._columns_apart
+            part, keys = restricted(self._adjacency, nodes), node_keys(self._index.ids, nodes)
             vectors[:, -columns:] = ops.gather(
-                component_vectors(ops, part, self._components[nodes], columns, self.seed)
+                component_vectors(ops, part, self._components[nodes], keys, columns, self.seed)
             )
             self._kept.add(nodes, vectors)

@@ -1,14 +1,13 @@
 """LINE (Tang, Qu, Wang, Zhang, Yan and Mei, WWW 2015)."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from nodefold.errors import InputError
 from nodefold.graph import Graph
-from nodefold.linalg.rows import unit_block
+from nodefold.linalg.rows import unit_part
 from nodefold.linalg.sparse import of_rows
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.adjacency import adjacency_matrix, moderated
 from nodefold.methods.estimator import estimator, symmetric
 from nodefold.methods.parameters import param, redeclared, shares
 from nodefold.methods.sampled import Sampled
@@ -40,12 +39,6 @@ class LINE(Sampled):
         None, "Edges drawn in an epoch. Default: 400 for each node plus 30 for each edge.", low=1, high=10**13
     )
 
-    def resolved_params(self) -> dict[str, Any]:
-        parameters = super().resolved_params()
-        if self.order == "both" and self.dimensions < 2:
-            raise InputError("Both orders need at least 2 dimensions.")
-        return parameters
-
     def _embed(self, graph: Graph) -> np.ndarray:
         usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
         self._chosen["samples"] = self.samples or usual
@@ -54,7 +47,7 @@ class LINE(Sampled):
         first = 0
         for order, width in zip(orders, shares(self.dimensions, len(orders)), strict=True):
             columns, first = slice(first, first + width), first + width
-            vectors[:, columns] = unit_block(np, self._complete(graph, self._order(graph, order, columns)))
+            vectors[:, columns] = unit_part(self._complete(graph, self._order(graph, order, columns)))
         return vectors
 
     def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
@@ -62,7 +55,7 @@ class LINE(Sampled):
 
         if order == "first":
             graph = symmetric(graph, "LINE's first order")
-        edges, seed = adjacency_matrix(graph), stream(self.seed, order == "first")
+        edges, seed = moderated(adjacency_matrix(graph)), stream(self.seed, order == "first")
         sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
         weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
         return self._train(

@@ -11,6 +11,7 @@ from nodefold.linalg import Backend, Tall, unit_rows
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr
 from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.components import in_main_component, in_tiny_component
 from nodefold.methods.estimator import Estimator, estimator, symmetric
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.louvain import by_falling_size, merged_in_pairs, modularity, partition_into
@@ -18,7 +19,7 @@ from nodefold.methods.mnmf_start import first_factors, natural_partition, strong
 from nodefold.methods.mnmf_updates import Factors, Weights
 from nodefold.methods.parameters import param, redeclared
 from nodefold.methods.placement import require_device_memory
-from nodefold.methods.unreached import in_tiny_components
+from nodefold.runtime import log
 from nodefold.runtime.limits import require_memory
 
 _HIGHEST_WEIGHT = 1e6
@@ -89,24 +90,38 @@ class MNMF(Factorisation):
                 f"orthogonality must be at least alpha / 2 = {values['alpha'] / 2:g}, or memberships would "
                 f"turn negative; it is {values['orthogonality']:g}. Leave it out, and it follows alpha."
             )
+        if self.start == "informed":
+            self._refuse_ignored(["trial_sweeps"], "Only a random start has trial sweeps.")
         return values
 
     def _embed(self, graph: Graph) -> np.ndarray:
         graph = symmetric(graph, self.name)
-        fitted = ~in_tiny_components(graph.components(), self.dimensions)
-        apart = ~fitted & ~graph.isolated
-        reserve = fitted.any() and apart.any() and self.dimensions >= _ROOM_TO_RESERVE
+        main = in_main_component(graph.components(), self.dimensions)
+        others = ~main & ~graph.isolated
+        reserve = main.any() and others.any() and self.dimensions >= _ROOM_TO_RESERVE
         self._width = self.dimensions - _RESERVED_COLUMNS * bool(reserve)
         # What stands if no component is large enough to factorise.
         self._h, self._c, self._started = np.zeros((0, 0), np.float32), np.zeros((0, 0)), np.zeros(0, int)
         self.loss_history_, self.converged_ = np.zeros(0), True
         vectors = super()._embed(graph)
         if reserve:
-            vectors[apart, : self._width] = 0
-            vectors[apart] = unit_block(np, vectors[apart])
-        self._describe_communities(graph, fitted, apart)
+            vectors[others, : self._width] = 0
+            vectors[others] = unit_block(np, vectors[others])
+        fitted = self._factorised(graph.components())
+        self._describe_communities(graph, fitted, ~fitted & ~graph.isolated)
         del self._h, self._c, self._started
         return vectors
+
+    def _factorised(self, components: np.ndarray) -> np.ndarray:
+        """Also factorise any component with a dimension's share of the nodes, to find the communities in it."""
+        sizes = np.bincount(components)
+        large = (sizes >= sizes[sizes > 1].sum() / self.dimensions)[components]
+        return super()._factorised(components) | (large & ~in_tiny_component(components))
+
+    def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
+        # Those further components have too few columns of U to keep their nodes apart.
+        vectors[~super()._factorised(graph.components())] = 0
+        return super()._complete(ops, graph, adjacency, vectors)
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
         factors = self._first_factors(ops, adjacency)
@@ -131,6 +146,9 @@ class MNMF(Factorisation):
     def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
         if count := len(self.community_vectors_):
             chosen |= {"communities": count, "orthogonality": self._weights.orthogonality}
+        elif self.communities:
+            log.warning("No component is large enough to factorise, so each is one community.")
+            chosen["communities"] = None
         super()._store(ids, vectors, reading, **chosen)
 
     def _first_factors(self, ops: Backend, adjacency: Csr) -> Factors:

@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from nodefold.linalg import Backend, Tall
+from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, row_normalised
+from nodefold.methods.adjacency import components_of
 from nodefold.methods.louvain import louvain, merged_down
 from nodefold.methods.mnmf_updates import Factors, Weights
+from nodefold.methods.smooth_noise import SmoothNoise
 from nodefold.runtime.random import stream
 
 # Beside a node's 1 in its own community. A multiplicative update is slow to raise an entry from nothing.
@@ -32,13 +35,21 @@ def first_factors(
     labels: np.ndarray | None = None,
     earlier: Factors | None = None,
 ) -> Factors:
-    """Start H from `labels`, and M and U from `earlier` factors. What is not given starts from noise."""
+    """Start H from `labels`, and M and U from `earlier` factors. What is not given starts from noise.
+
+    With `labels`, the noise for M and U is smoothed over the graph.
+    """
     n = adjacency.shape[0]
     h = _noise(ops, n, count, stream(seed, 5))
     if labels is not None:
         h = _around_partition(ops, adjacency, labels, h)
     h = ops.times(h, np.diag(np.diag(ops.gram(h)) ** -0.5))
-    m, u = (earlier.m, earlier.u) if earlier else (_noise(ops, n, width, stream(seed, key)) for key in (3, 4))
+    if earlier:
+        m, u = earlier.m, earlier.u
+    elif labels is None:
+        m, u = (_noise(ops, n, width, stream(seed, key)) for key in (3, 4))
+    else:
+        m = u = _smooth_noise(ops, adjacency, width, seed)
     c = ops.gram(h, u) / ops.gram(u).sum(axis=0)  # So that UC' starts at the scale of H.
     return Factors(ops, adjacency, weights, m, u, c, h)
 
@@ -51,6 +62,21 @@ def strongest(ops: Backend, h: Tall) -> np.ndarray:
 def _noise(ops: Backend, rows: int, columns: int, key: int) -> Tall:
     """Return values spread evenly between 0 and 1."""
     return ops.map_rows(lambda xp, block: xp.abs(block) / 3**0.5, ops.random(rows, columns, key))
+
+
+def _smooth_noise(ops: Backend, adjacency: Csr, columns: int, seed: int) -> Tall:
+    """Return positive random rows that are alike for nodes that are near each other.
+
+    Where the graph has fewer strong directions than U has columns, as a matrix of correlations has, many U fit
+    it equally well, and the rows keep most of their start. From independent noise they would mean nothing.
+    """
+    keys = np.arange(adjacency.shape[0])
+    noise = SmoothNoise(ops, adjacency, components_of(adjacency), keys, columns, stream(seed, 3))
+
+    def positive(xp: Any, own: Any, mean: Any) -> Any:
+        return xp.exp((own + unit_block(xp, mean)) * (columns**0.5 / 2)) / 3
+
+    return ops.map_rows(positive, noise.within_components(), noise.component_means())
 
 
 def _around_partition(ops: Backend, adjacency: Csr, labels: np.ndarray, noise: Tall) -> Tall:

@@ -16,10 +16,10 @@ from nodefold.linalg.rows import log_above_one, side_by_side
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums, scaled, with_values
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
-from nodefold.methods.parameters import param
+from nodefold.methods.parameters import param, redeclared
 from nodefold.methods.propagation import Propagating
 from nodefold.methods.spectral import count_components
-from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.random import stream
 
 _EXACT_NODES = 12_000
@@ -38,6 +38,7 @@ class NetMF(Propagating, Factorisation):
 
     name = "netmf"
 
+    dimensions: int = redeclared(Factorisation, "dimensions", low=1)
     window_size: int = param(10, "T. At 1 the matrix is sparse, and exact at any size.", low=1, high=96)
     negatives: float = param(1.0, "b.", above=0)
     exact: bool | None = param(None, "Form the n×n matrix, or else sketch it. Default: up to 12,000 nodes.")
@@ -46,9 +47,25 @@ class NetMF(Propagating, Factorisation):
     propagate: bool = param(False, "Finish with ProNE's propagation, as SketchNE does.")
 
     def resolved_params(self) -> dict[str, Any]:
-        if not self.propagate:
-            self._refuse_filter("They take effect only with propagate.")
-        return super().resolved_params()
+        parameters = super().resolved_params()
+        if self.exact or self.window_size == 1:
+            self._refuse_ignored(
+                ["rank"], "Only the sketch has a rank, and this matrix is factorised exactly."
+            )
+        return parameters
+
+    def _embed(self, graph: Graph) -> np.ndarray:
+        # Decided once, from the nodes that are factorised, so that the memory estimate and the fit agree.
+        nodes = np.count_nonzero(self._factorised(graph.components()))
+        self._exact = self.window_size == 1 or (nodes <= _EXACT_NODES if self.exact is None else self.exact)
+        if self._exact and self._changed(["rank"]):
+            log.warning(
+                f"rank has no effect: up to {_EXACT_NODES:,} nodes, the matrix is not sketched unless exact is off."
+            )
+        return super()._embed(graph)
+
+    def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
+        super()._store(ids, vectors, reading, exact=bool(self._exact), **chosen)
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
         n, degrees = adjacency.shape[0], row_sums(adjacency)
@@ -57,7 +74,7 @@ class NetMF(Propagating, Factorisation):
             return factorise_edges(
                 ops, adjacency, self.negatives, self.dimensions, self.iterations, self.seed
             )
-        if not self._is_exact(n):
+        if not self._exact:
             return self._sketch(ops, adjacency, degrees, scale)
         walk, series = ops.operator(row_normalised(adjacency)), window_series(self.window_size)
         x = side_by_side(ops, pooled_columns(ops, walk, series, np.arange(n), scale / degrees, log_above_one))
@@ -98,20 +115,15 @@ class NetMF(Propagating, Factorisation):
             self._propagate(ops, adjacency, unit_rows(ops, factor.pop())) if self.propagate else factor.pop()
         )
 
-    def _is_exact(self, nodes: int) -> bool:
-        return nodes <= _EXACT_NODES if self.exact is None else self.exact
-
     def _products(self, nodes: int) -> float:
         first = 2 * self.iterations + 2
         if self.window_size > 1:
-            first = self.window_size * -(-nodes // SLAB) if self._is_exact(nodes) else _EIGEN_PRODUCTS
+            first = self.window_size * -(-nodes // SLAB) if self._exact else _EIGEN_PRODUCTS
         return first + self.propagate * len(self._series())
 
     def _small_bytes(self, graph: Graph) -> float:
-        n = graph.n_nodes
-        columns = (
-            0 if self.window_size == 1 else n if self._is_exact(n) else 1.25 * self.rank - self.dimensions
-        )
+        n = int(np.count_nonzero(self._factorised(graph.components())))
+        columns = 0 if self.window_size == 1 else n if self._exact else 1.25 * self.rank - self.dimensions
         return super()._small_bytes(graph) + 12 * n * max(0, columns)
 
 

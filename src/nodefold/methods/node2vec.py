@@ -6,7 +6,7 @@ import numpy as np
 
 from nodefold.graph import Graph
 from nodefold.methods.estimator import estimator
-from nodefold.methods.parameters import param
+from nodefold.methods.parameters import param, redeclared
 from nodefold.methods.sampled import OnWalks
 from nodefold.methods.walking import BiasedWalking
 
@@ -27,6 +27,7 @@ class DeepWalk(OnWalks):
 
     name = "deepwalk"
 
+    dimensions: int = redeclared(OnWalks, "dimensions", low=1)
     window_size: int = param(
         10, "The farthest context. Nearer ones weigh more, as in word2vec.", low=1, high=1000
     )

@@ -1,14 +1,16 @@
 """ProNE's spectral propagation, which improves any embedding."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from nodefold.errors import InputError
 from nodefold.linalg import Backend, Tall, chebyshev_series, principal_axes, unit_rows
 from nodefold.linalg.sparse import Csr, plus_identity, row_normalised
 from nodefold.methods.estimator import Configured, estimator
 from nodefold.methods.parameters import param
 
+FILTER_PARAMETERS = ("mu", "theta", "order")
 _TOLERANCE = 1e-3
 
 
@@ -20,12 +22,13 @@ class Propagating(Configured):
     theta: float = param(0.5, "The sharpness of the filter.", above=0, high=30)
     order: int = param(10, "Terms of the filter's Chebyshev series; 1 skips propagation.", low=1, high=1000)
 
-    def _refuse_filter(self, reason: str) -> None:
-        """Refuse values of the filter's parameters that would be ignored."""
-        if not self.preset and any(
-            getattr(self, name) != getattr(Propagating, name) for name in ("mu", "theta", "order")
-        ):
-            raise InputError(f"mu, theta and order would be ignored. {reason}")
+    def resolved_params(self) -> dict[str, Any]:
+        parameters = super().resolved_params()
+        if not parameters.get("propagate", True):
+            self._refuse_ignored(FILTER_PARAMETERS, "The filter is applied only with propagate.")
+        if self.order == 1:
+            self._refuse_ignored(["mu", "theta"], "At order 1 there is no propagation.")
+        return parameters
 
     def _series(self) -> list[float]:
         """Return 1 − filter(L) as a short series in I − L.

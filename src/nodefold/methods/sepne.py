@@ -1,6 +1,6 @@
 """SepNE (Li, Zhang and Song, AAAI 2019 and TKDE 2020), and the Nyström method that it improves on."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -52,6 +52,12 @@ class SepNE(Landmarked):
     high_order: Literal["neu", "arope"] | None = param(
         None, "Add longer paths, by NEU afterwards or by eigenpairs before. Each passes over the whole graph."
     )
+
+    def resolved_params(self) -> dict[str, Any]:
+        parameters = super().resolved_params()
+        if self.high_order == "arope":
+            self._refuse_ignored(["proximity"], "With high_order='arope', the matrix is P + … + P⁵.")
+        return parameters
 
     def _radius(self) -> int:
         if self.high_order == "arope":

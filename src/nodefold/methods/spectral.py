@@ -7,10 +7,10 @@ import numpy as np
 from nodefold.linalg import Backend, Tall
 from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.sparse import Csr, row_sums, scaled, spectral_radius
-from nodefold.methods.adjacency import components_of
+from nodefold.methods.adjacency import NARROW_RANGE, components_of
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
-from nodefold.methods.parameters import order_weights, param
+from nodefold.methods.parameters import order_weights, param, redeclared
 from nodefold.runtime.random import stream
 
 _ROUGH_WEIGHT = 0.1
@@ -25,6 +25,7 @@ def count_components(adjacency: Csr) -> int:
 class ByEigenpairs(Factorisation):
     _tall_matrices = 4
 
+    dimensions: int = redeclared(Factorisation, "dimensions", low=1)
     iterations: int = param(100, "The most sparse products to spend on the eigenpairs.", low=3, high=100_000)
 
     def _products(self, nodes: int) -> float:
@@ -51,10 +52,9 @@ class Spectral(ByEigenpairs):
         rotation[:ones, :ones] = np.linalg.qr(ops.gram(vectors, ops.tall(roots[:, None]))[:ones], "complete")[
             0
         ]
-        if ones > 1 or len(values) == len(
-            roots
-        ):  # All of a component's would put its nodes equally far apart.
-            rotation *= np.where(values > 1e-4, 1, _ROUGH_WEIGHT)
+        # An eigenvector whose value is not positive makes neighbours no more alike than other nodes. Small or
+        # dense graphs have many of those, and at full weight they would put all nodes equally far apart.
+        rotation *= np.where(values > 1e-4, 1, _ROUGH_WEIGHT)
         vectors = ops.times(vectors, rotation[:, 1:])
         scale = np.linalg.norm(roots) / roots / np.sqrt(len(values) - 1)
         return ops.map_rows(lambda xp, block, factor: block * factor, vectors, scale)
@@ -70,6 +70,7 @@ class AROPE(ByEigenpairs):
     """
 
     name = "arope"
+    _level_range = NARROW_RANGE
 
     order_weights: Sequence[float] = param((1, 1, 1), "The weights w of A, A², A³ and so on.", low=0)
 

@@ -1,32 +1,42 @@
 """Vectors for the nodes that a method left at zero although they have edges."""
 
-from typing import Any
-
 import numpy as np
 
-from nodefold.linalg import Backend, Tall, chebyshev_series
-from nodefold.linalg.rows import unit_block
-from nodefold.linalg.sparse import Csr, pick_columns, plus_identity, restricted, row_normalised
+from nodefold.linalg import Backend
+from nodefold.linalg.sparse import Csr, pick_columns, restricted
+from nodefold.methods import components as rule
+from nodefold.methods.components import in_tiny_component as in_tiny_components  # TEMP
 from nodefold.runtime import blocks, kernel, parallel_map
-from nodefold.runtime.random import stream
 
-_DIFFUSION_STEPS = 4
-_OWN_SHARE = 0.4  # Small, so that two nodes of one component always have a high cosine.
-_FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
-_FEWEST_NODES = 8
 _LENGTH_SAMPLE = 4096
 
 
-def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.ndarray, seed: int) -> None:
-    """Fill, in place, every zero row of a node with an edge.
+def columns_apart(d, share):  # TEMP
+    return rule.columns_apart(d, 2, share)
+
+
+def component_vectors(ops, a, c, columns, seed):  # TEMP
+    return rule.component_vectors(ops, a, c, np.arange(len(c)), columns, seed)
+
+
+def complete(
+    ops: Backend,
+    adjacency: Csr,
+    components: np.ndarray,
+    vectors: np.ndarray,
+    seed: int,
+    ids: np.ndarray = None,
+) -> np.ndarray:
+    """Fill, in place, every zero row of a node with an edge, and return the nodes that got `component_vectors`.
 
     A node takes the mean of its nearest nodes that have vectors. A component in which none has one gets
-    its own direction, at the usual length of the other rows.
+    `component_vectors`, at the usual length of the other rows.
     """
+    ids = np.arange(len(components)) if ids is None else ids  # TEMP
     known = nonzero_rows(vectors)
     missing = ~known & (np.diff(adjacency.indptr) > 0)
     if not missing.any():
-        return
+        return np.zeros(0, np.int64)
     reached = np.bincount(components, known)[components] > 0
     if len(nodes := np.flatnonzero(missing & reached)):
         near = np.union1d(nodes, adjacency[nodes].indices)
@@ -34,27 +44,15 @@ def complete(ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.n
         vectors[nodes] = local[~known[near]]
     if len(nodes := np.flatnonzero(missing & ~reached)):
         share, length = len(nodes) / (len(nodes) + reached.sum()), usual_length(vectors, known)
-        columns = columns_apart(vectors.shape[1], share)
+        columns = rule.columns_apart(vectors.shape[1], len(nodes), share)
         first = vectors.shape[1] - columns
         # If it is the whole graph, it cannot fill more columns than its rank.
         if share == 1 and np.ptp(components[nodes]) == 0:
             columns, first = min(columns, len(nodes)), 0
-        fill = component_vectors(ops, restricted(adjacency, nodes), components[nodes], columns, seed)
+        edges, keys = restricted(adjacency, nodes), rule.node_keys(ids, nodes)
+        fill = rule.component_vectors(ops, edges, components[nodes], keys, columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
-
-
-def in_tiny_components(components: np.ndarray, dimensions: int | None = None) -> np.ndarray:
-    """Return a mask of the nodes that are left to `complete` because their components are too small.
-
-    In a graph of several, those are the components of under eight nodes and, if `dimensions` is given, any
-    but the largest with less than one dimension's share of the nodes.
-    """
-    sizes = np.bincount(components)
-    linked = sizes[sizes > 1]
-    if len(linked) < 2:
-        return sizes[components] < 2
-    share = min(linked.sum() / dimensions, linked.max()) if dimensions else 0
-    return sizes[components] < max(_FEWEST_NODES, share)
+    return nodes
 
 
 def nonzero_rows(vectors: np.ndarray) -> np.ndarray:
@@ -66,26 +64,6 @@ def nonzero_rows(vectors: np.ndarray) -> np.ndarray:
     for part in blocks(len(doubtful), 2**14):
         mask[doubtful[part]] = vectors[doubtful[part]].any(axis=1)
     return mask
-
-
-def columns_apart(dimensions: int, share: float) -> int:
-    """Return how many of the last columns, which say least, go to components with this share of the nodes.
-
-    Over all the columns, their vectors would cost a classifier two points on the other nodes.
-    """
-    return min(dimensions, max(_FEWEST_COLUMNS, round(share * dimensions)))
-
-
-def component_vectors(ops: Backend, adjacency: Csr, components: np.ndarray, columns: int, seed: int) -> Tall:
-    """Return unit rows: a random direction for each component, plus noise diffused along its edges."""
-    walk = ops.operator(row_normalised(plus_identity(adjacency)))
-    lazy_steps = chebyshev_series(lambda p: p**_DIFFUSION_STEPS, 1e-9).tolist()
-    own = ops.filter(walk, lazy_steps, ops.random(len(components), columns, stream(seed, 1)))
-
-    def mix(xp: Any, of_component: Any, of_node: Any) -> Any:
-        return unit_block(xp, unit_block(xp, of_component) + _OWN_SHARE * unit_block(xp, of_node))
-
-    return ops.map_rows(mix, ops.random(components, columns, stream(seed, 2)), own)
 
 
 def usual_length(vectors: np.ndarray, known: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.linalg import open_backend, principal_axes
-from nodefold.linalg.rows import unit_block
+from nodefold.linalg.rows import unit_part
 from nodefold.methods.estimator import estimator
 from nodefold.methods.parameters import param, redeclared, shares
 from nodefold.methods.sampled import OnWalks
@@ -74,7 +74,7 @@ class Walklets(BiasedWalking, OnWalks):
             s: self._complete(graph, part) if graph else part for s, part in zip(scales, parts, strict=True)
         }
         for part in parts:
-            part[:] = unit_block(np, part)
+            part[:] = unit_part(part)
         return _principal_components(vectors, self.dimensions) if reduced and len(scales) > 1 else vectors
 
     def _end(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any]) -> None:

@@ -25,14 +25,12 @@ class Landmarks:
     """The first stage: Φ = U√Σ and Ψ = V√Σ of M₀₀, a row for each of `nodes`, which are ascending."""
 
     def __init__(self, nodes: np.ndarray, m: Proximity, transposed: Proximity, rank: int) -> None:
-        from scipy.linalg import eigh
-
         self.nodes, self._sides = nodes, (m, transposed)
         self._systems: list[System] = []
         self._corner = m.to_landmarks(nodes)
-        top = (max(0, len(nodes) - rank), len(nodes) - 1)
-        squares, right = eigh(gram_of(self._corner), subset_by_index=top)
-        kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1]
+        # All eigenpairs are found: LAPACK's solver for only some fails when many eigenvalues are equal.
+        squares, right = np.linalg.eigh(gram_of(self._corner))
+        kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1][:rank]
         self._values, right = np.sqrt(squares[kept]), right[:, kept]
         self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
 
