@@ -111,7 +111,7 @@ def test_a_hub_in_every_task_does_not_diverge(device, method):
 
 
 @pytest.mark.parametrize(
-    "method", [nf.LINE(epochs=500), nf.DeepWalk(window_size=500, learning_rate=1, negatives=100)], ids=repr
+    "method", [nf.LINE(epochs=500), nf.DeepWalk(window_size=500, negatives=100)], ids=repr
 )
 @every_device
 def test_hard_training_on_ten_nodes_stays_finite(device, method):

@@ -10,10 +10,10 @@ from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
 from nodefold.io import ReadOptions, check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
-from nodefold.methods.estimator import Configured, Estimator
+from nodefold.methods.estimator import Estimator
 from nodefold.methods.factorisation import Streaming
 from nodefold.methods.sampled import OnWalks
-from nodefold.methods.walking import BiasedWalking
+from nodefold.methods.walking import DRAWING_PARAMETERS
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -79,10 +79,10 @@ def _walks_path(parser: ArgumentParser, options: Namespace) -> str:
     path = flags.graph_path(parser, options)
     if isinstance(path, list):
         parser.error("--from-walks reads one file")
-    general = {declared.name for declared in fields(Configured)}
-    for declared in (*fields(BiasedWalking), *fields(ReadOptions)):
-        if hasattr(options, declared.name) and declared.name not in general:
-            parser.error(f"{flags.flag_name(declared)} has no effect on walks that are already drawn")
+    reading = [declared.name for declared in fields(ReadOptions)]
+    given = [name for name in (*sorted(DRAWING_PARAMETERS), *reading) if hasattr(options, name)]
+    if given := given + [name for name in ("undirected", "unweighted") if getattr(options, name)]:
+        parser.error(f"--{given[0].replace('_', '-')} has no effect on walks that are already drawn")
     return path
 
 

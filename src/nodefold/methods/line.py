@@ -1,6 +1,6 @@
 """LINE (Tang, Qu, Wang, Zhang, Yan and Mei, WWW 2015)."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from nodefold.methods.estimator import estimator, symmetric
 from nodefold.methods.parameters import param, redeclared, shares
 from nodefold.methods.sampled import Sampled
 from nodefold.runtime.random import stream
+
+if TYPE_CHECKING:
+    from nodefold.skipgram import Corpus
 
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 400, 30
 _MOST_NODES_WORTH = 50
@@ -33,8 +36,9 @@ class LINE(Sampled):
 
     name = "line"
     _trains_tiny_components = False
+    _usual_rate = 0.05
 
-    learning_rate: float = redeclared(Sampled, "learning_rate", default=0.05, paper=0.025)
+    learning_rate: float | None = redeclared(Sampled, "learning_rate", paper=0.025)
     order: Literal["first", "second", "both"] = param("both", "The proximity to keep.")
     samples: int | None = param(
         None, "Edges drawn in an epoch. Default: 400 for each node plus 30 for each edge.", low=1, high=10**13
@@ -47,9 +51,13 @@ class LINE(Sampled):
         return parameters
 
     def _embed(self, graph: Graph) -> np.ndarray:
+        from nodefold.skipgram import Model
+
         usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
         self._chosen["samples"] = self.samples or usual
         orders = ["first", "second"] if self.order == "both" else [self.order]
+        if graph.directed and len(orders) == 2:  # The orders then visit different nodes, and share one rate.
+            self._choose_rate(self._samples(graph, 0), [Model(1, 1, 1)])
         vectors = np.empty((graph.n_nodes, self.dimensions), np.float32)
         first = 0
         for order, width in zip(orders, shares(self.dimensions, len(orders)), strict=True):
@@ -58,21 +66,27 @@ class LINE(Sampled):
         return vectors
 
     def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
-        from nodefold.skipgram import EdgeSamples, Model
+        from nodefold.skipgram import Model
 
         if order == "first":
             graph = symmetric(graph, "LINE's first order")
-        edges, seed = adjacency_matrix(graph), stream(self.seed, order == "first")
-        sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
-        weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
+        seed = stream(self.seed, order == "first")
         return self._train(
-            EdgeSamples(sources, edges.indices, weights, graph.n_nodes, self._chosen["samples"], seed),
+            self._samples(graph, seed),
             [Model(columns.stop - columns.start, 1, 1)],
             seed,
             one_table=order == "first",
             forward=graph.directed,
             start=None if self._start is None else self._start[:, columns],
         )
+
+    def _samples(self, graph: Graph, seed: int) -> "Corpus":
+        from nodefold.skipgram import EdgeSamples
+
+        edges = adjacency_matrix(graph)
+        sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
+        weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
+        return EdgeSamples(sources, edges.indices, weights, graph.n_nodes, self._chosen["samples"], seed)
 
 
 def _drawing_weights(weights: np.ndarray, components: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What the methods that train skip-gram on samples share."""
 
 import math
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,7 +17,7 @@ from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
 from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
-from nodefold.methods.walking import Walking
+from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
 from nodefold.runtime import log
 
 if TYPE_CHECKING:
@@ -33,7 +34,13 @@ class Sampled(Estimator):
     """
 
     negatives: int = param(5, "Negative samples for each positive pair.", low=1, high=1000)
-    learning_rate: float = param(0.025, "The first step size, which falls linearly.", above=0, high=1)
+    learning_rate: float | None = param(
+        None,
+        "The first step size, which falls linearly. Default: 0.025 (0.05 in walklets and line), "
+        "or less where that would overshoot.",
+        above=0,
+        high=1,
+    )
     epochs: int | None = param(
         None,
         "Passes of training. Default: 1, or more on a tiny graph or where walks stop early.",
@@ -43,6 +50,7 @@ class Sampled(Estimator):
     )
 
     _uses_gpu = True
+    _usual_rate: ClassVar[float] = 0.025
     # In a tiny component, pairs at one exact distance can leave two neighbours with nothing in common.
     _trains_tiny_components: ClassVar[bool] = True
 
@@ -75,7 +83,8 @@ class Sampled(Estimator):
         wanted = max(_FEWEST_VISITS, corpus.planned_visits / 4)
         epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
         self._chosen["epochs"] = epochs
-        options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
+        rate = self._choose_rate(corpus, models, options.get("subsample", 0))
+        options = {"negatives": self.negatives, "rate": rate, "start": self._start, **options}
         if self._device:
             from nodefold.gpu.learner import TensorLearner
 
@@ -86,6 +95,21 @@ class Sampled(Estimator):
         self.losses_ = [(1 - share) * a + share * b for a, b in zip(earlier, trained.losses, strict=True)]
         self.pairs_ += trained.pairs
         return trained.vectors
+
+    def _choose_rate(self, corpus: "Corpus", models: list["Model"], subsample: float = 0) -> float:
+        """Return a rate that is stable on this corpus and on the fit's earlier ones. A given rate is never changed."""
+        from nodefold.skipgram.rules import largest_stable_rate
+
+        stable = largest_stable_rate(corpus.counts, models, self.negatives, subsample)
+        if self.learning_rate and self.learning_rate > stable:
+            unit = 10 ** (math.floor(math.log10(stable)) - 1)
+            raise InputError(
+                f"learning_rate (--learning-rate) {self.learning_rate:g} would overshoot on this input with this "
+                f"window and these negatives. Give at most {stable // unit * unit:.2g}, or leave it out."
+            )
+        wanted = self.learning_rate or self._chosen.get("learning_rate", self._usual_rate)
+        self._chosen["learning_rate"] = float(min(wanted, stable))
+        return self._chosen["learning_rate"]
 
     def _complete(self, graph: Graph, vectors: np.ndarray) -> np.ndarray:
         """Zero the isolated nodes, and fill in those that training missed."""
@@ -104,15 +128,24 @@ class OnWalks(Walking, Sampled):
     """Skip-gram on random walks, or on a user's own."""
 
     def fit_walks(self, walks: Any, *, init: Any = None) -> Self:
-        """Train on lists of ids, or on a file as `Walks.save` writes it. The walk parameters are not used."""
+        """Train on lists of ids, or on a file as `Walks.save` writes it. Walk parameters are refused."""
         from nodefold.io.walks import as_walks
         from nodefold.skipgram import GivenWalks
 
+        drawing = [declared for declared in fields(self) if declared.name in DRAWING_PARAMETERS]
         with self._running():
+            for declared in drawing:
+                if getattr(self, declared.name) not in (declared.default, declared.metadata.get("paper")):
+                    raise InputError(
+                        f"{declared.name} has no effect on walks that are already drawn. Leave it out."
+                    )
             ids, visits, lengths = as_walks(walks)
             self._begin(ids, init, [visits, lengths])
             vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
         self._end(ids, vectors, {})
+        for embedding in (self.embedding_, *getattr(self, "scales_", {}).values()):
+            for declared in drawing:
+                del embedding.parameters[declared.name]
         return self
 
     def _embed(self, graph: Graph) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Random walks with the users' ids, and the parameters that define them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -60,10 +61,23 @@ class BiasedWalking(Walking):
     extend: bool = param(False, "Use node2vec+, in which a weak edge counts partly as no edge.")
     gamma: float = param(0.0, "For node2vec+: an edge is weak under its node's mean + gamma × deviation.")
 
+    def resolved_params(self) -> dict[str, Any]:
+        parameters = super().resolved_params()
+        if self.gamma and not self.extend:
+            raise InputError(
+                "gamma (--gamma) belongs to node2vec+. Give extend (--extend) too, or leave it out."
+            )
+        return parameters
+
     def _bias(self, graph: Graph) -> dict[str, Any]:
         if self.extend and graph.directed:
             raise InputError("node2vec+ (extend) needs an undirected graph. Read it with --undirected.")
         return {"p": self.p, "q": self.q, "gamma": self.gamma if self.extend else None}
+
+
+DRAWING_PARAMETERS = {each.name for each in fields(BiasedWalking)} - {
+    each.name for each in fields(Configured)
+}
 
 
 @estimator

@@ -34,10 +34,11 @@ class Walklets(BiasedWalking, OnWalks):
 
     name = "walklets"
     _trains_tiny_components = False
+    _usual_rate = 0.05
 
     num_walks: int = redeclared(OnWalks, "num_walks", paper=1000)
     walk_length: int = redeclared(OnWalks, "walk_length", paper=11)
-    learning_rate: float = redeclared(OnWalks, "learning_rate", default=0.05, paper=0.025)
+    learning_rate: float | None = redeclared(OnWalks, "learning_rate", paper=0.025)
     scales: Sequence[int] = param((1, 2, 3), "The distances, in steps.", low=1, high=1000)
     combine: Literal["concatenate", "pca"] = param(
         "concatenate",

@@ -73,8 +73,11 @@ def table_shape(rules: Rules) -> tuple[int, int]:
     return len(rules.keep) + rules.context_rows, int(rules.models[:, 1].sum())
 
 
-def largest_stable_rate(counts: np.ndarray, rules: Rules) -> float:
+def largest_stable_rate(
+    counts: np.ndarray, models: Sequence[Model], negatives: int, subsample: float
+) -> float:
     """A tile takes all its pairs' steps at once, so it overshoots if they are many or fall on few rows."""
+    rules = rules_for(counts, models, negatives, subsample, forward=False, one_table=False)
     visits = counts * rules.keep
     collision = np.sum((visits / visits.sum()) ** 2)
     pile_up = math.sqrt((1 + (TILE - 1) * collision) * TILE * collision)

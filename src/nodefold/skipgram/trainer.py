@@ -16,7 +16,7 @@ from nodefold.runtime.random import fill_random, stream
 from nodefold.runtime.scratch import Scratch, read_into
 from nodefold.skipgram.corpora import Corpus
 from nodefold.skipgram.rounds import TaskLearner
-from nodefold.skipgram.rules import Model, Rules, largest_stable_rate, rules_for, table_shape
+from nodefold.skipgram.rules import Model, Rules, rules_for, table_shape
 
 _LAST_RATE = 1e-4
 _START_SIZE = 1 / 40  # word2vec's 1/dimensions spends much of one epoch on leaving the origin.
@@ -72,7 +72,6 @@ def train(
     if start is not None:
         trained[:] = given = start.any(axis=1)
         table[np.ix_(np.flatnonzero(given), columns)] = start[given]
-    rate = min(rate, largest_stable_rate(corpus.counts, rules))
     sums = _run_epochs(learner, corpus.chunks, table, trained, epochs, rate, stream(seed, 13), scratch)
     del learner
     if not np.isfinite(sums).all():
