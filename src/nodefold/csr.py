@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.repeats import Pairs
 from nodefold.runtime import current_workers, kernel, parallel_map
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.simd import prefetch
 
 _BATCH = 1024
@@ -14,6 +15,8 @@ _LOOK_AHEAD = 16
 
 def to_csr(pairs: Pairs, n_nodes: int, directed: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """Return row pointers, column indices and weights, with both directions of an undirected pair."""
+    entries = len(pairs.keys) * (1 if directed else 2)
+    require_room(entries * (4 if pairs.weights is None else 12) + 40 * n_nodes, "Building the graph")
     indptr = np.zeros(n_nodes + 1, np.int64)
     _count_rows(pairs.keys, directed, indptr[1:])
     np.cumsum(indptr, out=indptr)

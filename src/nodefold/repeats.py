@@ -6,8 +6,10 @@ import numpy as np
 
 from nodefold.errors import counted
 from nodefold.runtime import blocks, kernel, parallel_map
+from nodefold.runtime.limits import require_room
 
 _BLOCK = 2**20
+_JOB = "Sorting the edges"
 
 
 class Pairs(NamedTuple):
@@ -29,6 +31,7 @@ def merge_repeats(
     sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, directed: bool, rule: str | None
 ) -> Pairs:
     """Return each pair once. `rule` is sum, max, mean, last, agree, or None for the default rule."""
+    require_room(len(sources) * (9 if weights is None else 24), _JOB)
     if weights is None:
         keys = _pack_pairs(sources, targets, directed, 32, 0)
         keys.sort()
@@ -42,6 +45,7 @@ def merge_repeats(
     if firsts.all():
         return Pairs(keys, _gather(weights, order))
     # Repeats are usually few, so the rule sees only them.
+    require_room(11 * len(keys) + 96 * (len(keys) - np.count_nonzero(firsts)), _JOB)
     repeated = np.flatnonzero(~firsts | np.append(~firsts[1:], False))
     starts, listed = np.flatnonzero(firsts[repeated]), order[repeated]
     if rule is None and not directed:

@@ -19,7 +19,6 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     )
     parser.add_argument("--dimensions", type=int, default=128, metavar="N", help="The width. Default: 128.")
     scoring.add_seed_and_workers(parser, "splits and fits")
-    parser.add_argument("--memory", metavar="SIZE", help="The most memory for each fit, such as 6GB.")
     parser.add_argument("--scratch", metavar="FOLDER", help="For matrices that do not fit in memory.")
     reading, words = scoring.take_label_flags(parser, words)
     options = parser.parse_intermixed_args(words)

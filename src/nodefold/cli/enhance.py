@@ -7,7 +7,6 @@ from nodefold.cli import flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.io import check_destination
 from nodefold.methods.enhance import Enhancer, load_or_map
-from nodefold.runtime.limits import budget
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -22,13 +21,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     enhancer = Enhancer(**flags.given_fields(options, Enhancer))
     enhancer.resolved_params()
     if options.parts:
-        with budget(enhancer.memory):
-            enhancer.write_parts(options.vectors, flags.graph_from(parser, options), options.output)
+        enhancer.write_parts(options.vectors, flags.graph_from(parser, options), options.output)
         report_parts(options)
         return
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
-    with budget(enhancer.memory):
-        embedding, graph = load_or_map(options.vectors), flags.graph_from(parser, options)
+    embedding, graph = load_or_map(options.vectors), flags.graph_from(parser, options)
     for ids in (embedding.ids, graph.ids):
         check_destination(options.output, ids=ids)
     save_vectors(enhancer.apply(embedding, graph), options, started)

@@ -18,7 +18,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         "--fill-isolated", action="store_true", help="Also place old nodes whose vector is zero."
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="For unreachable nodes. Default: 0.")
-    flags.add_workers(parser)
+    flags.add_resources(parser)
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_destination(options.output, inputs=[options.vectors, source])

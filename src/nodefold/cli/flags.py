@@ -13,7 +13,7 @@ from nodefold.graph import Graph
 from nodefold.ids import pair_up, split_pairs
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.methods.parameters import value_type
-from nodefold.runtime.limits import budget
+from nodefold.runtime.limits import MEMORY_HELP
 
 _TABLE_OPTIONS = ("header", "delimiter", "comments", "encoding", "sheet")
 
@@ -62,9 +62,7 @@ def graph_path(parser: ArgumentParser, options: Namespace) -> Any:
 
 
 def graph_from(parser: ArgumentParser, options: Namespace) -> Graph:
-    """Read the graph, within --memory if the command has it."""
-    with budget(getattr(options, "memory", None)):
-        return read_graph(graph_path(parser, options), **reading_from(options))
+    return read_graph(graph_path(parser, options), **reading_from(options))
 
 
 def reading_from(options: Namespace) -> dict[str, Any]:
@@ -173,7 +171,13 @@ def add_vectors(parser: ArgumentParser) -> None:
     parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
 
 
-def add_workers(parser: ArgumentParser) -> None:
+def add_memory(parser: ArgumentParser) -> None:
+    """Declare --memory, to which the whole command is held before its module is loaded."""
+    parser.add_argument("--memory", metavar="SIZE", help=MEMORY_HELP)
+
+
+def add_resources(parser: ArgumentParser) -> None:
+    add_memory(parser)
     parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
 
 

@@ -9,6 +9,7 @@ from nodefold.cli.reports import print_json
 def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_json(parser)
+    flags.add_memory(parser)
     options = parser.parse_intermixed_args(words)
     info = flags.graph_from(parser, options).info()
     if options.json:

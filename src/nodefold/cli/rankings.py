@@ -15,7 +15,7 @@ def add_table_flags(parser: ArgumentParser, k: int | None, k_help: str) -> None:
     parser.add_argument("-k", "--k", "--top", type=int, default=k, metavar="N", help=k_help)
     flags.add_table_output(parser)
     flags.add_json(parser)
-    flags.add_workers(parser)
+    flags.add_resources(parser)
     flags.add_names(parser)
 
 

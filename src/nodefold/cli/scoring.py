@@ -42,7 +42,7 @@ def add_scored_graph(parser: ArgumentParser) -> None:
 def add_seed_and_workers(parser: ArgumentParser, seeded: str) -> None:
     """For a command that has no one method to take these flags from."""
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=f"Seeds {seeded}. Default: 0.")
-    flags.add_workers(parser)
+    flags.add_resources(parser)
 
 
 def add_graph_labels(parser: ArgumentParser) -> None:

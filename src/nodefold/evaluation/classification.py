@@ -11,9 +11,10 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
-from nodefold.evaluation.one_vs_rest import score_split
+from nodefold.evaluation.one_vs_rest import score_split, split_bytes
 from nodefold.evaluation.reports import ClassificationReport, ShareScore
-from nodefold.runtime import parallel_map, phase, threads
+from nodefold.runtime import current_workers, parallel_map, phase, threads
+from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.progress import advancer
 
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.
@@ -31,6 +32,7 @@ def classify(
     scale_free: bool = False,
     known_counts: bool = True,
     workers: int | None = None,
+    memory: str | None = None,
 ) -> ClassificationReport:
     """Score how well the vectors predict the nodes' labels.
 
@@ -51,7 +53,7 @@ def classify(
     """
     shares = _checked_shares(train)
     run = check_run(repeats, seed, workers)
-    with threads(workers):
+    with threads(workers), budget(memory):
         return classify_joined(join_labels(embedding, labels), shares, scale_free, known_counts, **run)
 
 
@@ -60,6 +62,13 @@ def classify_joined(
 ) -> ClassificationReport:
     """Run `classify` on checked arguments."""
     nodes, classes = data.membership.shape
+    at_once = (
+        1 if nodes * classes > _LARGE_SPLIT_CELLS else min(current_workers(), repeats * (1 + scale_free))
+    )
+    splits = at_once * split_bytes(
+        training_size(max(shares), nodes), data.vectors.shape[1], classes, at_once == 1
+    )
+    require_room(splits + data.vectors.nbytes * scale_free, "Classifying")
     forms = row_forms(data.vectors) if scale_free else {"raw": data.vectors}
     c_values = (1.0, 10.0) if scale_free else (1.0,)
     training_nodes = sum(training_size(share, nodes) for share in shares)
@@ -127,7 +136,10 @@ def row_forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
     if np.allclose(lengths, 1, atol=1e-4):
         return {"raw": vectors}
-    return {"raw": vectors, "unit": (vectors / lengths[:, None]).astype(np.float32)}
+    return {
+        "raw": vectors,
+        "unit": np.divide(vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32)),
+    }
 
 
 def training_size(share: float, nodes: int) -> int:

@@ -14,8 +14,10 @@ from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, counted, left_out, spread
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
-from nodefold.runtime import parallel_map, phase, threads
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime import current_workers, parallel_map, phase, threads
+from nodefold.runtime.limits import budget, require_room
+
+_PER_NODE, _SCIKIT_LEARN = 100, 1.3e8  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ def evaluate_clusters(
     seed: int = 0,
     unit_rows: bool = False,
     workers: int | None = None,
+    memory: str | None = None,
 ) -> ClusteringReport:
     """Score how well k-means on the vectors finds the nodes' classes.
 
@@ -73,13 +76,19 @@ def evaluate_clusters(
     100.0
     """
     run = check_run(repeats, seed, workers)
-    data = join_labels(embedding, labels)
-    vectors, truth = _with_one_label(data)
-    classes = int(truth.max()) + 1
-    require_memory(16 * classes**2, f"Matching {classes:,} classes to clusters", "Use fewer classes.")
-    if unit_rows:
-        vectors = row_forms(vectors).get("unit", vectors)
-    figures = _cluster(vectors / np.abs(vectors).max(), truth, repeats, seed, workers)
+    with threads(workers), budget(memory):
+        data = join_labels(embedding, labels)
+        # A copy of the vectors is scaled, and each start of k-means takes two more.
+        at_once = min(current_workers(), repeats)
+        per_start = 2 * data.vectors.nbytes + _PER_NODE * len(data.vectors)
+        require_room(data.vectors.nbytes + at_once * per_start + _SCIKIT_LEARN, "Clustering")
+        vectors, truth = _with_one_label(data)
+        classes = int(truth.max()) + 1
+        require_room(16 * classes**2, f"Matching {classes:,} classes to clusters", "Use fewer classes.")
+        if unit_rows:
+            vectors = row_forms(vectors).get("unit", vectors)
+        vectors /= np.abs(vectors).max()
+        figures = _cluster(vectors, truth, repeats, seed, workers)
     (accuracy, nmi), (accuracy_std, nmi_std) = figures.mean(axis=0).tolist(), figures.std(axis=0).tolist()
     return ClusteringReport(
         protocol="k-means with one cluster for each class" + (", on unit rows" if unit_rows else ""),

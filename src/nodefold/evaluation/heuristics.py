@@ -4,10 +4,12 @@ import numpy as np
 
 from nodefold.graph import Graph
 from nodefold.runtime import blocks, kernel, parallel_map
+from nodefold.runtime.limits import require_room
 
 HEURISTICS = ("common_neighbours", "jaccard", "adamic_adar", "preferential_attachment")
 
 _BLOCK_PAIRS = 4096
+_PER_PAIR = 120  # Bytes of the scores, and of ranking them.
 # A row this many times longer than the other is searched instead of scanned.
 _SEARCH_RATIO = 16
 
@@ -15,6 +17,7 @@ _SEARCH_RATIO = 16
 def heuristic_scores(graph: Graph, pairs: np.ndarray) -> dict[str, np.ndarray]:
     """Return each heuristic's score of each pair of rows. A pair's work follows its smaller degree."""
     graph = graph.undirected()
+    require_room(_PER_PAIR * len(pairs), "Scoring the pairs")
     degrees = np.diff(graph.indptr)
     degrees[graph.indices[graph.loop_positions]] -= 1
     rarity = 1 / np.log(np.maximum(degrees, 2))

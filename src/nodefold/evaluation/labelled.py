@@ -10,8 +10,12 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import as_ids, find_rows, printed
+from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import as_embedding, require_finite
 from nodefold.tasks.inputs import side_hint
+
+_JOB = "Matching the labels"
+_PER_LABEL = 300  # Bytes of a node and its label as Python objects, and of looking them up.
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
             + side_hint(embedding.ids, as_ids(nodes))
         )
     found = _distinct_in_order(rows[rows >= 0])
+    require_room(9 * len(found) * embedding.dimensions, _JOB, inputs=embedding.vectors.nbytes)
     vectors = embedding.vectors[found]
     require_finite(vectors, embedding.ids[found])
     nonzero = vectors.any(axis=1)
@@ -86,6 +91,7 @@ def _columns(labels: Any) -> tuple[list[Any], list[Any]]:
             "labels must be a path, a mapping from a node to its label or list of labels, "
             "or a pair of arrays (nodes, labels)."
         )
+    require_room(_PER_LABEL * len(labels[0]), _JOB)
     nodes, values = (column.tolist() if hasattr(column, "tolist") else list(column) for column in labels)
     if len(nodes) != len(values):
         raise InputError(f"labels has {len(nodes):,} nodes but {len(values):,} labels. Give one for each.")

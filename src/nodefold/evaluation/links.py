@@ -12,7 +12,7 @@ from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run, share_of
 from nodefold.evaluation.display import Report, counted, left_out, spread
 from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
-from nodefold.evaluation.logistic import LogisticSolver
+from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.operators import OPERATORS, pair_features
 from nodefold.evaluation.ranking import ranked
@@ -22,14 +22,15 @@ from nodefold.ids import require_rows
 from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, method_class
 from nodefold.methods.estimator import Estimator
-from nodefold.runtime import blocks, parallel_map, phase, threads
-from nodefold.runtime.limits import budget
+from nodefold.runtime import blocks, current_workers, parallel_map, phase, threads
+from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.checks import checked_k, require_finite
 
 PROTOCOL = "hidden edges against as many non-edges; logistic regression fitted on half, scored on the rest"
 # Of each kind. More would cost memory, and teach a few hundred weights nothing new.
 _MAX_FITTED_PAIRS = 25_000
 _BLOCK_PAIRS = 1024
+_PER_PAIR = 96  # Bytes of the scores, and of ranking them.
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,9 @@ def operator_scores(
 ) -> dict[str, np.ndarray]:
     """Return each operator's scores of the `scored` edges, followed by those of the `scored` non-edges."""
     names = list(operators)
+    count, width = 2 * fitted.shape[1], vectors.shape[1]
+    fitting = min(current_workers(), len(names)) * (16 * count * width + solver_bytes(count, width))
+    require_room(max(fitting, _PER_PAIR * 2 * scored.shape[1]), "Scoring the pairs")
     weights = parallel_map(lambda name: _fit_operator(vectors, fitted, name), names)
     pairs = np.concatenate(scored)
 
@@ -188,8 +192,8 @@ def _embedder(
             "Vectors of the whole graph have seen the edges that would be hidden. "
             "Call split_edges, embed split.train, and give that split with its vectors."
         )
-    if parameters:
-        raise InputError(f"Given vectors take no method parameters, such as {next(iter(parameters))}.")
+    if unused := [name for name in parameters if name != "memory"]:
+        raise InputError(f"Given vectors take no method parameters, such as {unused[0]}.")
     return method
 
 
@@ -207,6 +211,9 @@ def _vectors(embedding: Embedding, split: Split) -> np.ndarray:
     graph = split.train
     if embedding.ids is graph.ids:
         return embedding.vectors
+    require_room(
+        12 * graph.n_nodes * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
+    )
     vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
     vectors[~graph.isolated] = embedding.vectors[require_rows(embedding.ids, graph.ids[~graph.isolated])]
     require_finite(vectors, graph.ids)

@@ -124,6 +124,12 @@ class LogisticSolver:
         return reduce(np.add, (term for group in groups for term in parallel_map(of_block, group)))
 
 
+def solver_bytes(nodes: int, dimensions: int) -> float:
+    """Return the memory of a solver's blocks and square matrices, beside its copy of the features."""
+    squares = 6 + min(nodes / _BLOCK_NODES, _BLOCKS_AT_ONCE)
+    return 8 * dimensions * (2 * min(nodes, _BLOCK_NODES) + squares * dimensions)
+
+
 def _with_ones(features: np.ndarray) -> np.ndarray:
     padded = np.ones((len(features), features.shape[1] + 1))
     padded[:, :-1] = features

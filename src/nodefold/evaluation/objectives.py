@@ -11,10 +11,11 @@ from nodefold.evaluation.classification import classify_joined, row_forms, train
 from nodefold.evaluation.heuristics import heuristic_scores
 from nodefold.evaluation.labelled import labels_on
 from nodefold.evaluation.links import PROTOCOL, halves, operator_scores
-from nodefold.evaluation.one_vs_rest import score_split
+from nodefold.evaluation.one_vs_rest import score_split, split_bytes
 from nodefold.evaluation.ranking import ranked
 from nodefold.evaluation.splitting import split_edges
 from nodefold.graph import Graph
+from nodefold.runtime.limits import require_room
 
 # The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.
 _HELD_OUT = 0.3
@@ -51,12 +52,17 @@ class LabelObjective:
         self._share, self._repeats, self._seed = train, repeats, seed
 
     def score(self, vectors: np.ndarray) -> Score:
+        require_room(4 * len(self._seen) * vectors.shape[1], "Classifying")
         rows, membership = self._data.rows[self._seen], self._data.membership[self._seen]
         data = replace(self._data, rows=rows, vectors=vectors[rows], membership=membership)
         best = classify_joined(data, [self._share], True, True, self._repeats, self._seed).scores[0]
         return Score(best.micro_f1, best.micro_f1_std, {"rows": best.rows, "c": best.c})
 
     def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
+        width, classes = vectors.shape[1], self._data.membership.shape[1]
+        require_room(
+            8 * self.nodes * width + split_bytes(len(self._seen), width, classes, True), "Classifying"
+        )
         forms = row_forms(vectors[self._data.rows])
         features, membership = forms.get(setting["rows"], forms["raw"]), self._data.membership
         (f1,) = score_split(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.evaluation.logistic import LogisticSolver
-from nodefold.runtime import blocks, parallel_map
+from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
+from nodefold.runtime import blocks, current_workers, parallel_map
 
 # No dense nodes × classes array is much larger than this, however many classes there are.
 _BLOCK_CELLS = 2**19
@@ -16,6 +16,7 @@ _THRESHOLD_CELLS = 2**22
 _MIN_BLOCK = 16
 # An intercept that outranks any fitted score.
 _CERTAIN = 1e300
+_PER_CELL = 44  # Bytes that the solver holds for each node and class.
 
 
 def score_split(
@@ -39,6 +40,13 @@ def score_split(
         ]
 
     return [score(c) for c in c_values]
+
+
+def split_bytes(nodes: int, dimensions: int, classes: int, is_shared: bool) -> float:
+    """Return the memory that a split of so many training nodes takes, on one thread or shared among all."""
+    sizes = [block.stop - block.start for block in _bounded_blocks(classes, nodes)]
+    fitting = _PER_CELL * nodes * sum(sizes[: current_workers() if is_shared else 1])
+    return 4 * nodes * dimensions + max(4 * nodes * dimensions, fitting) + solver_bytes(nodes, dimensions)
 
 
 def _fit_classes(

@@ -11,7 +11,10 @@ from nodefold.evaluation.split import Split
 from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.runtime import kernel, log
+from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import whole_number
+
+_PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
 
 def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
@@ -28,6 +31,7 @@ def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
     """
     parameters = {"hidden": share_of("hidden", hidden), "seed": whole_number("seed", seed, 0)}
     graph, random = as_graph(graph), np.random.default_rng([seed, 1])
+    require_room(_PER_ENTRY * len(graph.indices) + 64 * graph.n_nodes, "Hiding edges")
     pairs = _PairNumbers(graph)
     rows = graph.entry_rows()
     entries = np.flatnonzero(rows != graph.indices)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nodefold.runtime import kernel
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.simd import prefetch
 
 _LOOK_AHEAD = 24
@@ -14,6 +15,7 @@ def number_distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
     slots, done, count = 2**11, 0, 0
     while done < len(keys):
+        require_room(20 * slots + 20 * count + 4 * (len(keys) - done), "Numbering the nodes")
         table = np.zeros(2 * slots, np.int64)
         seen = keys[firsts[:count]]
         _insert(seen, 0, table, 0, np.empty(count, np.int32), np.empty(count, np.int64))

@@ -12,9 +12,10 @@ from nodefold.graph import Graph
 from nodefold.ids import pair_up, printed
 from nodefold.io.options import OF_ONE_INPUT, ReadOptions
 from nodefold.repeats import DisagreementError, Pairs, merge_repeats
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import require_room
 
 MAX_NODES = 2**31 - 1
+_PER_PAIR = 128  # Bytes of a (side, id) tuple, its id, and the arrays and lists that hold them.
 
 
 @dataclass
@@ -48,6 +49,7 @@ class Edges:
 
 def two_sided_ids(sides: tuple[str, str], first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the (side, id) pairs of a bipartite graph, the first side first."""
+    require_room(_PER_PAIR * (len(first) + len(second)), "Naming the nodes of two sides")
     return np.concatenate(
         [pair_up(itertools.repeat(sides[0]), first), pair_up(itertools.repeat(sides[1]), second)]
     )
@@ -57,11 +59,12 @@ def require_nodes(count: int, claimant: str) -> None:
     """Refuse a declared number of nodes before anything of that size is made."""
     if count > MAX_NODES:
         raise InputError(f"{claimant} claims {count:,} nodes, and the limit is {MAX_NODES:,}.")
-    require_memory(48 * count, f"A graph of {count:,} nodes", f"Check the size that {claimant} claims.")
+    require_room(48 * count, f"A graph of {count:,} nodes", f"Check the size that {claimant} claims.")
 
 
 def list_both_ways(edges: Edges, chosen: Any = True) -> Edges:
     """An undirected edge has no first end, so in a directed graph it must lead both ways."""
+    require_room(64 * len(edges.sources), "Listing the edges both ways")
     again = np.flatnonzero((edges.sources != edges.targets) & chosen)
     origins, locate = np.append(np.arange(len(edges.sources)), again), edges.locate
     return replace(

@@ -7,15 +7,17 @@ from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.io.edges import Edges, build_graph
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts, read_source
+from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts, read_source, require_room_to_read
 from nodefold.runtime import log, uses_polars
+from nodefold.runtime.limits import budget
 
 
 @uses_polars
-def read_graph(path: Paths, **options: Any) -> Graph:
+def read_graph(path: Paths, *, memory: str | None = None, **options: Any) -> Graph:
     """Read a graph file, `-` for standard input, or the parts of an edge table as a list or a folder.
 
-    The keywords are those of `ReadOptions`.
+    A graph that cannot be read within `memory`, such as "6GB", is refused. The other keywords are those of
+    `ReadOptions`.
 
     >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
@@ -28,17 +30,20 @@ def read_graph(path: Paths, **options: Any) -> Graph:
         InputError: The file is missing, malformed or ambiguous. The message names the line or the option.
     """
     chosen, parts = ReadOptions.from_keywords(options), list_parts(path)
-    graph = build_graph(_read_edges(parts, chosen), chosen)
+    with budget(memory):
+        graph = build_graph(_read_edges(parts, chosen), chosen)
     what = "standard input" if parts == [STANDARD_INPUT] else parts[0]
     log.info(f"Read {what if len(parts) == 1 else f'{len(parts):,} files'}: {graph.summary()}")
     return graph
 
 
 def _read_edges(parts: list[str], options: ReadOptions) -> Edges:
+    from nodefold.io.formats.columnar import least_bytes
     from nodefold.io.tabular.edgelist import from_table
     from nodefold.io.tabular.joined import read_parts, table_of
 
     if len(parts) > 1:
+        require_room_to_read(sum(map(least_bytes, parts)), f"{len(parts):,} files")
         return from_table(read_parts(parts, options), options)
     source = read_source(parts[0], options)
     if source.format.key is None:

@@ -8,8 +8,11 @@ import numpy as np
 from nodefold.ids import as_ids
 from nodefold.io.edges import Edges, two_sided_ids
 from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime.limits import require_room
 
 _BLOCK = 2**17
+_JOB = "Numbering the nodes"
+_PER_TEXT_ID = 160  # Bytes of a Python string and of the copies made in sorting, apart from the text.
 
 
 def number_ends(sources: Any, targets: Any, sides: tuple[str, str] | None = None) -> Edges:
@@ -48,7 +51,9 @@ def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarra
     bounds = np.array(parallel_map(lambda part: (part.min(), part.max()), parts))
     stops = np.cumsum([len(part) for part in parts])
     if bounds.min() < 0 or bounds.max() > 4 * stops[-1] + 2**16:  # Too sparse for a slot per integer.
+        require_room(24 * stops[-1], _JOB)
         return _number_sparse(np.concatenate(parts), n_columns)
+    require_room(4 * stops[-1] + 17 * bounds.max(), _JOB)
     present = np.zeros(bounds.max() + 1, bool)
     parallel_map(lambda part: present.__setitem__(part, True), parts)
     row_of, rows = np.cumsum(present, dtype=np.int32) - 1, np.empty(stops[-1], np.int32)
@@ -76,11 +81,13 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
     from nodefold.io.doubtful_ids import warn_of_doubtful_ids
 
     ends = pl.concat(columns, rechunk=False)
+    require_room(20 * len(ends), _JOB)
     for seed in itertools.count():
         firsts, numbers = number_distinct(_hashes(ends, seed))
         ids = ends.gather(firsts)
         if _spell_out(ids, numbers, ends):
             break
+    require_room(4 * len(ends) + _PER_TEXT_ID * len(ids) + 2 * ids.estimated_size(), _JOB)
     warn_of_doubtful_ids(ids)
     order = ids.arg_sort().to_numpy()
     return ids.gather(order).to_numpy(writable=True), _renumbered(np.split(numbers, len(columns)), order)
@@ -109,6 +116,7 @@ def _renumbered(columns: list[np.ndarray], order: np.ndarray) -> list[np.ndarray
 
 
 def _number_objects(columns: list[list[Any]]) -> tuple[np.ndarray, list[np.ndarray]]:
+    require_room(32 * sum(map(len, columns)), _JOB)
     nodes = list(dict.fromkeys(node for ends in zip(*columns, strict=True) for node in ends))
     if all(isinstance(node, str) for node in nodes):
         nodes.sort()

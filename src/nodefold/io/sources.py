@@ -14,13 +14,12 @@ from nodefold.io import names
 from nodefold.io.formats import BY_KEY, Format, identify
 from nodefold.io.options import ReadOptions
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import has_room, require_room
 
 Paths = PathLike | Iterable[PathLike]
 
 STANDARD_INPUT = "-"
 _CHUNK = 2**24
-_LIBRARIES = 2.5e8
 _NOT_EDGES = (
     names.NODES | names.LABELS | {"groups", "features", "attributes", "vertices", "readme", "license"}
 )
@@ -42,13 +41,27 @@ def read_source(path: PathLike, options: ReadOptions) -> Source:
     """Read a file as `read_bytes` does. A text format comes as `as_utf8` leaves it, and is held only once."""
     source = _unpack(os.fspath(path), options.format)
     if source.format.is_text:
-        return source._replace(data=as_utf8(source.data, source.path, options.encoding))
+        return source._replace(data=_as_text(source, options.encoding))
     return source
 
 
 def read_bytes(path: PathLike) -> bytes:
     """Read a file or `-`, which may be gzip, bzip2, xz, zstd or a zip of one file."""
     return _unpack(os.fspath(path), None).data
+
+
+def read_text(path: PathLike) -> bytes:
+    """Read a file as `read_bytes` does, and return it as `as_utf8` leaves it."""
+    return _as_text(_unpack(os.fspath(path), None), None)
+
+
+def _as_text(source: Source, encoding: str | None) -> bytes:
+    """Decoded text takes up to four bytes a character, and changing the line ends takes a copy."""
+    data = source.data
+    if not has_room(7 * len(data)):
+        copies = 6 * bool(encoding or not data.isascii()) + (b"\r" in data)
+        require_room_to_read(copies * len(data), source.path)
+    return as_utf8(data, source.path, encoding)
 
 
 def list_parts(paths: Paths) -> list[str]:
@@ -100,7 +113,8 @@ def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
         content, expected = io.BytesIO(), _size_on_disk(name)
         while chunk:
             _require_line_ends(chunk, found, label)
-            require_room(found.growth * max(content.tell() + len(chunk), expected), label)
+            size = max(content.tell() + len(chunk), expected)
+            require_room_to_read(found.growth * size - content.tell(), label)
             if file is raw and expected > _CHUNK:  # A plain file is quicker read in one piece.
                 return Source(label, _require_line_ends(Path(name).read_bytes(), found, label), found)
             content.write(chunk)
@@ -119,18 +133,15 @@ def _size_on_disk(path: str) -> int:
     return os.path.getsize(path) if path != STANDARD_INPUT and os.path.isfile(path) else 0
 
 
-def require_room(size: float, label: str) -> None:
-    """Python and its libraries count too, except for a file so small that it is not what fails to fit."""
-    require_memory(
-        size + min(_LIBRARIES, 2 * size), f"Reading {label}", "Allow it more, or use a smaller file."
-    )
+def require_room_to_read(added: float, label: str) -> None:
+    require_room(added, f"Reading {label}")
 
 
 def _unzip(source: Source, format_key: str | None) -> Source:
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         if source.format.key in ("npz", "xlsx"):  # These are zips themselves.
-            require_room(2 * sum(member.file_size for member in members), source.path)
+            require_room_to_read(2 * sum(member.file_size for member in members), source.path)
             return source
         files = [name for member in members if not _is_hidden(name := member.filename)]
         if len(files) != 1:

@@ -12,6 +12,7 @@ from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import estimator, symmetric
 from nodefold.methods.parameters import param, redeclared, shares
 from nodefold.methods.sampled import Sampled
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.random import stream
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 400, 30
 _MOST_NODES_WORTH = 50
+_PER_ENTRY = 56  # Bytes of the edges' ends, weights and alias table.
 
 
 @estimator
@@ -65,6 +67,10 @@ class LINE(Sampled):
             vectors[:, columns] = unit_block(np, self._complete(graph, self._order(graph, order, columns)))
         return vectors
 
+    def _peak_bytes(self, graph: Graph) -> float:
+        """The output, and the tables and vectors of one order."""
+        return 4 * graph.n_nodes * self.dimensions * {"first": 3, "second": 4, "both": 2.5}[self.order]
+
     def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
         from nodefold.skipgram import Model
 
@@ -83,6 +89,7 @@ class LINE(Sampled):
     def _samples(self, graph: Graph, seed: int) -> "Corpus":
         from nodefold.skipgram import EdgeSamples
 
+        require_room(_PER_ENTRY * len(graph.indices), "Drawing this graph's edges")
         edges = adjacency_matrix(graph)
         sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
         weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))

@@ -15,7 +15,14 @@ from nodefold.linalg import Backend, open_backend
 from nodefold.methods.estimator import Budgeted, estimator
 from nodefold.runtime import log
 from nodefold.runtime.buffers import LINE, padded
-from nodefold.runtime.limits import fits_in_memory, require_memory, shown_size, usable_memory
+from nodefold.runtime.limits import (
+    MORE_MEMORY,
+    fits_in_memory,
+    require_memory,
+    require_room,
+    shown_size,
+    usable_memory,
+)
 from nodefold.runtime.mapped import evicting, mapped_zeros
 from nodefold.runtime.scratch import Scratch
 
@@ -32,6 +39,11 @@ def graph_bytes(graph: Graph) -> float:
     per_entry = _PER_ENTRY + _PER_WEIGHT * (graph.weights is not None)
     per_node = _PER_NODE + _PER_OBJECT_ID * (graph.ids.dtype == object)
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
+
+
+def require_room_beside(graph: Graph, added: float, job: str, remedy: str = MORE_MEMORY) -> None:
+    """Refuse a step on a graph that would add more bytes than are left."""
+    require_room(added, job, remedy, inputs=sum(array.nbytes for array in graph.arrays()))
 
 
 def require_device_memory(
@@ -100,7 +112,7 @@ class Placed(Budgeted):
             return Resumable(DiskBackend(scratch.folder, strip) if strip else open_backend(), scratch)
         from nodefold.cluster.backend import ClusterBackend
 
-        require_memory(graph_bytes(graph), "Preparing this graph for a cluster", "Allow it more.")
+        require_memory(graph_bytes(graph), "Preparing this graph for a cluster")
         if (needed := graph_bytes(graph) + _STRIPS * 4 * graph.n_nodes * LINE) > self._cluster.memory:
             raise InputError(
                 f"Each worker holds the whole graph, and needs about {shown_size(needed)}; "
@@ -136,6 +148,5 @@ def _strip_width(job: str, fixed: float, nodes: int, columns: int, dimensions: i
     require_memory(
         fixed + min(line_bytes, 4 * nodes * columns),
         f"Even with its matrices on disk, {job}",
-        "Allow it more.",
     )
     return min(padded(dimensions) + LINE, LINE * int((usable_memory() - fixed) // line_bytes))

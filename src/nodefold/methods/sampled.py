@@ -16,15 +16,18 @@ from nodefold.linalg import open_backend
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
+from nodefold.methods.placement import require_room_beside
 from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
 from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
 from nodefold.runtime import log
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 
 if TYPE_CHECKING:
     from nodefold.skipgram import Corpus, Model
 
 _FEWEST_VISITS = 400_000
 _MOST_EPOCHS = 10_000
+_PER_ENTRY, _MISSED_MATRICES = 24, 4  # In filling in the nodes that training missed.
 
 
 @estimator
@@ -59,10 +62,16 @@ class Sampled(Estimator):
         with self._running():
             graph = as_graph(graph)
             self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
+            needed = self._peak_bytes(graph)
+            require_room_beside(graph, needed, f"{self.name} on this graph", FEWER_DIMENSIONS)
             empty = graph.isolated.all()
             vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
         self._end(graph.ids, vectors, graph.reading)
         return self
+
+    def _peak_bytes(self, graph: Graph) -> float:
+        """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
+        return 3 * 4 * graph.n_nodes * self.dimensions
 
     def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []
@@ -116,7 +125,9 @@ class Sampled(Estimator):
         vectors[graph.isolated] = 0
         if not self._trains_tiny_components:
             vectors[in_tiny_components(graph.components())] = 0
-        if not (nonzero_rows(vectors) | graph.isolated).all():
+        if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
+            needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
+            require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
             complete(
                 open_backend(), adjacency_matrix(graph.undirected()), graph.components(), vectors, self.seed
             )
@@ -167,6 +178,7 @@ def _rows_to_start_from(init: Any, ids: np.ndarray, dimensions: int) -> np.ndarr
         raise InputError(
             f"init has {earlier.dimensions} dimensions, not {dimensions}. Set dimensions to match."
         )
+    require_room(8 * len(ids) * dimensions, "Starting from init", FEWER_DIMENSIONS)
     rows = find_rows(earlier.ids, ids)
     if (rows < 0).all():
         raise InputError("init shares no id with the graph.")

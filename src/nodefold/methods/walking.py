@@ -16,7 +16,9 @@ from nodefold.io import as_graph
 from nodefold.methods.adjacency import unit_weights
 from nodefold.methods.estimator import Configured, estimator
 from nodefold.methods.parameters import checked_values, param
+from nodefold.methods.placement import require_room_beside
 from nodefold.runtime import blocks, phase, threads, uses_polars
+from nodefold.runtime.limits import MEMORY_HELP, budget, require_room
 from nodefold.runtime.random import stream
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 MAX_WALK_LENGTH = 100_000
 _LISTED_VISITS, _CLUSTER_VISITS = 2**17, 2**20  # At a time.
+_PER_NODE, _PER_WEIGHT, _PER_SET_ENTRY, _PER_THRESHOLD_ENTRY = 64, 12, 12, 24  # Bytes.
+_PER_SAVED_ID, _SAVED_BLOCKS = 200, 6e7
 
 
 @estimator
@@ -38,10 +42,17 @@ class Walking(Configured):
     def _walker(self, graph: Graph, device: "Device | None") -> "Walker | TensorWalker":
         from nodefold.walks import Walker, prepare_bias, prepare_edges
 
-        edges = prepare_edges(
-            graph.indptr, graph.indices, None if graph.weights is None else unit_weights(graph)
+        biases, is_weighted = self._bias(graph), graph.weights is not None
+        per_entry = _PER_WEIGHT * is_weighted
+        if not biases["p"] == biases["q"] == 1:  # Sets of neighbours, after the sums that node2vec+ needs.
+            per_entry += (
+                _PER_SET_ENTRY if biases["gamma"] is None or not is_weighted else _PER_THRESHOLD_ENTRY
+            )
+        require_room_beside(
+            graph, per_entry * len(graph.indices) + _PER_NODE * graph.n_nodes, "Walking this graph"
         )
-        bias = prepare_bias(edges, graph.directed, **self._bias(graph))
+        edges = prepare_edges(graph.indptr, graph.indices, unit_weights(graph) if is_weighted else None)
+        bias = prepare_bias(edges, graph.directed, **biases)
         if device is None:
             return Walker(edges, bias)
         from nodefold.gpu.walker import TensorWalker
@@ -87,6 +98,8 @@ class WalkSettings(BiasedWalking):
     name = "walks"
     _uses_cluster = _uses_gpu = True
 
+    memory: str | None = param(None, MEMORY_HELP)
+
 
 class Walks:
     """Walks that are drawn as they are read, the same each time. Iterating gives each as a list of ids."""
@@ -122,6 +135,9 @@ class Walks:
         """Write a walk to a line: .txt or .walks with spaces, .tsv with tabs, .parquet as lists."""
         from nodefold.io.walks import write_walks
 
+        per_id = _PER_SAVED_ID if self.ids.dtype == object else 32
+        with budget(self._settings.memory):
+            require_room(per_id * len(self.ids) + _SAVED_BLOCKS, "Saving the walks")
         with phase("walks", len(self)) as advance:
             write_walks(path, self.ids, self.batches(), advance)
 
@@ -137,7 +153,7 @@ def random_walks(graph: Any, nodes: Iterable[Any] | None = None, **parameters: A
     """Return `num_walks` rounds of walks, one from each of `nodes` (default: all) in order.
 
     A walk stops early at a node with no way out. `parameters` are node2vec's `num_walks`, `walk_length`,
-    `p`, `q`, `extend`, `gamma`, `seed`, `workers` and `device`.
+    `p`, `q`, `extend`, `gamma`, `seed`, `workers`, `memory` and `device`.
 
     >>> chain = as_graph([("a", "b"), ("b", "c")], directed=True)
     >>> list(random_walks(chain, ["a", "c"], num_walks=1))
@@ -145,7 +161,7 @@ def random_walks(graph: Any, nodes: Iterable[Any] | None = None, **parameters: A
     """
     settings = WalkSettings(**checked_values(WalkSettings(**parameters)))
     settings.resolved_params()
-    graph = as_graph(graph)
-    return Walks(
-        graph, np.arange(graph.n_nodes) if nodes is None else require_rows(graph.ids, nodes), settings
-    )
+    with budget(settings.memory):
+        graph = as_graph(graph)
+        starts = np.arange(graph.n_nodes) if nodes is None else require_rows(graph.ids, nodes)
+        return Walks(graph, starts, settings)

@@ -60,6 +60,9 @@ class Walklets(BiasedWalking, OnWalks):
             raise InputError(f"Scale {farthest} needs a walk_length of at least {farthest + 1}.")
         return super()._embed(graph)
 
+    def _peak_bytes(self, graph: Graph) -> float:
+        return super()._peak_bytes(graph) * (len(self.scales) if self.combine == "pca" else 1)
+
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
         from nodefold.skipgram import Model
 

@@ -14,8 +14,11 @@ from nodefold.report.groups import communities_among
 from nodefold.report.layout import LAYOUTS, chosen_layout, lay_out
 from nodefold.report.node_map import NodeMap
 from nodefold.runtime import log, threads
+from nodefold.runtime.limits import MEMORY_HELP, budget, require_room
 from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows, without_vectors
+
+_PER_NODE, _PER_SAMPLED, _PLOTTING_LIBRARIES = 900, 8000, 1.5e8  # Bytes, saving the page or picture included.
 
 
 @dataclass(kw_only=True)
@@ -30,16 +33,27 @@ class Surveyor:
     k: int = param(10, "Nearest neighbours to list for each node.", low=1, high=100, flags=("-k",))
     seed: int = param(0, "The same seed gives the same bytes.", low=0)
     workers: int | None = param(None, "Threads. Default, or 0: all usable cores.", low=0)
+    memory: str | None = param(None, MEMORY_HELP)
 
     def __post_init__(self) -> None:
         checked_values(self)
         self._layout = chosen_layout(self.layout)
 
     def survey(self, source: Any, labels: Any = None, names: Any = None) -> NodeMap:
+        with budget(self.memory):
+            return self._mapped(source, labels, names)
+
+    def _mapped(self, source: Any, labels: Any, names: Any) -> NodeMap:
         from nodefold.tasks.neighbours import directions
 
         embedding, random = finite_embedding(source), np.random.default_rng(self.seed)
         rows, notes = self._rows_to_show(embedding, random)
+        sampled = min(self.sample, len(rows))
+        needed = 4 * embedding.dimensions * (3 * len(rows) + 2 * sampled) + _PER_NODE * len(rows)
+        needed += _PLOTTING_LIBRARIES + _PER_SAMPLED * sampled
+        require_room(
+            needed, "The map", "Raise memory (--memory), or lower --max-nodes.", embedding.vectors.nbytes
+        )
         shown = Embedding(embedding.ids[rows], embedding.vectors[rows], embedding.method)
         titles = _titles(embedding.ids, rows, names)
         given = None if labels is None else _labels_of(embedding.ids, rows, labels)
@@ -49,6 +63,7 @@ class Surveyor:
             coloured = given or communities_among(units, sample, self.seed)
         notes = [_layout_note(layout, len(sample), len(rows)), _colour_note(given), *notes]
         parameters = checked_values(self) | {"layout": layout}
+        del parameters["memory"]
         return NodeMap(shown, positions.astype(np.float32), titles, coloured, notes, parameters)
 
     def _rows_to_show(
@@ -74,7 +89,7 @@ def explore(embedding: Any, labels: Any = None, *, names: Any = None, **paramete
 
     Nodes are coloured by `labels`, or else by communities among their vectors, and shown by their `names`, or
     else their ids. Each is a path, a mapping from nodes, or a pair of arrays. Isolated nodes are left out.
-    `parameters` are `layout`, `sample`, `max_nodes`, `k`, `seed` and `workers`.
+    `parameters` are `layout`, `sample`, `max_nodes`, `k`, `seed`, `workers` and `memory`.
 
     >>> found = explore(Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 0]]), {"a": "red"}, layout="pca")
     >>> found.ids.tolist(), found.positions.shape, found.labels

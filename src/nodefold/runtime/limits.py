@@ -1,21 +1,37 @@
-"""The cores and memory that this process may really use, container limits included."""
+"""The cores and memory that this process may really use, container limits included.
 
+A step that allocates much calls `require_room` first, with the bytes that it will add. What the process holds
+already is measured, so no step has to know what the earlier ones left behind.
+"""
+
+import ctypes
 import functools
+import gc
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
 
 from nodefold.errors import InputError
+from nodefold.runtime.address_space import address_limit, memory_within_addresses, reserve_few_addresses
 
 _CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-_ALWAYS_FITS = 2**28
+_ALWAYS_FITS = 2**26
+_LIBRARIES = 2.3e8  # Python and the libraries that every job loads.
+_LOADING = {"polars": 5e7, "numba": 1e8, "scipy.linalg": 3e7}  # What each adds to the process.
+_MARGIN, _MARGIN_PER_CORE = 8e7, 1e7  # For compiling kernels, and the blocks that threads work on.
+
+MEMORY_HELP = "The most memory to use, such as 6GB. Default: all that is allowed."
+MORE_MEMORY = "Raise memory (--memory), or use a machine with more."
+FEWER_DIMENSIONS = "Raise memory (--memory), or try fewer dimensions."
 
 current_budget: ContextVar[int] = ContextVar("budget", default=0)
+_callers_memory: ContextVar[float] = ContextVar("callers_memory", default=0)
 
 
 def usable_cores() -> int:
@@ -28,11 +44,9 @@ def usable_memory() -> int:
     """Return the bytes allowed by the budget, the machine, the container and the address-space limit."""
     import psutil
 
-    limits = [current_budget.get(), psutil.virtual_memory().total]
+    limits = [current_budget.get(), psutil.virtual_memory().total, memory_within_addresses(usable_cores())]
     for numbers in _cgroup_numbers("", "memory.max") + _cgroup_numbers("memory", "memory.limit_in_bytes"):
         limits += numbers
-    if hasattr(psutil, "RLIMIT_AS"):
-        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
     return min(limit for limit in limits if limit > 0)
 
 
@@ -52,16 +66,50 @@ def parse_size(size: str | float) -> int:
 
 @contextmanager
 def budget(memory: str | float | None) -> Iterator[None]:
-    """Hold the body to `memory`. None leaves the limit as it is."""
-    token = current_budget.set(current_budget.get() if memory is None else parse_size(memory))
+    """Hold the body to `memory`. None leaves the limit as it is.
+
+    What a calling program held before the outermost budget began does not count against it.
+    """
+    reserve_few_addresses()
+    size, callers = current_budget.get() if memory is None else parse_size(memory), _callers_memory.get()
+    if size and not current_budget.get():
+        callers = max(0, _resident() - _LIBRARIES)
+    size_token, callers_token = current_budget.set(size), _callers_memory.set(callers)
     try:
         yield
     finally:
-        current_budget.reset(token)
+        current_budget.reset(size_token)
+        _callers_memory.reset(callers_token)
+
+
+def held_memory(inputs: float = 0) -> float:
+    """Return the bytes that count against the limit now, with the libraries still to load and a margin.
+
+    `inputs` are the bytes of a job's arguments, which count even if its caller made them.
+    """
+    loading = sum(size for module, size in _LOADING.items() if module not in sys.modules)
+    held = max(_resident() - _callers_memory.get() + loading, _LIBRARIES + inputs)
+    return held + _MARGIN + _MARGIN_PER_CORE * usable_cores()
 
 
 def fits_in_memory(needed: float) -> bool:
-    return (needed < _ALWAYS_FITS and not current_budget.get()) or needed <= usable_memory()
+    """Tell whether the process may use this many bytes in all."""
+    return _is_trifling(needed) or needed <= usable_memory()
+
+
+def has_room(added: float, inputs: float = 0) -> bool:
+    """Tell whether the process may use this many bytes more than it does."""
+    if _is_trifling(added) or fits_in_memory(held_memory(inputs) + added):
+        return True
+    release_free_pages()
+    return fits_in_memory(held_memory(inputs) + added)
+
+
+def release_free_pages() -> None:
+    """Hand back to the system the pages that the allocator kept from earlier work."""
+    gc.collect()
+    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this call.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def shown_size(size: float) -> str:
@@ -73,13 +121,33 @@ def shown_size(size: float) -> str:
     return f"{size / 1e6:,.0f} MB" if size < 2e9 else f"{size / 1e9:,.1f} GB"
 
 
-def require_memory(needed: float, job: str, remedy: str) -> None:
+def require_memory(needed: float, job: str, remedy: str = MORE_MEMORY) -> None:
     """Refuse, before any work, a job that needs more bytes than this process may use."""
     if not fits_in_memory(needed):
+        usable = usable_memory()
+        if address_limit() and usable == memory_within_addresses(usable_cores()):
+            remedy = f"Raise ulimit -v: the libraries reserve the rest of its {shown_size(address_limit())}."
         raise InputError(
             f"{job} needs about {shown_size(needed)} of memory, "
-            f"and this process may use {shown_size(usable_memory())}. {remedy}"
+            f"and this process may use {shown_size(usable)}. {remedy}"
         )
+
+
+def require_room(added: float, job: str, remedy: str = MORE_MEMORY, inputs: float = 0) -> None:
+    """Refuse a step that would add more bytes than are left. `inputs` is as for `held_memory`."""
+    if not has_room(added, inputs):
+        require_memory(held_memory(inputs) + added, job, remedy)
+
+
+def _is_trifling(size: float) -> bool:
+    """Spare small jobs the look at the limits, unless the user has set one."""
+    return size < _ALWAYS_FITS and not current_budget.get() and not address_limit()
+
+
+def _resident() -> int:
+    import psutil
+
+    return psutil.Process().memory_info().rss
 
 
 @functools.cache

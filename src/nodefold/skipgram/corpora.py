@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.alias import alias_tables, draw
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.random import random_bits, stream
 from nodefold.walks import END
 from nodefold.walks.walker import tally
@@ -54,6 +55,7 @@ class GivenWalks:
     """A user's walks, in an order shuffled by the seed. One longer than a chunk is cut."""
 
     def __init__(self, visits: np.ndarray, lengths: np.ndarray, nodes: int, seed: int) -> None:
+        require_room(4 * len(visits) + 44 * len(lengths), "Shuffling the walks")
         order = np.random.default_rng(stream(seed, 11)).permutation(len(lengths))
         self._stream = np.full(len(visits) + len(lengths), END, np.int32)
         _shuffle(visits, np.cumsum(lengths) - lengths, lengths, order, self._stream)

@@ -11,7 +11,6 @@ import numpy as np
 
 from nodefold.runtime import parallel_map
 from nodefold.runtime.buffers import aligned_zeros
-from nodefold.runtime.limits import require_memory
 from nodefold.skipgram.corpora import Corpus
 from nodefold.skipgram.merge import NONE, merge_part
 from nodefold.skipgram.rules import CURVATURE, Rules, table_shape
@@ -19,10 +18,22 @@ from nodefold.skipgram.task import Copies, learn
 
 _NODES_PER_TASK = 2500  # A round then visits a node about three times, so few changes are stale.
 _MOST_TASKS = 32
+_PER_SLOT = 16  # Bytes beside the row itself.
 
 
 def tasks_per_round(nodes: int) -> int:
     return min(_MOST_TASKS, 2 ** max(1, (nodes // _NODES_PER_TASK).bit_length() - 1))
+
+
+def copies_bytes(corpus: Corpus, rules: Rules) -> int:
+    """Return the memory of the tasks' private rows."""
+    per_slot = 4 * table_shape(rules)[1] + _PER_SLOT
+    return tasks_per_round(len(corpus.counts)) * _slots(corpus, rules) * per_slot
+
+
+def _slots(corpus: Corpus, rules: Rules) -> int:
+    """Return the most rows that a task can touch, and a blank one."""
+    return 1 + min(table_shape(rules)[0], 3 * corpus.longest_chunk + rules.shared)
 
 
 class TaskLearner:
@@ -31,8 +42,7 @@ class TaskLearner:
     def __init__(self, corpus: Corpus, rules: Rules, epochs: int) -> None:
         self._corpus, self._rules, (rows, width) = corpus, rules, table_shape(rules)
         tasks = self.stride = tasks_per_round(len(corpus.counts))
-        slots = 1 + min(rows, 3 * corpus.longest_chunk + rules.shared)
-        require_memory(4 * width * (rows + tasks * slots), "Training", "Try fewer dimensions.")
+        slots = _slots(corpus, rules)
         self._copies = Copies(
             values=aligned_zeros(tasks * slots, width).reshape(tasks, slots, width),
             rows=np.zeros((tasks, slots), np.int64),

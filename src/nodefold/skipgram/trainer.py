@@ -11,13 +11,14 @@ import numpy as np
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, parallel_map, phase
 from nodefold.runtime.buffers import aligned_zeros
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 from nodefold.runtime.random import fill_random, stream
 from nodefold.runtime.scratch import Scratch, read_into
 from nodefold.skipgram.corpora import Corpus
-from nodefold.skipgram.rounds import TaskLearner
+from nodefold.skipgram.rounds import TaskLearner, copies_bytes
 from nodefold.skipgram.rules import Model, Rules, rules_for, table_shape
 
+_PER_NODE = 24  # Bytes beside the tables.
 _LAST_RATE = 1e-4
 _START_SIZE = 1 / 40  # word2vec's 1/dimensions spends much of one epoch on leaving the origin.
 
@@ -62,7 +63,12 @@ def train(
     """Train several models on one pass of the corpus, from the vectors `start` if given."""
     rules = rules_for(corpus.counts, models, negatives, subsample, forward, one_table)
     nodes, (rows, width) = len(corpus.counts), table_shape(rules)
-    require_memory(4 * width * (rows + nodes), "Training", "Try fewer dimensions.")
+    # The learner's copies are freed before the output is made.
+    beside = 4 * nodes * sum(model.dimensions for model in models)
+    if new_learner is TaskLearner:
+        beside = max(beside, copies_bytes(corpus, rules))
+    needed = 4 * width * rows + max(beside, 0 if start is None else start.nbytes) + _PER_NODE * nodes
+    require_room(needed, "Training", FEWER_DIMENSIONS)
     learner, table = new_learner(corpus, rules, epochs), aligned_zeros(rows, width)
     columns = np.concatenate(
         [first + np.arange(m.dimensions) for first, m in zip(rules.models[:, 0], models, strict=True)]

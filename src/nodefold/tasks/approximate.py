@@ -7,9 +7,10 @@ import numpy as np
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, current_workers, phase
 from nodefold.tasks.checks import checked_k
-from nodefold.tasks.neighbours import directions
+from nodefold.tasks.neighbours import directions, require_room_to_rank
 
 _BATCH = 1024
+_PER_INDEXED = 300  # Bytes of the index's links.
 
 
 def index_class() -> Any:
@@ -27,6 +28,7 @@ def roughly_nearest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `nearest`, but it may miss some."""
     k = min(checked_k(k), len(candidates))
+    require_room_to_rank(queries, k, candidates.nbytes + _PER_INDEXED * len(candidates), candidates.nbytes)
     rows, cosines = np.full((len(queries), k), -1), np.full((len(queries), k), np.nan, np.float32)
     with phase("neighbours", len(candidates) + len(queries)) as advance:
         index = _built(candidates, advance)

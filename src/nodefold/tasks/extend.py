@@ -21,7 +21,7 @@ from nodefold.methods.unreached import (
     usual_length,
 )
 from nodefold.runtime import blocks, log, parallel_map, threads
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.random import stream
 from nodefold.tasks.checks import checked_workers, finite_embedding, whole_number
 from nodefold.tasks.inputs import listing, shared_rows
@@ -42,6 +42,8 @@ from nodefold.tasks.provenance import fitted_rows, mark_as_added
 Placed = tuple[np.ndarray, np.ndarray]  # Nodes, and their vectors.
 
 _SAMPLE_ROWS = 2**11
+_MATRICES_OF_NEW, _MATRICES_OF_NEIGHBOURS, _PER_ENTRY = 14, 2, 32  # Measured.
+_EXAMPLE_NEIGHBOURS = 2**15
 
 
 def extend(
@@ -51,6 +53,7 @@ def extend(
     fill_isolated: bool = False,
     seed: int = 0,
     workers: int | None = None,
+    memory: str | None = None,
     **reading: Any,
 ) -> Embedding:
     """Return an `Embedding`, or a file of vectors, with the new nodes of `graph` after the old ones.
@@ -65,13 +68,14 @@ def extend(
     ([0.0, 2.0], {'known': 1, 'new': 1, 'unreachable': 0})
     """
     seed = whole_number("seed", seed, 0)
-    with threads(checked_workers(workers)):
+    with threads(checked_workers(workers)), budget(memory):
         old = finite_embedding(embedding)
         graph = symmetric(read_like(old, graph, reading), "extend")
         rows = shared_rows(old.ids, graph.ids, "The vectors and the graph")
         is_new = rows < 0
         ids = _joined(old.ids, typed_like(old.ids, graph.ids[is_new], graph.ids[~is_new]))
         rows[is_new] = np.arange(len(old), len(ids))
+        require_room(_peak_bytes(old, graph, is_new), "extend", inputs=old.vectors.nbytes)
         vectors = _with_room(old.vectors, len(ids))
         fitted = fitted_rows(old)
         placer = _Placer(graph, vectors, rows, fitted)
@@ -174,12 +178,19 @@ class _Placer:
         self.vectors[self.rows[nodes]] = apart(fill, self.old) * usual_length(self.vectors, self.nonzero)
 
 
+def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
+    """Return the memory of the output, and of the matrices that place the new nodes from their neighbours."""
+    new = np.count_nonzero(is_new)
+    neighbours = min(graph.n_nodes, np.diff(graph.indptr)[is_new].sum() + _EXAMPLE_NEIGHBOURS * bool(new))
+    rows = len(old) + _MATRICES_OF_NEW * new + _MATRICES_OF_NEIGHBOURS * neighbours
+    return 4 * rows * old.dimensions + _PER_ENTRY * len(graph.indices)
+
+
 def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     return np.concatenate([old, new]) if len(new) else old
 
 
 def _with_room(vectors: np.ndarray, count: int) -> np.ndarray:
-    require_memory(4 * (count + len(vectors)) * vectors.shape[1], "extend", "It holds the vectors twice.")
     out = np.zeros((count, vectors.shape[1]), np.float32)
     parallel_map(lambda part: np.copyto(out[part], vectors[part]), blocks(len(vectors), 2**14))
     return out

@@ -8,11 +8,14 @@ from nodefold.embedding import Embedding
 from nodefold.graph import Graph
 from nodefold.linalg.sparse import Csr, plus_identity
 from nodefold.runtime import log, threads
+from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.later_edges import read_like
 from nodefold.tasks.neighbours import nearest, renumbered
 from nodefold.tasks.ranking import Ranking
+
+_PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.
 
 
 def links(
@@ -24,6 +27,7 @@ def links(
     side: str | None = None,
     names: Any = None,
     workers: int | None = None,
+    memory: str | None = None,
     **reading: Any,
 ) -> Ranking:
     """Rank by cosine, for each node of `graph`, the `k` nearest nodes to which it has no edge.
@@ -37,7 +41,7 @@ def links(
     [('a', 'c'), ('c', 'a')]
     """
     k = checked_k(k)
-    with threads(checked_workers(workers)):
+    with threads(checked_workers(workers)), budget(memory):
         embedding = finite_embedding(embedding)
         graph = read_like(embedding, graph, reading)
         placed, missing = _in_graph_order(embedding, graph)
@@ -52,6 +56,9 @@ def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list
     rows = shared_rows(embedding.ids, graph.ids, "The vectors and the graph")
     if np.array_equal(rows, np.arange(len(embedding))):
         return Embedding(graph.ids, embedding.vectors), []
+    require_room(
+        4 * len(rows) * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
+    )
     vectors = embedding.vectors[rows]
     vectors[rows < 0] = 0
     if len(missing := graph.ids[rows < 0]):
@@ -64,6 +71,9 @@ def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list
 def _unlinked_neighbours(
     vectors: np.ndarray, graph: Graph, queries: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    copied = len(vectors) if graph.sides else len(queries) * (len(queries) < len(vectors))
+    needed = _PER_ENTRY * (len(graph.indices) + graph.n_nodes) + 12 * k * len(queries)
+    require_room(needed + 4 * copied * vectors.shape[1], "Listing the known edges", inputs=vectors.nbytes)
     rows, cosines = np.full((len(queries), k), -1), np.full((len(queries), k), np.nan, np.float32)
     taken = plus_identity(graph.to_scipy())
     for side in np.unique(graph.node_sides[queries]):

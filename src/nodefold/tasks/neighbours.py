@@ -7,7 +7,7 @@ import numpy as np
 
 from nodefold.runtime import blocks, inline, kernel, parallel_map, phase, threads
 from nodefold.runtime.buffers import aligned_zeros
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.simd import REGISTER, full, load, store
 from nodefold.tasks.checks import checked_k
 
@@ -21,6 +21,7 @@ _TILE = 512  # A tile of scores stays in cache between the product and the scan.
 _TILES_PER_TASK = 32
 _LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
 _LAST_ROW = 2**32 - 1
+_PER_NEIGHBOUR = 48  # Bytes of the heaps, and of sorting and unpacking them.
 _EMPTY = -(2**63)
 
 
@@ -41,7 +42,8 @@ def nearest(
     [[1, 3], [0, 3], [-1, -1], [1, 0]]
     """
     k = min(checked_k(k), len(candidates))
-    require_memory(32 * k * len(queries), f"Listing {k:,} neighbours of each node", "Ask for fewer.")
+    copied = len(queries) + len(candidates) * (device is not None)
+    require_room_to_rank(queries, k, 4 * copied * queries.shape[1], candidates.nbytes)
     if device and k and len(queries):
         return _nearest_on(device, queries, candidates, k, _as_csr(exclude, len(queries)))
     search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
@@ -49,6 +51,16 @@ def nearest(
     with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
     return search.result()
+
+
+def require_room_to_rank(queries: np.ndarray, k: int, searching: float, inputs: float) -> None:
+    """Refuse a search that cannot fit, if it holds `searching` bytes beside the neighbours that it finds."""
+    require_room(
+        searching + _PER_NEIGHBOUR * k * len(queries),
+        f"Listing {k:,} neighbours of each node",
+        "Raise memory (--memory), or ask for fewer.",
+        inputs,
+    )
 
 
 def _nearest_on(

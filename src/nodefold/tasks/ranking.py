@@ -9,9 +9,12 @@ from nodefold.embedding import Embedding
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import uses_polars
+from nodefold.runtime.limits import require_room
 
 if TYPE_CHECKING:
     import polars as pl
+
+_PER_ROW = 120  # Bytes of a table, and of writing it.
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +48,9 @@ class Ranking:
         """Return `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any."""
         import polars as pl
 
+        require_room(
+            _PER_ROW * self.rows.size, "The table of neighbours", "Raise memory (--memory), or ask for fewer."
+        )
         nodes = node_table(self.ids, self.names)
         query, place = np.nonzero(self.rows >= 0)
         neighbours = nodes[self.rows[query, place]].rename(

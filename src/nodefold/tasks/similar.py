@@ -11,6 +11,7 @@ from nodefold.errors import InputError
 from nodefold.gpu import on_device
 from nodefold.ids import as_ids, printed, require_rows
 from nodefold.runtime import log, threads
+from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.approximate import index_class, roughly_nearest
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
@@ -31,6 +32,7 @@ def similar(
     names: Any = None,
     approximate: bool = False,
     workers: int | None = None,
+    memory: str | None = None,
     device: Any = "cpu",
 ) -> Ranking:
     """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
@@ -52,7 +54,7 @@ def similar(
         raise InputError("--approximate has no GPU path. Leave it out: a GPU searches exactly.")
     if approximate:
         index_class()
-    with threads(checked_workers(workers)), on_device(device) as gpu:
+    with threads(checked_workers(workers)), budget(memory), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
         named = None if names is None else Names(embedding.ids, names)
@@ -84,6 +86,8 @@ def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray
 def _near_each(
     vectors: np.ndarray, queries: np.ndarray, pool: np.ndarray, k: int, search: Search
 ) -> tuple[np.ndarray, np.ndarray]:
+    copied = len(pool) * (len(pool) < len(vectors)) + len(queries) * (not np.array_equal(queries, pool))
+    require_room(4 * copied * vectors.shape[1], "Choosing the nodes", inputs=vectors.nbytes)
     places = np.full(len(vectors), -1)
     places[pool] = np.arange(len(pool))
     candidates = vectors if len(pool) == len(vectors) else vectors[pool]
@@ -95,6 +99,9 @@ def _near_each(
 def _near_set(
     vectors: np.ndarray, members: np.ndarray, pool: np.ndarray, k: int, search: Search
 ) -> tuple[np.ndarray, np.ndarray]:
+    require_room(
+        4 * max(2 * len(members), len(pool)) * vectors.shape[1], "Choosing the nodes", inputs=vectors.nbytes
+    )
     centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
     if not centre.any():
         raise InputError("The vectors of --to cancel out, so every node is as close to them as any other.")

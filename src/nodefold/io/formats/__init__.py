@@ -21,7 +21,7 @@ class Format(NamedTuple):
     module: str | None = None
     is_table: bool = False
     has_lines: bool = False
-    growth: int = 3
+    growth: int = 2
 
     @property
     def is_text(self) -> bool:
@@ -43,9 +43,9 @@ FORMATS = (
     Format("an adjacency matrix", key="matrix", is_table=True, has_lines=True),
     Format("Matrix Market", (".mtx", ".mm"), _MATRIX_MARKET, "mtx", "matrix_market", has_lines=True),
     Format("Pajek", (".paj",), _PAJEK, "pajek", "pajek", has_lines=True, growth=10),
-    Format("GML", (".gml",), _GML, "gml", "markup", growth=15),
-    Format("GEXF", (".gexf",), rb"(?s)\s*<.*<gexf|\s*<gexf", "gexf", "markup", growth=15),
-    Format("GraphML", (".graphml",), rb"(?s)\s*<.*<graphml|\s*<graphml", "graphml", "markup", growth=15),
+    Format("GML", (".gml",), _GML, "gml", "markup", growth=22),
+    Format("GEXF", (".gexf",), rb"(?s)\s*<.*<gexf|\s*<gexf", "gexf", "markup", growth=30),
+    Format("GraphML", (".graphml",), rb"(?s)\s*<.*<graphml|\s*<graphml", "graphml", "markup", growth=30),
     Format("Cytoscape SIF", (".sif",), None, "sif", "adjacency", has_lines=True, growth=15),
     Format("an adjacency list", (".adjlist",), None, "adjlist", "adjacency", has_lines=True, growth=15),
     Format("MATLAB", (".mat",), rb"MATLAB \d", "mat", "matlab"),

@@ -1,19 +1,20 @@
 """MATLAB files: an adjacency matrix, and perhaps a matrix of groups. Nodes are numbered from 0."""
 
 import io
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.io import loadmat
+from scipy.io import loadmat, whosmat
 
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.memory.arrays import from_array
 from nodefold.io.memory.matrix import from_matrix
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, refusing
+from nodefold.io.sources import Source, refusing, require_room_to_read
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
@@ -39,6 +40,11 @@ def _variable(source: Source, wanted: str | None, usual: tuple[str, ...]) -> Any
     if source.data.startswith(b"MATLAB 7.3"):
         raise InputError(f"{source.path} is in MATLAB's 7.3 format. Save it again with the option -v7.")
     with refusing(source.path, "MATLAB"):
+        # A compressed file's size says little. Its headers give the shapes, but not a sparse matrix's entries.
+        cells = sum(
+            math.prod(shape) for _, shape, kind in whosmat(io.BytesIO(source.data)) if kind != "sparse"
+        )
+        require_room_to_read(8 * cells + 6 * len(source.data), source.path)
         matrices = dict(_matrices(loadmat(io.BytesIO(source.data), simplify_cells=True)))
     if wanted is None:
         fitting = [name for name in matrices if name.lower() in usual] or list(matrices)

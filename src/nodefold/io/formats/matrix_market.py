@@ -11,11 +11,11 @@ from nodefold.errors import InputError
 from nodefold.io.edges import Edges, list_both_ways, require_nodes
 from nodefold.io.memory.matrix import Entries, from_entries, from_matrix
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, refusing
+from nodefold.io.sources import Source, refusing, require_room_to_read
 from nodefold.io.tabular.delimited import read_table
 from nodefold.io.tabular.table import Table
 from nodefold.io.tabular.weights import read_weights
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import require_room
 
 _BANNER = rb"(?i)\s*%+\s*MatrixMarket\s+matrix\s+(coordinate|array)\s+(\w+)\s+([\w-]+).*\n"
 _COMMENTS = rb"(?:[ \t]*(?:%.*)?\n)*"
@@ -43,6 +43,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
         return _read_dense(text, path, options)
     head = _read_head(text, banner.end(), path, field, symmetry)
     require_nodes(max(head.shape), path)
+    require_room_to_read(2 * len(text), path)
     # Blank lines replace the head, so that the entries keep their line numbers.
     body = b"\n" * text.count(b"\n", 0, head.end) + text[head.end :]
     table = read_table(body, path, ReadOptions(header=False, delimiter="space", comments=True))
@@ -90,7 +91,7 @@ def _read_dense(text: bytes, path: str, options: ReadOptions) -> Edges:
 
     with refusing(path, "Matrix Market"):
         height, width = mminfo(io.BytesIO(text))[:2]
-        require_memory(16 * height * width, f"The dense matrix in {path}", "Check its size line.")
+        require_room(16 * height * width, f"The dense matrix in {path}", "Check its size line.")
         return from_matrix(mmread(io.BytesIO(text)), options, _numbers((height, width)))
 
 

@@ -14,11 +14,16 @@ import polars as pl
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, apply_direction, require_nodes, two_sided_ids
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source
+from nodefold.io.sources import Source, require_room_to_read
 from nodefold.io.tabular.table import id_array
 
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 _PROJECT_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
+_BATCH, _PER_LISTED, _PER_STORED = (
+    2**18,
+    260,
+    48,
+)  # Edges between checks; bytes of one in lists and in arrays.
 
 
 @dataclass
@@ -95,6 +100,8 @@ def _add_line(network: _Network, section: str, position: int, line: str) -> None
         network.ends.append((source, target))
         network.weights.append(weight)
         network.arcs.append(is_arc)
+        if len(network.ends) % _BATCH == 0:
+            require_room_to_read(_PER_LISTED * _BATCH + _PER_STORED * len(network.ends), "the network")
 
 
 def _links(

@@ -8,8 +8,10 @@ import numpy as np
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, require_nodes, two_sided_ids
 from nodefold.io.options import ReadOptions
+from nodefold.runtime.limits import require_room
 
 _SIDES = ("row", "column")
+_PER_ENTRY = 56  # Bytes of a copy, of its transpose, and of comparing the two.
 
 Names = tuple[np.ndarray, np.ndarray]
 
@@ -60,6 +62,8 @@ def _canonical(matrix: Any) -> Any:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(f"An adjacency matrix is 2-D and real, not {matrix.ndim}-D and {matrix.dtype}.")
     require_nodes(max(matrix.shape), "the matrix")
+    count = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    require_room(_PER_ENTRY * count, "Reading the matrix")
     entries = sparse.csr_array(matrix.copy() if sparse.issparse(matrix) else matrix, dtype=np.float64)
     entries.sum_duplicates()
     entries.eliminate_zeros()

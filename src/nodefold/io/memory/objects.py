@@ -13,6 +13,7 @@ from nodefold.io.files import read_graph
 from nodefold.io.memory.arrays import from_rows
 from nodefold.io.options import ReadOptions
 from nodefold.runtime import uses_polars
+from nodefold.runtime.limits import budget
 
 Converter = Callable[[Any, ReadOptions], Edges]
 
@@ -35,14 +36,19 @@ CONVERTERS = {
 }
 
 
-def as_graph(graph: Any, **options: Any) -> Graph:
+def as_graph(graph: Any, *, memory: str | None = None, **options: Any) -> Graph:
     """Return a `Graph` from paths, edges in a list, array or table, a matrix, or another library's graph.
 
-    The keywords are those of `ReadOptions`. The argument is never changed.
+    The keywords are those of `read_graph`. The argument is never changed.
 
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
+    with budget(memory):
+        return _converted(graph, options)
+
+
+def _converted(graph: Any, options: dict[str, Any]) -> Graph:
     if are_paths(graph):
         return read_graph(graph, **options)
     chosen = ReadOptions.from_keywords(options)

@@ -1,40 +1,52 @@
-"""The peak memory of turning a table into a graph. The figures are bytes per row, and were measured."""
+"""The memory that turning a table into a graph adds. The figures are bytes per row, and were measured."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
-from nodefold.io.sources import require_room
+from nodefold.io.sources import require_room_to_read
 
-_NUMBER, _TEXT = 8, 16  # A cell. Text of up to 12 bytes lies within its 16.
+_NUMBER, _TEXT, _INLINE_TEXT = 8, 16, 12  # A cell. Short text lies within its 16 bytes.
 _NUMBERING, _HASHING, _WEIGHING = 16, 28, 30
 _LINE, _CELL_OF_LINE = 100, 32
 _WINDOW, _WINDOWS = 2**14, 32
+_SAMPLE_ROWS = 1024
 
 
-def require_room_for_rows(path: str, held: float, rows: float, kinds: Sequence[Any]) -> None:
-    """Refuse rows with columns of these types if they cannot fit beside the `held` bytes."""
+def row_bytes(kinds: Sequence[Any]) -> int:
+    """Return what a row with columns of these types takes, as cells and then as an edge, apart from long text."""
     cells = sum(_NUMBER if kind.is_numeric() else _TEXT for kind in kinds)
     has_text_ids = not all(kind.is_numeric() for kind in kinds[:2])
     has_weights = any(kind.is_numeric() for kind in kinds[2:])
-    require_room(held + rows * (cells + _NUMBERING + _HASHING * has_text_ids + _WEIGHING * has_weights), path)
+    return cells + _NUMBERING + _HASHING * has_text_ids + _WEIGHING * has_weights
+
+
+def scanned_bytes(scan: pl.LazyFrame) -> float:
+    """Return what a Parquet or Arrow table will take, from its metadata and, if it has text, its first rows."""
+    rows, kinds = scan.select(pl.len()).collect().item(), scan.collect_schema().dtypes()
+    long_cells = 0.0
+    if rows and not all(kind.is_numeric() for kind in kinds):
+        sample = scan.head(_SAMPLE_ROWS).collect()
+        sizes = (column.estimated_size() / len(column) for column in sample)
+        long_cells = sum(size for size in sizes if size > _INLINE_TEXT)
+    return rows * (row_bytes(kinds) + long_cells)
 
 
 def require_room_for_text(data: bytes, path: str, kinds: Sequence[Any]) -> None:
-    """Long cells of text are held twice: in the file's bytes and in their column."""
-    rows = _count_lines(data)
+    """Long cells of text are copied from the file's bytes into their column."""
+    rows = count_in(data, b"\n")
     has_long_text = pl.String in kinds and len(data) > 10 * rows * len(kinds)
-    require_room_for_rows(path, len(data) * (1 + has_long_text), rows, kinds)
+    require_room_to_read(len(data) * has_long_text + rows * row_bytes(kinds), path)
 
 
 def require_room_for_lines(data: bytes, path: str, width: int) -> None:
     """Irregular text is split line by line, which takes several times more."""
-    require_room(5 * len(data) + _count_lines(data) * (_LINE + _CELL_OF_LINE * width), path)
+    require_room_to_read(4 * len(data) + count_in(data, b"\n") * (_LINE + _CELL_OF_LINE * width), path)
 
 
-def _count_lines(data: bytes) -> float:
-    """Estimate from windows across the text, since a full count would slow reading by a tenth."""
+def count_in(data: bytes, byte: bytes) -> float:
+    """Estimate a byte's count from windows across the text, since a full count would slow reading by a tenth."""
     starts = range(0, len(data), max(len(data) // _WINDOWS, _WINDOW))
     windows = [data[start : start + _WINDOW] for start in starts]
-    return len(data) * sum(window.count(b"\n") for window in windows) / sum(map(len, windows))
+    return len(data) * sum(window.count(byte) for window in windows) / max(1, sum(map(len, windows)))

@@ -12,6 +12,7 @@ import polars as pl
 from nodefold.ids import PLAIN_INTEGER
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
+from nodefold.io.sources import require_room_to_read
 from nodefold.io.tabular.cells import Cells
 from nodefold.io.tabular.footprint import require_room_for_text
 from nodefold.io.tabular.layout import Dialect, Layout, is_number
@@ -44,6 +45,7 @@ def read_regular(data: bytes, path: str, layout: Layout, options: ReadOptions) -
     numbers = [1 + ends for ends in itertools.accumulate(data.count(b"\n", *gap) for gap in starts)]
     comments = [(number, line[1].decode()) for number, line in zip(numbers, skipped, strict=True) if line[1]]
     if skipped:
+        require_room_to_read(len(data), path)
         data = _without(data, skipped)
         hazards = _find_hazards(data, start, layout.dialect)
     if hazards.has_inner_quotes:  # Polars would drop them from `"Up" and "Down"`.
