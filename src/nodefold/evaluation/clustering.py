@@ -15,7 +15,7 @@ from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, counted, left_out, spread
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.runtime import current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, require_room
+from nodefold.runtime.limits import budget, load_library, require_room
 
 _PER_NODE, _SCIKIT_LEARN = 100, 1.3e8  # Bytes.
 
@@ -78,10 +78,11 @@ def evaluate_clusters(
     run = check_run(repeats, seed, workers)
     with threads(workers), budget(memory):
         data = join_labels(embedding, labels)
+        load_library("sklearn.cluster", _SCIKIT_LEARN)
         # A copy of the vectors is scaled, and each start of k-means takes two more.
         at_once = min(current_workers(), repeats)
         per_start = 2 * data.vectors.nbytes + _PER_NODE * len(data.vectors)
-        require_room(data.vectors.nbytes + at_once * per_start + _SCIKIT_LEARN, "Clustering")
+        require_room(data.vectors.nbytes + at_once * per_start, "Clustering")
         vectors, truth = _with_one_label(data)
         classes = int(truth.max()) + 1
         require_room(16 * classes**2, f"Matching {classes:,} classes to clusters", "Use fewer classes.")

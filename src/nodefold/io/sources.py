@@ -41,7 +41,7 @@ def read_source(path: PathLike, options: ReadOptions) -> Source:
     """Read a file as `read_bytes` does. A text format comes as `as_utf8` leaves it, and is held only once."""
     source = _unpack(os.fspath(path), options.format)
     if source.format.is_text:
-        return source._replace(data=_as_text(source, options.encoding))
+        return source._replace(data=as_text(source.data, source.path, options.encoding))
     return source
 
 
@@ -52,16 +52,15 @@ def read_bytes(path: PathLike) -> bytes:
 
 def read_text(path: PathLike) -> bytes:
     """Read a file as `read_bytes` does, and return it as `as_utf8` leaves it."""
-    return _as_text(_unpack(os.fspath(path), None), None)
+    return as_text(read_bytes(path), os.fspath(path))
 
 
-def _as_text(source: Source, encoding: str | None) -> bytes:
-    """Decoded text takes up to four bytes a character, and changing the line ends takes a copy."""
-    data = source.data
+def as_text(data: bytes, path: str, encoding: str | None = None) -> bytes:
+    """Run `as_utf8` if it fits. Decoded text takes up to four bytes a character, and new line ends take a copy."""
     if not has_room(7 * len(data)):
         copies = 6 * bool(encoding or not data.isascii()) + (b"\r" in data)
-        require_room_to_read(copies * len(data), source.path)
-    return as_utf8(data, source.path, encoding)
+        require_room_to_read(copies * len(data), path)
+    return as_utf8(data, path, encoding)
 
 
 def list_parts(paths: Paths) -> list[str]:

@@ -18,6 +18,7 @@ from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.limits import (
     MORE_MEMORY,
     fits_in_memory,
+    held_memory,
     require_memory,
     require_room,
     shown_size,
@@ -41,6 +42,13 @@ def graph_bytes(graph: Graph) -> float:
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
 
 
+def fixed_bytes(graph: Graph, inputs: float = 0) -> float:
+    """Return `graph_bytes` and other `inputs`, or more if this process holds more, as it may after reading."""
+    estimate = graph_bytes(graph)
+    operators = estimate - _LIBRARIES - sum(array.nbytes for array in graph.arrays())
+    return max(estimate + inputs, held_memory() + operators)
+
+
 def require_room_beside(graph: Graph, added: float, job: str, remedy: str = MORE_MEMORY) -> None:
     """Refuse a step on a graph that would add more bytes than are left."""
     require_room(added, job, remedy, inputs=sum(array.nbytes for array in graph.arrays()))
@@ -62,7 +70,7 @@ def device_job(
     from nodefold.gpu.backend import TensorBackend
 
     require_device_memory(device, graph.n_nodes, len(graph.indices), output[1], held, job)
-    require_memory(graph_bytes(graph) + on_host + 4 * output[0] * output[1], job, "Try fewer dimensions.")
+    require_memory(fixed_bytes(graph) + on_host + 4 * output[0] * output[1], job, "Try fewer dimensions.")
     return TensorBackend(device), np.zeros(output, np.float32)
 
 
@@ -81,7 +89,8 @@ class Placed(Budgeted):
 
         At its peak the job holds `columns` of tall matrices in all, and `small` bytes that cannot go to disk.
         """
-        job, fixed = f"{self.name} on this graph", graph_bytes(graph) + small
+        loaded = min(small, sum(array.nbytes for array in inputs))  # The process holds these already.
+        job, fixed = f"{self.name} on this graph", fixed_bytes(graph, loaded) + small - loaded
         tall_bytes, output_bytes = 4 * graph.n_nodes * columns, 4 * output[0] * output[1]
         if self._device:
             yield device_job(self._device, job, graph, tall_bytes, output, on_host=small)
@@ -112,7 +121,7 @@ class Placed(Budgeted):
             return Resumable(DiskBackend(scratch.folder, strip) if strip else open_backend(), scratch)
         from nodefold.cluster.backend import ClusterBackend
 
-        require_memory(graph_bytes(graph), "Preparing this graph for a cluster")
+        require_memory(fixed_bytes(graph), "Preparing this graph for a cluster")
         if (needed := graph_bytes(graph) + _STRIPS * 4 * graph.n_nodes * LINE) > self._cluster.memory:
             raise InputError(
                 f"Each worker holds the whole graph, and needs about {shown_size(needed)}; "

@@ -19,8 +19,10 @@ from nodefold.report.layout import PLOT_EXTRA
 from nodefold.report.page import page_of
 from nodefold.report.picture import draw
 from nodefold.runtime import threads
+from nodefold.runtime.limits import load_library
 
 _PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
+_MATPLOTLIB = 6e7  # Bytes, with a picture.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +77,8 @@ class NodeMap:
         """Write the page (.html) or a picture (.png, .svg or .pdf)."""
         check_map_destination(path)
         suffix = Path(path).suffix.lower()
+        if suffix in _PICTURES:
+            load_library("matplotlib.figure", _MATPLOTLIB)
         with replacing(path) as file:
             if suffix in _PAGES:
                 file.write(self.to_html().encode())

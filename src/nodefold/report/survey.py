@@ -14,11 +14,11 @@ from nodefold.report.groups import communities_among
 from nodefold.report.layout import LAYOUTS, chosen_layout, lay_out
 from nodefold.report.node_map import NodeMap
 from nodefold.runtime import log, threads
-from nodefold.runtime.limits import MEMORY_HELP, budget, require_room
+from nodefold.runtime.limits import MEMORY_HELP, budget, load_library, require_room
 from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows, without_vectors
 
-_PER_NODE, _PER_SAMPLED, _PLOTTING_LIBRARIES = 900, 8000, 1.5e8  # Bytes, saving the page or picture included.
+_PER_NODE, _PER_SAMPLED, _OPEN_TSNE = 900, 8000, 1.5e8  # Bytes, saving the page or picture included.
 
 
 @dataclass(kw_only=True)
@@ -48,9 +48,11 @@ class Surveyor:
 
         embedding, random = finite_embedding(source), np.random.default_rng(self.seed)
         rows, notes = self._rows_to_show(embedding, random)
+        if self._layout == "tsne":
+            load_library("openTSNE", _OPEN_TSNE)
         sampled = min(self.sample, len(rows))
         needed = 4 * embedding.dimensions * (3 * len(rows) + 2 * sampled) + _PER_NODE * len(rows)
-        needed += _PLOTTING_LIBRARIES + _PER_SAMPLED * sampled
+        needed += _PER_SAMPLED * sampled * (self._layout == "tsne")
         require_room(
             needed, "The map", "Raise memory (--memory), or lower --max-nodes.", embedding.vectors.nbytes
         )

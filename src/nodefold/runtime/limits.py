@@ -7,6 +7,7 @@ already is measured, so no step has to know what the earlier ones left behind.
 import ctypes
 import functools
 import gc
+import importlib
 import math
 import os
 import re
@@ -137,6 +138,13 @@ def require_room(added: float, job: str, remedy: str = MORE_MEMORY, inputs: floa
     """Refuse a step that would add more bytes than are left. `inputs` is as for `held_memory`."""
     if not has_room(added, inputs):
         require_memory(held_memory(inputs) + added, job, remedy)
+
+
+def load_library(module: str, size: float) -> None:
+    """Import a large library if its `size` fits, so that the checks after it measure what it really took."""
+    if module not in sys.modules:
+        require_room(size, f"Loading {module}")
+        importlib.import_module(module)
 
 
 def _is_trifling(size: float) -> bool:

@@ -6,13 +6,10 @@ from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.numbering import number
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, require_room_to_read
+from nodefold.io.sources import Source
 from nodefold.io.tabular.cells import ragged_rows
-from nodefold.io.tabular.footprint import count_in
 from nodefold.io.tabular.layout import given_dialect
 from nodefold.io.tabular.table import file_ids
-
-_PER_ID = 100  # Bytes.
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
@@ -20,8 +17,6 @@ def read(source: Source, options: ReadOptions) -> Edges:
     is_sif = source.format.key == "sif"
     # In SIF, one tab makes spaces a part of names.
     separator = "\t" if is_sif and b"\t" in source.data else " "
-    ends = sum(count_in(source.data, end) for end in (b" ", b"\t", b"\n"))
-    require_room_to_read(4 * len(source.data) + _PER_ID * ends, source.path)
     rows = ragged_rows(source.data, source.path, given_dialect(options, separator))
     if not rows.height:
         raise InputError(f"{source.path} has no rows.")

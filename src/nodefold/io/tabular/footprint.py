@@ -1,4 +1,4 @@
-"""The memory that turning a table into a graph adds. The figures are bytes per row, and were measured."""
+"""The memory that reading a table adds. The figures are bytes per row or cell, and were measured."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from nodefold.io.sources import require_room_to_read
 _NUMBER, _TEXT, _INLINE_TEXT = 8, 16, 12  # A cell. Short text lies within its 16 bytes.
 _NUMBERING, _HASHING, _WEIGHING = 16, 28, 30
 _LINE, _CELL_OF_LINE = 100, 32
+_RAGGED_CELL, _ID = 56, 120
 _WINDOW, _WINDOWS = 2**14, 32
 _SAMPLE_ROWS = 1024
 
@@ -43,6 +44,22 @@ def require_room_for_text(data: bytes, path: str, kinds: Sequence[Any]) -> None:
 def require_room_for_lines(data: bytes, path: str, width: int) -> None:
     """Irregular text is split line by line, which takes several times more."""
     require_room_to_read(4 * len(data) + count_in(data, b"\n") * (_LINE + _CELL_OF_LINE * width), path)
+
+
+def require_room_for_ragged_lines(data: bytes, path: str, separator: str) -> None:
+    """Lines of any length become lists of text."""
+    cells = sum(count_in(data, end.encode()) for end in {separator, "\t", "\n"})
+    require_room_to_read(3 * len(data) + _RAGGED_CELL * cells, path)
+
+
+def require_room_for_vectors(data: bytes, path: str, separator: str) -> None:
+    """Each number is in a column, in a filtered copy, and in the matrix."""
+    require_room_to_read(12 * count_in(data, separator.encode()) + _ID * count_in(data, b"\n"), path)
+
+
+def require_room_for_ids(columns: Sequence[pl.Series], path: str) -> None:
+    """Cells become Python's objects, which are then looked up."""
+    require_room_to_read(sum(_ID * len(column) + column.estimated_size() for column in columns), path)
 
 
 def count_in(data: bytes, byte: bytes) -> float:
