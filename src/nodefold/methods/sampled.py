@@ -1,6 +1,7 @@
 """What the methods that train skip-gram on samples share."""
 
 import math
+from dataclasses import fields
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,15 +16,18 @@ from nodefold.linalg import open_backend
 from nodefold.methods.adjacency import adjacency_matrix
 from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
+from nodefold.methods.placement import require_room_beside
 from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
-from nodefold.methods.walking import Walking
+from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
 from nodefold.runtime import log
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 
 if TYPE_CHECKING:
     from nodefold.skipgram import Corpus, Model
 
 _FEWEST_VISITS = 400_000
 _MOST_EPOCHS = 10_000
+_PER_ENTRY, _MISSED_MATRICES = 24, 4  # In filling in the nodes that training missed.
 
 
 @estimator
@@ -33,7 +37,13 @@ class Sampled(Estimator):
     """
 
     negatives: int = param(5, "Negative samples for each positive pair.", low=1, high=1000)
-    learning_rate: float = param(0.025, "The first step size, which falls linearly.", above=0, high=1)
+    learning_rate: float | None = param(
+        None,
+        "The first step size, which falls linearly. Default: 0.025 (0.05 in walklets and line), "
+        "or less where that would overshoot.",
+        above=0,
+        high=1,
+    )
     epochs: int | None = param(
         None,
         "Passes of training. Default: 1, or more on a tiny graph or where walks stop early.",
@@ -43,6 +53,7 @@ class Sampled(Estimator):
     )
 
     _uses_gpu = True
+    _usual_rate: ClassVar[float] = 0.025
     # In a tiny component, pairs at one exact distance can leave two neighbours with nothing in common.
     _trains_tiny_components: ClassVar[bool] = True
 
@@ -51,10 +62,16 @@ class Sampled(Estimator):
         with self._running():
             graph = as_graph(graph)
             self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
+            needed = self._peak_bytes(graph)
+            require_room_beside(graph, needed, f"{self.name} on this graph", FEWER_DIMENSIONS)
             empty = graph.isolated.all()
             vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
         self._end(graph.ids, vectors, graph.reading)
         return self
+
+    def _peak_bytes(self, graph: Graph) -> float:
+        """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
+        return 3 * 4 * graph.n_nodes * self.dimensions
 
     def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []
@@ -75,7 +92,8 @@ class Sampled(Estimator):
         wanted = max(_FEWEST_VISITS, corpus.planned_visits / 4)
         epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
         self._chosen["epochs"] = epochs
-        options = {"negatives": self.negatives, "rate": self.learning_rate, "start": self._start, **options}
+        rate = self._choose_rate(corpus, models, options.get("subsample", 0))
+        options = {"negatives": self.negatives, "rate": rate, "start": self._start, **options}
         if self._device:
             from nodefold.gpu.learner import TensorLearner
 
@@ -87,12 +105,29 @@ class Sampled(Estimator):
         self.pairs_ += trained.pairs
         return trained.vectors
 
+    def _choose_rate(self, corpus: "Corpus", models: list["Model"], subsample: float = 0) -> float:
+        """Return a rate that is stable on this corpus and on the fit's earlier ones. A given rate is never changed."""
+        from nodefold.skipgram.rules import largest_stable_rate
+
+        stable = largest_stable_rate(corpus.counts, models, self.negatives, subsample)
+        if self.learning_rate and self.learning_rate > stable:
+            unit = 10 ** (math.floor(math.log10(stable)) - 1)
+            raise InputError(
+                f"learning_rate (--learning-rate) {self.learning_rate:g} would overshoot on this input with this "
+                f"window and these negatives. Give at most {stable // unit * unit:.2g}, or leave it out."
+            )
+        wanted = self.learning_rate or self._chosen.get("learning_rate", self._usual_rate)
+        self._chosen["learning_rate"] = float(min(wanted, stable))
+        return self._chosen["learning_rate"]
+
     def _complete(self, graph: Graph, vectors: np.ndarray) -> np.ndarray:
         """Zero the isolated nodes, and fill in those that training missed."""
         vectors[graph.isolated] = 0
         if not self._trains_tiny_components:
             vectors[in_tiny_components(graph.components())] = 0
-        if not (nonzero_rows(vectors) | graph.isolated).all():
+        if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
+            needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
+            require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
             complete(
                 open_backend(), adjacency_matrix(graph.undirected()), graph.components(), vectors, self.seed
             )
@@ -104,15 +139,24 @@ class OnWalks(Walking, Sampled):
     """Skip-gram on random walks, or on a user's own."""
 
     def fit_walks(self, walks: Any, *, init: Any = None) -> Self:
-        """Train on lists of ids, or on a file as `Walks.save` writes it. The walk parameters are not used."""
+        """Train on lists of ids, or on a file as `Walks.save` writes it. Walk parameters are refused."""
         from nodefold.io.walks import as_walks
         from nodefold.skipgram import GivenWalks
 
+        drawing = [declared for declared in fields(self) if declared.name in DRAWING_PARAMETERS]
         with self._running():
+            for declared in drawing:
+                if getattr(self, declared.name) not in (declared.default, declared.metadata.get("paper")):
+                    raise InputError(
+                        f"{declared.name} has no effect on walks that are already drawn. Leave it out."
+                    )
             ids, visits, lengths = as_walks(walks)
             self._begin(ids, init, [visits, lengths])
             vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
         self._end(ids, vectors, {})
+        for embedding in (self.embedding_, *getattr(self, "scales_", {}).values()):
+            for declared in drawing:
+                del embedding.parameters[declared.name]
         return self
 
     def _embed(self, graph: Graph) -> np.ndarray:
@@ -134,6 +178,7 @@ def _rows_to_start_from(init: Any, ids: np.ndarray, dimensions: int) -> np.ndarr
         raise InputError(
             f"init has {earlier.dimensions} dimensions, not {dimensions}. Set dimensions to match."
         )
+    require_room(8 * len(ids) * dimensions, "Starting from init", FEWER_DIMENSIONS)
     rows = find_rows(earlier.ids, ids)
     if (rows < 0).all():
         raise InputError("init shares no id with the graph.")
