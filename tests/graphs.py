@@ -1,5 +1,6 @@
 """Small named graphs, and the measures that many tests take on their vectors."""
 
+import os
 from itertools import combinations
 from pathlib import Path
 
@@ -12,8 +13,10 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 
 def shared_file(name):
+    """Return the path of a public graph's file. Without it a test is skipped, except in CI, where it fails."""
     if not (SHARED / name).exists():
-        pytest.skip("the folder of public graphs, ../shared, is absent")
+        stop = pytest.fail if os.environ.get("NODEFOLD_CI") else pytest.skip
+        stop(f"{name} is not in the folder of public graphs, ../shared")
     return SHARED / name
 
 

@@ -41,12 +41,15 @@ class Kernel:
         import numba  # noqa: F401  Threads must all enter the package at its top.
         from numba.core.compiler_lock import global_compiler_lock
 
+        from nodefold.runtime.simd import REGISTER
+
         with global_compiler_lock:
             if self._compiled is None:
                 _watch_compilation()
-                # Numba's cache watches only a function's own file, so the name carries its callees' too.
+                # Numba's cache watches only a function's own file, so the name carries its callees' too,
+                # and the width of the vectors.
                 sources = b"".join(path.read_bytes() for path in sorted(self._source_files()))
-                self.py_func.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:10]
+                self.py_func.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:10]}_{REGISTER}"
                 self._compiled = _dispatcher(
                     self.py_func, _OPTIONS | (_INLINE_OPTIONS if self._inline else {})
                 )

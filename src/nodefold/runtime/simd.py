@@ -5,21 +5,31 @@ an array's data and are not checked. Importing this module imports Numba.
 """
 
 import operator
+import os
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import extending
-from numba.core import cgutils, config, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from nodefold.errors import InputError
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLAGS = ("contract",)  # Sums keep their order, so a result does not depend on the vectors' length.
 
+# What Numba compiles for: this processor, unless NUMBA_CPU_NAME and NUMBA_CPU_FEATURES name another.
+PROCESSOR = vars(config)["CPU_NAME"] or binding.get_host_cpu_name()
+FEATURES = vars(config)["CPU_FEATURES"]
+FEATURES = codegen.get_host_cpu_features() if FEATURES is None else FEATURES
+
 # The values in one register. Elsewhere than on AVX-512, 8 fill one register or two.
-_FEATURES = vars(config)["CPU_FEATURES"]
-_FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
-REGISTER = 16 if "+avx512f" in _FEATURES else 8
+# Either width runs on any processor, so tests choose one with NODEFOLD_LANES.
+_LANES = os.environ.get("NODEFOLD_LANES") or ("16" if "+avx512f" in FEATURES else "8")
+if _LANES not in ("8", "16"):
+    raise InputError(f"NODEFOLD_LANES must be 8 or 16, not {_LANES!r}. Unset it to suit the processor.")
+REGISTER = int(_LANES)
 
 intrinsic: Any = extending.intrinsic  # Its callers pass values where its definitions take types.
 
