@@ -18,6 +18,7 @@ from nodefold.runtime.scratch import Scratch
 
 _MAKE_TALL = ("tall", "random", "product", "filter", "times", "map_rows")
 _MAKE_ARRAY = ("gram", "gather")
+_CHECKSUM_COST = 0.25  # Of reading a byte back for its checksum, where writing it costs 1.
 
 
 class _Numbered:
@@ -61,8 +62,11 @@ class Resumable:
             result = self._results[number]
             result.flags.writeable = False
         if fresh and not self._writing:
-            self._scratch.checkpoint(sum(map(self._backend.saving_cost, self._alive)), self._save)
+            self._scratch.checkpoint(sum(map(self._cost, self._alive)), self._save)
         return result
+
+    def _cost(self, tall: _Numbered) -> float:
+        return self._backend.saving_cost(tall) + _CHECKSUM_COST * 4 * tall.shape[0] * tall.shape[1]
 
     def _inner(self, argument: Any) -> Any:
         if not isinstance(argument, _Numbered):

@@ -1,11 +1,16 @@
-"""A job's folder for tiles and checkpoints. Its name is a hash of the job, so no other job can resume from it."""
+"""A job's folder for tiles and checkpoints. Its name is a hash of the job, so no other job can resume from it.
 
+A checkpoint's manifest records the code that wrote it and a checksum of its files. It is used only if both still match.
+"""
+
+import functools
 import glob
 import hashlib
 import json
 import os
 import shutil
 import time
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,15 +19,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from nodefold import __version__
 from nodefold.errors import InputError
+from nodefold.runtime.identity import arithmetic, source_digest, subclass_digests
 from nodefold.runtime.limits import shown_size
+from nodefold.runtime.pool import parallel_map
 from nodefold.runtime.progress import log
 
 _PREFIX, _MANIFEST = "nodefold-job-", "manifest"
 _BYTES_PER_SECOND = 5e8  # Assumed of a disk.
 _WORK_PER_SAVING = 10  # So that checkpoints cost a tenth of the time at most.
 _ABANDONED_SECONDS = 14 * 86400
+_OTHER_CODE_SECONDS = 86400  # Not at once, since two installations may share a scratch folder.
+_CHECKED_BYTES, _READ_BYTES = 2**26, 2**18  # For each checksum, and in memory at a time.
 
 
 class Scratch:
@@ -34,12 +42,16 @@ class Scratch:
         interval: float,
         settings: dict[str, Any],
         inputs: Sequence[np.ndarray],
-        layout: int = 0,
+        layout: Any = 0,
+        method: type = object,
     ) -> None:
-        """A checkpoint with another `layout` is of the same job, but cannot be read."""
-        self._layout = layout
+        """A checkpoint with another `layout`, or from other source of the class `method`, is of the same job,
+        but cannot be used.
+        """
+        self._layout, self._method = layout, method
         self._given_root, self._interval, self._inputs = root, interval, inputs
-        described = json.dumps([__version__, settings, [array.shape for array in inputs]], sort_keys=True)
+        shapes = [array.shape for array in inputs]
+        described = json.dumps([method.__qualname__, settings, shapes], sort_keys=True)
         self._family = _PREFIX + hashlib.sha256(described.encode()).hexdigest()[:16]
         self._last_saved, self._lock = time.monotonic(), None
 
@@ -79,7 +91,7 @@ class Scratch:
         self.root.mkdir(parents=True, exist_ok=True)
         for other in self.root.glob(_PREFIX + "*"):
             with suppress(OSError, Timeout):
-                if time.time() - other.stat().st_mtime > _ABANDONED_SECONDS:
+                if self._is_abandoned(other):
                     with FileLock(other / "lock", timeout=0):
                         _remove(other)
         twin = 0
@@ -98,15 +110,14 @@ class Scratch:
         # The family's name is cheap, where the job's takes a pass over its inputs.
         if not self._interval or not glob.glob(self._family + "-*", root_dir=self.root):
             return None
-        latest = self._latest()
-        if latest and not self._is_whole(latest):
-            log.info(
-                f"Starting afresh: the checkpoint in {self.folder} is damaged, or was made with other memory."
-            )
-            _remove(latest)
+        if not (latest := self._latest()):
             return None
-        if latest:
-            log.info(f"Resuming from the checkpoint in {self.folder}.")
+        if fault := self._fault(latest):
+            log.info(f"Starting afresh: the checkpoint in {self.folder} {fault}.")
+            for path in self.folder.glob("checkpoint-*"):
+                _remove(path)
+            return None
+        log.info(f"Resuming from the checkpoint in {self.folder}.")
         return latest
 
     def checkpoint(self, size: float, write: Callable[[Path], None]) -> None:
@@ -119,7 +130,8 @@ class Scratch:
             _remove(partial)
             partial.mkdir()
             write(partial)
-            (partial / _MANIFEST).write_text(self._manifest(partial))
+            manifest = {"code": self._code, "variant": self._variant, "files": _checksums(partial)}
+            (partial / _MANIFEST).write_text(json.dumps(manifest))
             for path in partial.iterdir():
                 with open(path, "rb+") as file:
                     os.fsync(file.fileno())
@@ -150,14 +162,33 @@ class Scratch:
                 f"{shown_size(free)} free. Give another --scratch, or --checkpoint 0 to need about half."
             )
 
-    def _manifest(self, folder: Path) -> str:
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir() if path.name != _MANIFEST}
-        return json.dumps([self._layout, sizes], sort_keys=True)
+    @cached_property
+    def _code(self) -> str:
+        return json.dumps([source_digest(), arithmetic()], sort_keys=True)
 
-    def _is_whole(self, folder: Path) -> bool:
-        return (folder / _MANIFEST).exists() and (folder / _MANIFEST).read_bytes() == self._manifest(
-            folder
-        ).encode()
+    @cached_property
+    def _variant(self) -> str:
+        return json.dumps([self._layout, subclass_digests(self._method)])
+
+    def _fault(self, checkpoint: Path) -> str | None:
+        """Return why a checkpoint cannot be used, if it cannot."""
+        with suppress(OSError):
+            if manifest := _manifest(checkpoint):
+                if manifest.get("code") != self._code:
+                    return "was made by other code, with other libraries or on another kind of processor"
+                if manifest.get("variant") != self._variant:
+                    return "was made with other memory, on another device or by another subclass"
+                if manifest.get("files") == _checksums(checkpoint):
+                    return None
+        return "is damaged"
+
+    def _is_abandoned(self, folder: Path) -> bool:
+        """Whether a job's folder has waited too long. One that this code cannot resume waits less."""
+        age = time.time() - folder.stat().st_mtime
+        return age > _ABANDONED_SECONDS or (
+            age > _OTHER_CODE_SECONDS
+            and not any(_manifest(path).get("code") == self._code for path in folder.glob("checkpoint-*"))
+        )
 
     def _latest(self) -> Path | None:
         return max(self.folder.glob("checkpoint-*"), default=None)
@@ -167,6 +198,32 @@ def read_into(array: np.ndarray, path: Path) -> None:
     """Fill an array with what its `tofile` wrote, without a second copy."""
     with open(path, "rb") as file:
         file.readinto(array.data)
+
+
+def _manifest(checkpoint: Path) -> dict[str, Any]:
+    """Return a checkpoint's manifest, which is empty if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if isinstance(manifest := json.loads((checkpoint / _MANIFEST).read_bytes()), dict):
+            return manifest
+    return {}
+
+
+def _checksums(checkpoint: Path) -> dict[str, list[int]]:
+    """Return each file's size, followed by the CRC-32 of each of its parts."""
+    sizes = {path: path.stat().st_size for path in checkpoint.iterdir() if path.name != _MANIFEST}
+    return {
+        path.name: [size, *parallel_map(functools.partial(_checksum, path), range(0, size, _CHECKED_BYTES))]
+        for path, size in sizes.items()
+    }
+
+
+def _checksum(path: Path, start: int) -> int:
+    checksum = 0
+    with open(path, "rb") as file:
+        file.seek(start)
+        while file.tell() < start + _CHECKED_BYTES and (data := file.read(_READ_BYTES)):
+            checksum = zlib.crc32(data, checksum)
+    return checksum
 
 
 def _remove(path: Path) -> None:
