@@ -56,6 +56,7 @@ def test_the_vectors_are_those_of_one_machine(client, method):
         for name in names
     )
     assert not client.list_datasets()
+    assert "nodefold" not in str(client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins)))
 
 
 def test_walks_are_those_of_one_machine(client):

@@ -1,5 +1,6 @@
 """A connection to a scheduler, and the values that each of its workers is sent once."""
 
+import itertools
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,8 +8,10 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from nodefold import __version__
+from nodefold.cluster.same_code import guard, require_same_code
 from nodefold.errors import InputError
+from nodefold.runtime import log
+from nodefold.runtime.identity import source_digest
 
 if TYPE_CHECKING:
     from nodefold.cluster.worker import Shared
@@ -39,9 +42,9 @@ def connected(client: Any) -> Iterator["Cluster | None"]:
             stack.callback(client.close)
         elif not isinstance(client, distributed.Client):
             raise InputError(f"client must be a Dask Client or a scheduler's address, not {client!r}.")
-        cluster = Cluster(client)
-        stack.callback(cluster.forget)
         try:
+            cluster = Cluster(client)
+            stack.callback(cluster.forget)
             yield cluster
         except (CancelledError, OSError, RuntimeError) as error:
             if client.status == "running" and not isinstance(error, CommClosedError):
@@ -57,40 +60,41 @@ class Cluster:
     """Dask reruns the tasks of a worker that dies. All are deterministic, so the result is the same."""
 
     def __init__(self, client: Any) -> None:
-        self._client, self._job, self._names = client, f"nodefold-{uuid.uuid4().hex}", list[str]()
-        self._await_workers()
-        workers = client.scheduler_info(n_workers=-1)["workers"]
+        from nodefold.cluster.cleanup import Cleanup
+        from nodefold.cluster.worker import Store
+
+        self._client, self._job, self._numbers = client, f"nodefold-{uuid.uuid4().hex}", itertools.count()
+        # An adaptive cluster starts a worker only for a task, and keeps one while it holds a result.
+        self._first_task, workers = client.submit(int, pure=False), dict[str, Any]()
+        while not workers:
+            self.wait([self._first_task])
+            workers = self._workers()
         self.addresses = sorted(workers)
         self.threads = sum(worker["nthreads"] for worker in workers.values())
         self.memory = min(worker["memory_limit"] or float("inf") for worker in workers.values())
-        for address, found in client.run(
-            eval, "__import__('nodefold').__version__", on_error="return"
-        ).items():
-            if found != __version__:
-                raise InputError(
-                    f"The worker {address} needs nodefold {__version__}, and answered: {found!r}"
-                )
+        require_same_code(client, code := source_digest())
+        self._guarded = guard(self._job, code)
+        client.register_plugin(Cleanup(self._job, client.id), name=self._job)
+        client.register_plugin(Store(), name=self._job)
 
     def share(self, value: Any) -> "Shared":
         """Return a small stand-in for a value, which a worker fetches once, when a task first needs it.
 
         The scheduler keeps the value, so unlike scattered data it outlives every worker.
         """
-        from nodefold.cluster.worker import Shared, Store
+        from nodefold.cluster.worker import Shared
 
-        if not self._names:
-            self._client.register_plugin(Store(), name=self._job)
-        self._names.append(name := f"{self._job}-{len(self._names)}")
+        name = f"{self._job}-{next(self._numbers)}"
         self._client.publish_dataset(value, name=name)
         return Shared(self._job, name)
 
     def forget(self) -> None:
         """Free the shared values on the scheduler and the workers."""
+        from nodefold.cluster.cleanup import free
+
         with suppress(OSError, RuntimeError, ValueError):
-            for name in self._names:
-                self._client.unpublish_dataset(name)
-            if self._names:
-                self._client.unregister_worker_plugin(self._job)
+            self._first_task.release()
+            self._client.run_on_scheduler(free, self._job)
 
     def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> Any:
         """Return a future. Tasks with the same `near` prefer the same worker."""
@@ -99,26 +103,35 @@ class Cluster:
         address = None if near is None else [self.addresses[near % len(self.addresses)]]
         key = f"{getattr(function, '__name__', 'task').strip('_')}-{uuid.uuid4().hex}"
         options = {"key": key, "workers": address, "allow_other_workers": near is not None}
-        return self._client.submit(run_task, function, *arguments, **options)
+        return self._client.submit(run_task, self._guarded, function, *arguments, **options)
 
     def wait(self, futures: list[Any]) -> None:
         """Wait until tasks are done, leaving their results on the workers."""
         import distributed
 
-        stalled = 0
+        stalled, announced = 0, False
         while True:
             try:
                 with self._client.as_current():
                     distributed.wait(futures, timeout=_CONNECT_SECONDS)
                 break
             except TimeoutError:
-                self._await_workers()
-                workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+                workers = self._workers().values()
+                if not workers and getattr(self._client.cluster, "requested", None):
+                    # A batch queue may take any time to start them.
+                    if not announced:
+                        log.warning("Waiting for the workers that the cluster has asked for.")
+                    announced = True
+                    continue
                 stalled = (
                     stalled + _CONNECT_SECONDS if all(each["status"] == "paused" for each in workers) else 0
                 )
                 if stalled > _WORKER_SECONDS:
-                    raise InputError("Every worker has paused for lack of memory. Give them more.") from None
+                    raise InputError(
+                        "Every worker has paused for lack of memory. Give them more."
+                        if workers
+                        else f"The scheduler has had no worker for {_WORKER_SECONDS} seconds. Start one."
+                    ) from None
         for future in futures:
             if future.status != "finished":
                 future.result()
@@ -142,8 +155,5 @@ class Cluster:
         self.wait([future])
         return future.result()
 
-    def _await_workers(self) -> None:
-        try:
-            self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise InputError(f"The scheduler has had no worker for {_WORKER_SECONDS} seconds.") from None
+    def _workers(self) -> dict[str, Any]:
+        return self._client.scheduler_info(n_workers=-1)["workers"]

@@ -14,6 +14,7 @@ from nodefold.embedding import Embedding
 from nodefold.linalg.cpu import CpuBackend, CpuOperator, CpuTall
 from nodefold.runtime import blocks, threads
 from nodefold.runtime.buffers import padded
+from nodefold.runtime.identity import source_digest
 
 _MOST_SPARE_BYTES, _CACHED_ROWS = 2**30, 2**11
 
@@ -21,9 +22,10 @@ _spares = Spares()
 
 
 class Store(WorkerPlugin):
-    """One job's shared values on a worker. As a plugin, it also reaches workers that join later."""
+    """One job's shared values on a worker, and the hash of its code. A plugin also reaches workers that join later."""
 
     def setup(self, worker: Any) -> None:
+        self.code = source_digest()
         self._values: dict[str, Any] = {}
         self._lock = threading.Lock()
         limit = worker.memory_manager.memory_limit
