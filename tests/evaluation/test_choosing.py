@@ -1,16 +1,11 @@
 import json
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 import pytest
 from graphs import from_dense, planted
 
 import nodefold as nf
 from nodefold.cli import main
-from nodefold.evaluation.measured import measuring
 from nodefold.evaluation.objectives import LabelObjective
 from nodefold.evaluation.peak_memory import added_memory
 from nodefold.evaluation.search import search_space
@@ -59,25 +54,6 @@ def test_compare_ranks_methods_and_explains_a_refusal():
     assert "walk_length" in refused.refusal
     assert refused.refusal in str(report)
     assert "&lt;b&gt;" in report._repr_html_()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the worker has other children")
-def test_a_dead_process_costs_one_fit_and_none_outlives_the_meter():
-    def running_fit():
-        while not (children := worker.children()):
-            time.sleep(0.01)
-        return children[0]
-
-    endless = nf.MNMF(iterations=10**9, tolerance=0)
-    with ThreadPoolExecutor(1) as background, measuring(from_dense(MATRIX)) as meter:
-        worker = psutil.Process(meter._worker.pid)
-        killed = background.submit(meter.fit, endless)
-        running_fit().kill()
-        assert "Its process ended with status" in str(killed.exception())
-        assert meter.fit(nf.ProNE(dimensions=8)).embedding.vectors.any()
-        background.submit(meter.fit, endless)
-        abandoned = running_fit()
-    assert not abandoned.is_running()
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -1,6 +1,7 @@
 """Several methods on one graph, by score, time and memory."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from nodefold import __version__
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.display import Report, counted, left_out, listed, spread
-from nodefold.evaluation.measured import Meter, measuring
+from nodefold.evaluation.measured import Meter
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.graph import Graph
@@ -69,6 +70,8 @@ class Comparison(Report):
         differing = {
             key: value for key, value in row.parameters.items() if any(t.get(key) != value for t in twins)
         }
+        if row.parameters and len({other.parameters.get("dimensions") for other in self.rows} - {None}) > 1:
+            differing["dimensions"] = row.parameters.get("dimensions")
         name = f"{row.method} {listed(differing)}".rstrip()
         if row.score is None or row.score_std is None or row.peak_bytes is None:
             return [name, f"Not run: {row.refusal}"]
@@ -81,7 +84,7 @@ def compare(
     labels: Any = None,
     methods: str | Iterable[str | Estimator] | None = None,
     *,
-    dimensions: int = 128,
+    dimensions: int | None = None,
     train: float | None = None,
     hidden: float | None = None,
     repeats: int = 3,
@@ -92,10 +95,12 @@ def compare(
 ) -> Comparison:
     """Fit several methods, and rank them: by Micro-F1 on `labels` if given, and else by AUC on hidden edges.
 
-    `methods` are names, which get `dimensions`, `seed` and `scratch`, or estimators, which are used as
-    they are, or "all". None may use more than `memory`.
-    The default follows the graph's size. All see the same splits. Each is fitted once, in a process of its own,
-    so its time and the peak memory that it adds to the graph's leave out compilation and the other methods.
+    `methods` are "all", or names, which get `dimensions` (128) and `seed`, or estimators, which keep their own
+    parameters and may be of a subclass. `workers` and `scratch` serve each method that has none of its own,
+    and none may use more than `memory`. The default `methods` follow the graph's size. All see the same splits.
+
+    Each is fitted in a process of its own, after a warm-up on a small graph, so its time and the peak memory
+    that it adds to the graph's leave out compilation and the other methods. A given estimator is not changed.
 
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
     >>> sorted(row.method for row in compare(cliques, methods=["prone", "fastrp"], dimensions=4).rows)
@@ -105,12 +110,12 @@ def compare(
     with threads(workers), budget(memory), notices_once():
         graph = as_graph(graph)
         methods = default_methods(graph) if methods is None else methods
-        estimators = make_estimators(methods, dimensions=dimensions, seed=seed, scratch=scratch)
+        estimators = make_estimators(methods, dimensions, seed=seed, scratch=scratch)
         objective = make_objective(graph, labels, train, hidden, hold_out=False, **run)
         rows = []
-        with measuring(objective.graph) as meter:
+        with closing(Meter(objective.graph, len(estimators), scratch)) as meter:
             for place, estimator in enumerate(estimators, 1):
-                log.info(f"Fitting {estimator.name} ({place} of {len(estimators)}).")
+                log.info(f"Fitting {_name(estimator)} ({place} of {len(estimators)}).")
                 rows.append(_row(estimator, meter, objective))
         return Comparison(
             protocol=objective.protocol,
@@ -131,16 +136,28 @@ def default_methods(graph: Graph) -> list[str]:
     return [name for names in fitting for name in names]
 
 
-def make_estimators(methods: Any, **shared: Any) -> list[Estimator]:
+def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) -> list[Estimator]:
     """Return an estimator for each method. Refuse an unknown name, or a width that no method takes."""
+    shared |= {} if dimensions is None else {"dimensions": dimensions}
     Estimator(**shared).resolved_params()
     given = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     if not given:
         raise InputError(f"methods is empty. The methods are: {', '.join(METHODS)}.")
+    widths = {each.dimensions if isinstance(each, Estimator) else dimensions for each in given}
+    if dimensions is not None and dimensions not in widths:
+        raise InputError(
+            f"dimensions={dimensions} is for methods given by name, and an estimator keeps its own. "
+            f"Give it to each estimator, as in ProNE(dimensions={dimensions})."
+        )
     return [
         each if isinstance(each, Estimator) else method_class(each)(**shared)
         for each in (METHODS if given == ["all"] else given)
     ]
+
+
+def _name(estimator: Estimator) -> str:
+    """A subclass without a `name` of its own goes by its class's, so that it is not taken for its base."""
+    return vars(type(estimator)).get("name", type(estimator).__name__)
 
 
 def _row(estimator: Estimator, meter: Meter, objective: LabelObjective | LinkObjective) -> ComparedMethod:
@@ -149,14 +166,8 @@ def _row(estimator: Estimator, meter: Meter, objective: LabelObjective | LinkObj
         parameters = estimator.resolved_params()
         fit = meter.fit(estimator)
     except InputError as refusal:
-        return ComparedMethod(estimator.name, parameters, refusal=str(refusal))
-    score = objective.score(fit.embedding.vectors)
+        return ComparedMethod(_name(estimator), parameters, refusal=str(refusal))
+    score = objective.score(fit.vectors)
     return ComparedMethod(
-        estimator.name,
-        fit.embedding.parameters,
-        score.mean,
-        score.std,
-        score.setting,
-        fit.seconds,
-        fit.peak_bytes,
+        _name(estimator), fit.parameters, score.mean, score.std, score.setting, fit.seconds, fit.peak_bytes
     )

@@ -1,96 +1,158 @@
 """Each fit in a process of its own, where neither the caller's memory nor another method's can hide its peak."""
 
-import json
+import copy
+import logging
 import math
+import multiprocessing
 import os
-import subprocess
-import tempfile
+import pickle
+import signal
+import socket
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
 from nodefold.errors import InputError
+from nodefold.evaluation.worker import Job, MeasuredFit, Notice, send, serve
 from nodefold.graph import Graph
+from nodefold.ids import pair_up
+from nodefold.methods import METHODS
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log
-from nodefold.runtime.forks import start_python
 from nodefold.runtime.limits import parse_size, usable_memory
 
-
-@dataclass(frozen=True)
-class MeasuredFit:
-    embedding: Embedding
-    seconds: float
-    peak_bytes: int
-
-
-@contextmanager
-def measuring(graph: Graph) -> Iterator["Meter"]:
-    """Yield the meter of a graph. Its worker and files last for the body."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with tempfile.TemporaryDirectory(prefix="nodefold-") as folder:
-        _write_graph(graph, Path(folder))
-        worker = start_python(
-            "-m", "nodefold.evaluation.worker", folder, text=True, errors="replace", **pipes
-        )
-        with worker:
-            try:
-                yield Meter(graph.ids, Path(folder), worker)
-            finally:
-                worker.terminate()
-
-
-def _write_graph(graph: Graph, folder: Path) -> None:
-    arrays: dict[str, Any] = dict(zip(("indptr", "indices", "weights"), graph.arrays(), strict=False))
-    kind = json.dumps([graph.directed, graph.sides])
-    np.savez(folder / "graph.npz", kind=kind, node_sides=graph.node_sides, **arrays)
+_starting = threading.Lock()
 
 
 class Meter:
-    """Has a worker fit methods on one graph."""
+    """Measures about `fits` fits of one graph. `scratch` serves the estimators that have none. Close it after use."""
 
-    def __init__(self, ids: np.ndarray, folder: Path, worker: Any) -> None:
-        self._ids, self._folder, self._worker = ids, folder, worker
+    def __init__(self, graph: Graph, fits: int = 1, scratch: Any = None) -> None:
+        self._graph, self._fits_left, self._scratch = graph, fits, scratch
+        self._process: _Process | None = None
 
     def fit(self, estimator: Estimator) -> MeasuredFit:
-        """Fit, or raise an `InputError` that says why the method refused or how its process ended."""
+        """Fit a copy, or raise an `InputError` that says why the method refused or how its process ended."""
+        self._fits_left -= 1
+        job = self._job(estimator)
+        self._process = self._process or _Process()
+        outcome = self._process.run(job)
+        self.close()
+        if self._fits_left > 0:  # It loads its libraries while the caller scores, and disturbs no fit.
+            self._process = _Process()
+        if isinstance(outcome, str):
+            raise InputError(outcome)
+        return outcome
+
+    def close(self) -> None:
+        """End the process that is running or waiting."""
+        if self._process:
+            self._process.end()
+            self._process = None
+
+    def _job(self, estimator: Estimator) -> Job:
+        import cloudpickle
+
         if estimator.client is not None:
             raise InputError("Time and memory are measured in one process, so leave out client.")
-        parameters = estimator.resolved_params() | {
-            "workers": estimator.workers or current_workers(),
-            "memory": min(usable_memory(), parse_size(estimator.memory) if estimator.memory else math.inf),
-            "scratch": estimator.scratch and os.fspath(estimator.scratch),
-            "checkpoint": 0,  # Writing one, or resuming from one, would falsify the time.
-        }
-        result = self._ask(json.dumps([estimator.name, parameters]))
-        if "refusal" in result:
-            raise InputError(result["refusal"])
-        vectors = np.load(self._folder / "vectors.npy")
-        embedding = Embedding(self._ids, vectors, estimator.name, result["parameters"])
-        return MeasuredFit(embedding, result["seconds"], result["peak_bytes"])
+        if type(estimator) in METHODS.values():
+            unfitted, graph = type(estimator)(**estimator.get_params()), self._numbered
+        else:  # A subclass may have attributes that are not parameters, and may look at the ids.
+            unfitted, graph = copy.copy(estimator), self._graph
+            vars(unfitted).pop("embedding_", None)
+        vars(unfitted).update(
+            workers=estimator.workers or current_workers(),
+            memory=min(usable_memory(), parse_size(estimator.memory) if estimator.memory else math.inf),
+            scratch=estimator.scratch or self._scratch,
+            checkpoint=0,  # Writing one, or resuming from one, would falsify the time.
+        )
+        try:
+            return Job(cloudpickle.dumps(unfitted), graph, log.getEffectiveLevel() or logging.DEBUG)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"It cannot be copied to a process of its own: {error}.") from None
 
-    def _ask(self, job: str) -> dict[str, Any]:
-        """Pass on a fit's notices and progress as they come, and return its result."""
-        with suppress(BrokenPipeError):  # The worker has died, as the end of its output will show.
-            os.write(self._worker.stdin.fileno(), f"{job}\n".encode())
-        last_words = ""
-        for line in self._worker.stdout:
-            level, _, message = line.rstrip().partition("\t")
-            if level == "status":
-                status = int(message)
-                break
-            if level.isdecimal():
-                log.log(int(level), message)
-            else:
-                last_words = line.strip() or last_words
-        else:
-            status = self._worker.wait() or 1
-        if status:
-            cause = last_words or "it may have run out of memory"
-            return {"refusal": f"Its process ended with status {status}: {cause}."}
-        return json.loads((self._folder / "result.json").read_text())
+    @cached_property
+    def _numbered(self) -> Graph:
+        """The graph with its rows for ids, which are quick to send whatever the real ones are."""
+        graph, ids = self._graph, np.arange(self._graph.n_nodes)
+        if graph.sides:
+            ids = pair_up([graph.sides[side] for side in graph.node_sides.tolist()], ids)
+        return replace(graph, ids=ids)
+
+
+class _Process:
+    """One of joblib's processes, for one job. Unlike `multiprocessing`'s, it does not run the caller's script again."""
+
+    def __init__(self) -> None:
+        from joblib.externals.loky.backend import get_context
+
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(None)
+        # It imports as this process does, and not from the working folder.
+        paths = {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        self._process = get_context("loky").Process(target=serve, args=(theirs,), env=paths)
+        try:
+            with theirs, _starting, _not_as_daemon(), _ctrl_c_held():
+                self._process.start()
+        except BaseException:
+            self.end()
+            raise
+
+    def run(self, job: Job) -> MeasuredFit | str:
+        """Pass on a fit's notices and progress as they come. Return the fit, or why there is none."""
+        try:
+            send(self._socket, job)
+        except ConnectionError:
+            pass  # It has ended, and its reply or status says why.
+        except (pickle.PicklingError, TypeError) as error:
+            return f"The graph's ids cannot be copied to its process: {error}."
+        with (
+            suppress(EOFError, ConnectionError, pickle.UnpicklingError),
+            self._socket.makefile("rb") as replies,
+        ):
+            while isinstance(reply := pickle.load(replies), Notice):
+                log.log(reply.level, reply.message)
+            return reply
+        self._process.join()
+        return f"Its process ended with status {self._process.exitcode}: it may have run out of memory."
+
+    def end(self) -> None:
+        from joblib.externals.loky.backend.utils import kill_process_tree
+
+        if self._process.is_alive():
+            kill_process_tree(self._process)
+        self._socket.close()
+
+
+@contextmanager
+def _not_as_daemon() -> Iterator[None]:
+    """Let a pool's worker start a process. Python forbids it for fear of orphans, but ours ends with its parent."""
+    caller = multiprocessing.current_process()
+    was_daemon, caller.daemon = caller.daemon, False
+    try:
+        yield
+    finally:
+        caller.daemon = was_daemon
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Start a process with Ctrl-C blocked, so that it prints no traceback while it imports. The caller ends it."""
+    with ExitStack() as stack:
+        if hasattr(signal, "pthread_sigmask"):
+            from multiprocessing import resource_tracker
+
+            from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+            # Starting either of these would unblock it.
+            resource_tracker.ensure_running()
+            loky_tracker.ensure_running()
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
