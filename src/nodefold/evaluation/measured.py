@@ -25,7 +25,9 @@ from nodefold.ids import pair_up
 from nodefold.methods import METHODS
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log
-from nodefold.runtime.limits import parse_size, usable_memory
+from nodefold.runtime.limits import current_budget, parse_size, usable_memory
+
+_SMALL_ENTRIES, _MOST_PROCESSES = 1_000_000, 4
 
 _starting = threading.Lock()
 
@@ -35,26 +37,38 @@ class Meter:
 
     def __init__(self, graph: Graph, fits: int = 1, scratch: Any = None) -> None:
         self._graph, self._fits_left, self._scratch = graph, fits, scratch
-        self._process: _Process | None = None
+        self._processes: list[_Process] = []
 
     def fit(self, estimator: Estimator) -> MeasuredFit:
         """Fit a copy, or raise an `InputError` that says why the method refused or how its process ended."""
-        self._fits_left -= 1
-        job = self._job(estimator)
-        self._process = self._process or _Process()
-        outcome = self._process.run(job)
-        self.close()
-        if self._fits_left > 0:  # It loads its libraries while the caller scores, and disturbs no fit.
-            self._process = _Process()
+        try:
+            job = self._job(estimator)
+            self._start_processes()
+        finally:
+            self._fits_left -= 1
+        outcome = self._processes[0].run(job)
+        self._processes.pop(0).end()
+        if self._fits_left > 0:  # They load their libraries while the caller scores, and disturb no fit.
+            self._start_processes()
         if isinstance(outcome, str):
             raise InputError(outcome)
         return outcome
 
     def close(self) -> None:
-        """End the process that is running or waiting."""
-        if self._process:
-            self._process.end()
-            self._process = None
+        """End the processes that are running or waiting."""
+        while self._processes:
+            self._processes.pop().end()
+
+    def _start_processes(self) -> None:
+        """Start a process, unless one is waiting.
+
+        Loading the libraries takes longer than a small fit, so several do it at once where memory is no concern.
+        """
+        if not self._processes:
+            is_small = len(self._graph.indices) <= _SMALL_ENTRIES and not current_budget.get()
+            count = min(self._fits_left, current_workers(), _MOST_PROCESSES) if is_small else 1
+            for _ in range(max(1, count)):
+                self._processes.append(_Process())
 
     def _job(self, estimator: Estimator) -> Job:
         import cloudpickle
