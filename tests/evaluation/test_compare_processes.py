@@ -105,6 +105,7 @@ def test_a_script_needs_no_guard_and_may_compare_in_a_pools_worker(tmp_path):
 def test_a_fit_ends_silently_with_its_caller(how, tmp_path):
     script = """
         import time
+        import polars  # It has its own handler of Ctrl-C.
 
         class Endless(nf.ProNE):
             def fit(self, graph):

@@ -11,6 +11,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +29,7 @@ from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import current_budget, parse_size, usable_memory
 
 _SMALL_ENTRIES, _MOST_PROCESSES = 1_000_000, 4
+_WAIT_SECONDS = 0.1
 
 _starting = threading.Lock()
 
@@ -119,7 +121,17 @@ class _Process:
             raise
 
     def run(self, job: Job) -> MeasuredFit | str:
-        """Pass on a fit's notices and progress as they come. Return the fit, or why there is none."""
+        """Return the fit, or why there is none."""
+        # Once Polars is imported, Ctrl-C does not end a wait that has no time limit. So another thread reads.
+        reader = ThreadPoolExecutor(1)
+        outcome = reader.submit(self._exchange, job)
+        reader.shutdown(wait=False)
+        while not outcome.done():
+            wait([outcome], _WAIT_SECONDS)
+        return outcome.result()
+
+    def _exchange(self, job: Job) -> MeasuredFit | str:
+        """Send the job, and pass on its notices and progress as they come."""
         try:
             send(self._socket, job)
         except ConnectionError:
