@@ -82,7 +82,7 @@ def test_rows_left_at_zero_are_filled_on_the_cluster_too(client):
     spread, rows = SpreadVectors(ops, start.shape), np.arange(len(start))
     spread[rows] = start
     for backend, vectors in ((ops, spread), (open_backend(), start)):
-        complete(backend, adjacency_matrix(GRAPH), GRAPH.components(), vectors, 0)
+        complete(backend, adjacency_matrix(GRAPH), GRAPH.components(), vectors, 0, GRAPH.ids)
     np.testing.assert_allclose(spread[rows], start, atol=1e-6)
     assert start[~GRAPH.isolated].any(axis=1).all()
 

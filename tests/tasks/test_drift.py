@@ -1,7 +1,10 @@
+import networkx as nx
 import numpy as np
 import pytest
+from graphs import edges_of, ring, shared_file, unit
 
 import nodefold as nf
+from nodefold.methods import METHODS
 
 
 @pytest.mark.parametrize("width", [8, 12])
@@ -38,3 +41,42 @@ def test_a_sample_of_many_nodes_fixes_the_rotation_for_all():
     found = nf.drift(*(nf.Embedding(np.arange(len(vectors)), each) for each in (vectors, moved)))
     assert found.ids[0] == 140_000
     assert found.distances[1] < 1e-4
+
+
+def with_small_components(size, pairs):
+    edges = list(nx.connected_watts_strogatz_graph(size, 4, 0.1, seed=0).edges)
+    edges += [(node, node + 1) for node in range(size, size + 2 * pairs, 2)]
+    return edges + ring(20, first=size + 2 * pairs)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("pairs", [20, 1000])
+def test_untouched_components_do_not_drift(method, pairs):
+    edges = with_small_components(400, pairs)
+    old, new = (nf.embed(each, method, dimensions=32) for each in (edges, [*edges, (10, 210)]))
+    found = nf.drift(old, new)
+    assert found.distances[found.ids >= 400].max() < 1e-4
+    moved = 1 - np.vecdot(unit(old[found.ids]), unit(found.aligned[found.ids]))
+    np.testing.assert_allclose(found.distances, moved, atol=1e-5)
+    # M-NMF starts from communities, and one edge can change those anywhere.
+    assert method == "mnmf" or {10, 210} & set(found.ids[:20].tolist())
+
+
+def test_the_changed_nodes_lead_on_cora():
+    graph = nf.read_graph(shared_file("graphs/cora/edges.tsv.gz"))
+    components, edges = graph.components(), list(edges_of(graph))
+    largest = components == np.bincount(components).argmax()
+    ends = tuple(graph.ids[largest & (np.diff(graph.indptr) == 2)][[0, -1]].tolist())
+    found = nf.drift(nf.embed(edges), nf.embed([*edges, ends]))
+    assert set(ends) <= set(found.ids[:5].tolist())
+    assert set(found.ids[:100].tolist()) <= set(graph.ids[largest].tolist())
+
+
+@pytest.mark.parametrize("movers", [1, 10, 100])
+def test_movers_among_unchanged_vectors_keep_their_whole_distance(movers):
+    rng = np.random.default_rng(0)
+    before = rng.normal(size=(2000, 16))
+    after = np.vstack([rng.normal(size=(movers, 16)), before[movers:]])
+    found = nf.drift(*(nf.Embedding(range(2000), each) for each in (before, after)))
+    expected = 1 - np.vecdot(unit(before), unit(after))
+    np.testing.assert_allclose(found.distances, expected[found.ids], atol=1e-3)

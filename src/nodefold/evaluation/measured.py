@@ -11,7 +11,6 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -22,14 +21,14 @@ import numpy as np
 from nodefold.errors import InputError
 from nodefold.evaluation.worker import Job, MeasuredFit, Notice, send, serve
 from nodefold.graph import Graph
-from nodefold.ids import pair_up
 from nodefold.methods import METHODS
+from nodefold.methods.components import node_keys
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import current_budget, parse_size, usable_memory
+from nodefold.runtime.pool import interruptibly
 
 _SMALL_ENTRIES, _MOST_PROCESSES = 1_000_000, 4
-_WAIT_SECONDS = 0.1
 
 _starting = threading.Lock()
 
@@ -95,11 +94,9 @@ class Meter:
 
     @cached_property
     def _numbered(self) -> Graph:
-        """The graph with its rows for ids, which are quick to send whatever the real ones are."""
-        graph, ids = self._graph, np.arange(self._graph.n_nodes)
-        if graph.sides:
-            ids = pair_up([graph.sides[side] for side in graph.node_sides.tolist()], ids)
-        return replace(graph, ids=ids)
+        """The graph with integers for ids, which are quick to send and give the same vectors as the real ones."""
+        graph = self._graph
+        return replace(graph, ids=node_keys(graph.ids, np.arange(graph.n_nodes)), sides=None)
 
 
 class _Process:
@@ -122,13 +119,7 @@ class _Process:
 
     def run(self, job: Job) -> MeasuredFit | str:
         """Return the fit, or why there is none."""
-        # Once Polars is imported, Ctrl-C does not end a wait that has no time limit. So another thread reads.
-        reader = ThreadPoolExecutor(1)
-        outcome = reader.submit(self._exchange, job)
-        reader.shutdown(wait=False)
-        while not outcome.done():
-            wait([outcome], _WAIT_SECONDS)
-        return outcome.result()
+        return interruptibly(lambda: self._exchange(job))
 
     def _exchange(self, job: Job) -> MeasuredFit | str:
         """Send the job, and pass on its notices and progress as they come."""

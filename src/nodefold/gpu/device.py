@@ -44,6 +44,15 @@ class Device:
         library = torch.backends.cuda if self.is_cuda else torch.backends.mkldnn
         return torch.float32 if library.matmul.fp32_precision in ("none", "ieee") else torch.float64
 
+    def identity(self) -> list[str]:
+        """Return what decides this device's rounding, which a checkpoint records."""
+        model = (
+            torch.cuda.get_device_name(self.place)
+            if self.is_cuda
+            else torch.backends.cpu.get_cpu_capability()
+        )
+        return [torch.__version__, model, str(self.exact)]
+
     def free_memory(self) -> int:
         if not self.is_cuda:
             return usable_memory()

@@ -16,7 +16,7 @@ from nodefold.linalg.sparse import Csr
 from nodefold.methods.smooth_noise import SmoothNoise
 from nodefold.runtime.random import stream
 
-_FEWEST_NODES = 8
+_FEWEST_NODES, _FEWEST_TRAINED = 8, 64
 _COLUMNS_TO_FACTORISE = (
     16  # With fewer, singular vectors describe a component worse than smoothed noise does.
 )
@@ -37,6 +37,17 @@ def in_main_component(components: np.ndarray, dimensions: int) -> np.ndarray:
     pairs = sizes * (sizes - 1.0)
     least_share = min(0.25, _COLUMNS_TO_FACTORISE / dimensions)
     return (pairs > least_share * pairs.sum())[components] & ~in_tiny_component(components)
+
+
+def in_trained_component(components: np.ndarray, dimensions: int) -> np.ndarray:
+    """Return a mask of the nodes that keep the vectors that a skip-gram method trains.
+
+    Training does not divide the dimensions among the components, so it also suits those that are not main.
+    But every walk covers much of a small one, whose nodes then all have the same contexts.
+    """
+    return (
+        in_main_component(components, dimensions) | (np.bincount(components) >= _FEWEST_TRAINED)[components]
+    )
 
 
 def in_tiny_component(components: np.ndarray) -> np.ndarray:

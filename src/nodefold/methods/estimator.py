@@ -15,6 +15,7 @@ from nodefold.errors import InputError
 from nodefold.gpu import DEVICE_HELP, on_device, open_device
 from nodefold.graph import Graph
 from nodefold.io import as_graph
+from nodefold.methods.components import in_main_component
 from nodefold.methods.parameters import checked_values, param
 from nodefold.runtime import log, threads
 from nodefold.runtime.limits import budget
@@ -189,9 +190,9 @@ class Budgeted(Configured):
                 self._cluster = self._device = None
 
     def _scratch(self, inputs: Sequence[np.ndarray], layout: int = 0, **settings: Any) -> Scratch:
-        return Scratch(
-            self.scratch, self.checkpoint, {self.name: self.resolved_params(), **settings}, inputs, layout
-        )
+        settings = {self.name: self.resolved_params(), **settings}
+        variant = [layout, self._device and self._device.identity()]
+        return Scratch(self.scratch, self.checkpoint, settings, inputs, variant, type(self))
 
 
 @estimator
@@ -204,13 +205,37 @@ class Estimator(Budgeted):
     def fit(self, graph: Any, y: Any = None) -> Self:
         """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is a pipeline's labels, and is not used."""
         with self._running():
-            graph = graph_to_fit(graph, y)
+            graph = self._graph_to_fit(graph, y)
             self._store(graph.ids, self._embed(graph), graph.reading)
         return self
 
     def fit_transform(self, graph: Any, y: Any = None, **options: Any) -> np.ndarray:
         """Fit, and return the vectors: row i belongs to `embedding_.ids[i]`."""
         return self.fit(graph, y, **options).embedding_.vectors
+
+    def _graph_to_fit(self, graph: Any, y: Any) -> Graph:
+        """Return the graph, and refuse a `y` that is not a label for each node, as a pipeline passes.
+
+        Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used.
+        """
+        graph = as_graph(graph)
+        if y is not None:
+            shape = y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape
+            if tuple(shape) not in ((graph.n_nodes,), (graph.n_nodes, 1)):
+                raise InputError(
+                    "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for "
+                    "each node. No method uses node features. Give other arguments by name, as in nodes= or init=."
+                )
+        if not graph.isolated.all() and not self._own_nodes(graph.components()).any():
+            log.warning(
+                f"The graph is all small components, too many or too small for {self.name} to fit. "
+                "They get random vectors smoothed along their edges, as they would from any method."
+            )
+        return graph
+
+    def _own_nodes(self, components: np.ndarray) -> np.ndarray:
+        """Return a mask of the nodes whose vectors come from this method, and not from `component_vectors`."""
+        return in_main_component(components, self.dimensions)
 
     def _embed(self, graph: Graph) -> np.ndarray:
         raise NotImplementedError
@@ -219,22 +244,6 @@ class Estimator(Budgeted):
         """Keep the result, with the values `chosen` for parameters that follow the graph."""
         parameters = self.resolved_params() | chosen
         self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=reading)
-
-
-def graph_to_fit(graph: Any, y: Any) -> Graph:
-    """Return the graph, and refuse a `y` that is not a label for each node, as a pipeline passes.
-
-    Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used.
-    """
-    graph = as_graph(graph)
-    if y is not None:
-        shape = y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape
-        if tuple(shape) not in ((graph.n_nodes,), (graph.n_nodes, 1)):
-            raise InputError(
-                "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for "
-                "each node. No method uses node features. Give other arguments by name, as in nodes= or init=."
-            )
-    return graph
 
 
 def symmetric(graph: Graph, method: str) -> Graph:

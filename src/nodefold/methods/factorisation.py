@@ -10,7 +10,7 @@ from nodefold.io import as_graph
 from nodefold.linalg import Backend, Tall, open_backend, sketch_width
 from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import LEVEL_RANGE, adjacency_matrix, moderated
-from nodefold.methods.components import in_main_component, without_missed
+from nodefold.methods.components import node_keys, without_missed
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
 from nodefold.methods.placement import Placed, device_job, graph_bytes
 from nodefold.methods.unreached import complete
@@ -63,7 +63,7 @@ class Factorisation(Estimator):
 
     def _factorised(self, components: np.ndarray) -> np.ndarray:
         """Return a mask of the nodes to factorise."""
-        return in_main_component(components, self.dimensions)
+        return self._own_nodes(components)
 
     def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
         """Give vectors to the nodes that have none, and return those of the components that had none at all."""
@@ -97,6 +97,8 @@ class Streaming(Placed, Factorisation):
             save(self._embed(graph), graph.ids, self.resolved_params(), graph.reading)
 
     def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
-        return self._placed(
-            graph, self._columns(graph), (graph.n_nodes, self.dimensions), self._small_bytes(graph)
-        )
+        # Where nothing is factorised, a checkpoint holds noise that was drawn from the ids.
+        fits_any = self._factorised(graph.components()).any()
+        keys = [] if fits_any else [node_keys(graph.ids, np.arange(graph.n_nodes))]
+        output = (graph.n_nodes, self.dimensions)
+        return self._placed(graph, self._columns(graph), output, self._small_bytes(graph), *keys)

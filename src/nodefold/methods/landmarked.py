@@ -16,8 +16,8 @@ from nodefold.linalg import open_backend
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import reciprocal, restricted, row_sums, scaled
 from nodefold.methods.adjacency import adjacency_matrix, moderated
-from nodefold.methods.components import columns_apart, component_vectors, in_main_component, node_keys
-from nodefold.methods.estimator import Estimator, estimator, graph_to_fit, notice_rank, symmetric
+from nodefold.methods.components import columns_apart, component_vectors, node_keys
+from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
 from nodefold.methods.kept import Kept
 from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
@@ -57,7 +57,7 @@ class Landmarked(Estimator):
     def fit(self, graph: Any, y: Any = None, *, nodes: Iterable[Any] | None = None) -> Self:
         """Factorise the landmarks of a graph, and embed `nodes` (default: all)."""
         with self._running():
-            graph = graph_to_fit(graph, y)
+            graph = self._graph_to_fit(graph, y)
             self._index, self._reading = IdIndex(graph.ids), graph.reading
             rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
             require_memory(
@@ -105,7 +105,7 @@ class Landmarked(Estimator):
         adjacency, self._components = adjacency_matrix(graph), graph.components()
         self._adjacency = adjacency if graph.weights is None else moderated(adjacency)
         self._kept = Kept(graph.n_nodes, self.dimensions)
-        candidates = in_main_component(self._components, self.dimensions)
+        candidates = self._own_nodes(self._components)
         self._chosen = self._choose(int(candidates.sum()))
         count = self._chosen["landmarks"]
         require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")

@@ -36,7 +36,6 @@ class LINE(Sampled):
     """
 
     name = "line"
-    _trains_tiny_components = False
     _usual_rate = 0.05
 
     learning_rate: float | None = redeclared(Sampled, "learning_rate", paper=0.025)

@@ -11,7 +11,7 @@ from nodefold.linalg import Backend, Tall, unit_rows
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr
 from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.components import in_main_component, in_tiny_component
+from nodefold.methods.components import in_tiny_component
 from nodefold.methods.estimator import Estimator, estimator, symmetric
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.louvain import by_falling_size, merged_in_pairs, modularity, partition_into
@@ -96,7 +96,7 @@ class MNMF(Factorisation):
 
     def _embed(self, graph: Graph) -> np.ndarray:
         graph = symmetric(graph, self.name)
-        main = in_main_component(graph.components(), self.dimensions)
+        main = self._own_nodes(graph.components())
         others = ~main & ~graph.isolated
         reserve = main.any() and others.any() and self.dimensions >= _ROOM_TO_RESERVE
         self._width = self.dimensions - _RESERVED_COLUMNS * bool(reserve)
@@ -116,11 +116,11 @@ class MNMF(Factorisation):
         """Also factorise any component with a dimension's share of the nodes, to find the communities in it."""
         sizes = np.bincount(components)
         large = (sizes >= sizes[sizes > 1].sum() / self.dimensions)[components]
-        return super()._factorised(components) | (large & ~in_tiny_component(components))
+        return self._own_nodes(components) | (large & ~in_tiny_component(components))
 
     def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
         # Those further components have too few columns of U to keep their nodes apart.
-        vectors[~super()._factorised(graph.components())] = 0
+        vectors[~self._own_nodes(graph.components())] = 0
         return super()._complete(ops, graph, adjacency, vectors)
 
     def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:

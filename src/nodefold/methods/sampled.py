@@ -11,13 +11,14 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import find_rows
-from nodefold.io import as_graph, load
+from nodefold.io import load
 from nodefold.linalg import open_backend
 from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.methods.components import in_trained_component
 from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import require_room_beside
-from nodefold.methods.unreached import complete, in_tiny_components, nonzero_rows
+from nodefold.methods.unreached import complete, nonzero_rows
 from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
 from nodefold.runtime import log
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from nodefold.skipgram import Corpus, Model
 
 _FEWEST_VISITS = 400_000
+_VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.
 _MOST_EPOCHS = 10_000
 _PER_ENTRY, _MISSED_MATRICES = 24, 4  # In filling in the nodes that training missed.
 
@@ -46,7 +48,7 @@ class Sampled(Estimator):
     )
     epochs: int | None = param(
         None,
-        "Passes of training. Default: 1, or more on a tiny graph or where walks stop early.",
+        "Passes of training. Default: 1, or more on a tiny graph, a nearly complete weighted one, or where walks stop early.",
         low=1,
         high=10**6,
         flags=("--iter",),
@@ -54,13 +56,11 @@ class Sampled(Estimator):
 
     _uses_gpu = True
     _usual_rate: ClassVar[float] = 0.025
-    # In a tiny component, pairs at one exact distance can leave two neighbours with nothing in common.
-    _trains_tiny_components: ClassVar[bool] = True
 
-    def fit(self, graph: Any, y: None = None, *, init: Any = None) -> Self:
+    def fit(self, graph: Any, y: Any = None, *, init: Any = None) -> Self:
         """Embed a graph. `init` is an earlier `Embedding`, or its file, to start from; ids are matched."""
         with self._running():
-            graph = as_graph(graph)
+            graph = self._graph_to_fit(graph, y)
             self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
             needed = self._peak_bytes(graph)
             require_room_beside(graph, needed, f"{self.name} on this graph", FEWER_DIMENSIONS)
@@ -69,6 +69,9 @@ class Sampled(Estimator):
         self._end(graph.ids, vectors, graph.reading)
         return self
 
+    def _own_nodes(self, components: np.ndarray) -> np.ndarray:
+        return in_trained_component(components, self.dimensions)
+
     def _peak_bytes(self, graph: Graph) -> float:
         """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
         return 3 * 4 * graph.n_nodes * self.dimensions
@@ -76,6 +79,7 @@ class Sampled(Estimator):
     def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []
         self.pairs_ = 0
+        self._fewest_visits: float = _FEWEST_VISITS
         self._chosen: dict[str, Any] = {}
         self._start = None if init is None else _rows_to_start_from(init, ids, self.dimensions)
         self._inputs = inputs + ([] if self._start is None else [self._start])
@@ -89,7 +93,7 @@ class Sampled(Estimator):
     def _train(self, corpus: "Corpus", models: list["Model"], seed: int, **options: Any) -> np.ndarray:
         from nodefold.skipgram import train
 
-        wanted = max(_FEWEST_VISITS, corpus.planned_visits / 4)
+        wanted = max(self._fewest_visits, corpus.planned_visits / 4)
         epochs = self.epochs or min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
         self._chosen["epochs"] = epochs
         rate = self._choose_rate(corpus, models, options.get("subsample", 0))
@@ -121,16 +125,13 @@ class Sampled(Estimator):
         return self._chosen["learning_rate"]
 
     def _complete(self, graph: Graph, vectors: np.ndarray) -> np.ndarray:
-        """Zero the isolated nodes, and fill in those that training missed."""
-        vectors[graph.isolated] = 0
-        if not self._trains_tiny_components:
-            vectors[in_tiny_components(graph.components())] = 0
+        """Zero the isolated nodes, and fill in the small components and the nodes that training missed."""
+        vectors[~self._own_nodes(graph.components())] = 0
         if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
             needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
             require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
-            complete(
-                open_backend(), adjacency_matrix(graph.undirected()), graph.components(), vectors, self.seed
-            )
+            adjacency = adjacency_matrix(graph.undirected())
+            complete(open_backend(), adjacency, graph.components(), vectors, self.seed, graph.ids)
         return vectors
 
 
@@ -163,6 +164,10 @@ class OnWalks(Walking, Sampled):
         from nodefold.skipgram import RandomWalks
 
         starts = np.flatnonzero(~graph.isolated)
+        if graph.weights is not None:
+            # Where nearly all pairs are linked, as by correlations, a step says little, so it takes many more.
+            density = len(graph.indices) / len(starts) ** 2
+            self._fewest_visits += _VISITS_IF_COMPLETE * len(starts) * density**2
         walks = RandomWalks(
             self._walker(graph, self._device), starts, self.num_walks, self.walk_length, self.seed
         )

@@ -4,19 +4,10 @@ import numpy as np
 
 from nodefold.linalg import Backend
 from nodefold.linalg.sparse import Csr, pick_columns, restricted
-from nodefold.methods import components as rule
-from nodefold.methods.components import in_tiny_component as in_tiny_components  # TEMP
+from nodefold.methods.components import columns_apart, component_vectors, node_keys
 from nodefold.runtime import blocks, kernel, parallel_map
 
 _LENGTH_SAMPLE = 4096
-
-
-def columns_apart(d, share):  # TEMP
-    return rule.columns_apart(d, 2, share)
-
-
-def component_vectors(ops, a, c, columns, seed):  # TEMP
-    return rule.component_vectors(ops, a, c, np.arange(len(c)), columns, seed)
 
 
 def complete(
@@ -25,14 +16,13 @@ def complete(
     components: np.ndarray,
     vectors: np.ndarray,
     seed: int,
-    ids: np.ndarray = None,
+    ids: np.ndarray,
 ) -> np.ndarray:
     """Fill, in place, every zero row of a node with an edge, and return the nodes that got `component_vectors`.
 
     A node takes the mean of its nearest nodes that have vectors. A component in which none has one gets
     `component_vectors`, at the usual length of the other rows.
     """
-    ids = np.arange(len(components)) if ids is None else ids  # TEMP
     known = nonzero_rows(vectors)
     missing = ~known & (np.diff(adjacency.indptr) > 0)
     if not missing.any():
@@ -44,13 +34,13 @@ def complete(
         vectors[nodes] = local[~known[near]]
     if len(nodes := np.flatnonzero(missing & ~reached)):
         share, length = len(nodes) / (len(nodes) + reached.sum()), usual_length(vectors, known)
-        columns = rule.columns_apart(vectors.shape[1], len(nodes), share)
+        columns = columns_apart(vectors.shape[1], len(nodes), share)
         first = vectors.shape[1] - columns
         # If it is the whole graph, it cannot fill more columns than its rank.
         if share == 1 and np.ptp(components[nodes]) == 0:
             columns, first = min(columns, len(nodes)), 0
-        edges, keys = restricted(adjacency, nodes), rule.node_keys(ids, nodes)
-        fill = rule.component_vectors(ops, edges, components[nodes], keys, columns, seed)
+        edges, keys = restricted(adjacency, nodes), node_keys(ids, nodes)
+        fill = component_vectors(ops, edges, components[nodes], keys, columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
     return nodes
 

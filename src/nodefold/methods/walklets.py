@@ -33,7 +33,6 @@ class Walklets(BiasedWalking, OnWalks):
     """
 
     name = "walklets"
-    _trains_tiny_components = False
     _usual_rate = 0.05
 
     num_walks: int = redeclared(OnWalks, "num_walks", paper=1000)

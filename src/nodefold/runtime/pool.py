@@ -64,6 +64,8 @@ def interruptibly(job: Callable[[], Result]) -> Result:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    while not future.done():  # Once Polars is imported, Ctrl-C does not end a wait that has no time limit.
+        wait([future], 0.1)
     return future.result()
 
 

@@ -230,4 +230,5 @@ def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows cannot delete a file that is still mapped.
+            path.unlink()

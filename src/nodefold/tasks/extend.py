@@ -12,10 +12,9 @@ from nodefold.graph import Graph
 from nodefold.linalg import open_backend
 from nodefold.linalg.sparse import Csr, row_normalised, row_sums
 from nodefold.methods.adjacency import adjacency_matrix, components_of
+from nodefold.methods.components import columns_apart, component_vectors, node_keys
 from nodefold.methods.estimator import symmetric
 from nodefold.methods.unreached import (
-    columns_apart,
-    component_vectors,
     nonzero_rows,
     search_from,
     usual_length,
@@ -173,8 +172,9 @@ class _Placer:
             return
         among, ops = self.adjacency[nodes][:, nodes], open_backend()
         components = components_of(among)
-        columns = columns_apart(self.vectors.shape[1], len(nodes) / len(self.vectors))
-        fill = ops.gather(component_vectors(ops, among, components, columns, seed))
+        columns = columns_apart(self.vectors.shape[1], len(nodes), len(nodes) / len(self.vectors))
+        keys = node_keys(self.graph.ids, nodes)
+        fill = ops.gather(component_vectors(ops, among, components, keys, columns, seed))
         self.vectors[self.rows[nodes]] = apart(fill, self.old) * usual_length(self.vectors, self.nonzero)
 
 
