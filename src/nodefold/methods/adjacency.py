@@ -1,5 +1,7 @@
 """The adjacency matrix as the methods see it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nodefold.graph import Graph, component_labels
@@ -7,9 +9,17 @@ from nodefold.linalg.sparse import Csr, csr, row_sums, with_values
 from nodefold.runtime import kernel
 
 _WEAKEST = 1e-15  # Relative to the mean. Products of two such weights still fit in float32.
-# How many times heavier or lighter than usual a part of the graph may be. The narrow range is for the methods
-# that factorise the weights themselves, where the others divide them by the degrees.
-LEVEL_RANGE, NARROW_RANGE = 8.0, 3.0
+
+
+class LevelLimits(NamedTuple):
+    """How many times heavier or lighter than usual a part of the graph may be."""
+
+    kept: float  # Up to this factor, weights stay as they are.
+    outlier: float  # A part that is far beyond it is brought to this factor.
+
+
+# Most methods divide the weights by the degrees. One that factorises the weights themselves is more easily swayed.
+FOR_NORMALISED, FOR_RAW_WEIGHTS = LevelLimits(8.0, 8.0), LevelLimits(3.0, 1.0)
 
 
 def unit_weights(graph: Graph) -> np.ndarray:
@@ -31,13 +41,13 @@ def adjacency_matrix(graph: Graph) -> Csr:
     return csr(weights, indices, indptr)
 
 
-def moderated(adjacency: Csr, limit: float = LEVEL_RANGE) -> Csr:
+def moderated(adjacency: Csr, limits: LevelLimits = FOR_NORMALISED) -> Csr:
     """Return the matrix with weights of mean 1, and no part of the graph far heavier or lighter than the rest.
 
     Without this, one huge weight would set the scale of the whole graph and take all of its leading singular
     vectors. A node's level is the mean weight of its edges. An edge is rescaled only if the levels of both its
-    ends are more than `limit` times above the median level, or both that far below it, and just enough to bring the
-    nearer end to the limit. So a node's heaviest edge stays its heaviest, and ordinary weights keep their ratios.
+    ends are beyond the `limits`, on the same side of the median level, and by the factor that the nearer end
+    needs. So a node's heaviest edge stays its heaviest, and ordinary weights keep their ratios.
     """
     if not adjacency.nnz:
         return adjacency
@@ -46,18 +56,28 @@ def moderated(adjacency: Csr, limit: float = LEVEL_RANGE) -> Csr:
     # Edges in both directions count, so that a directed graph's sinks have a level too.
     counts = np.diff(indptr) + np.bincount(adjacency.indices, minlength=n)
     levels = (row_sums(adjacency) + np.bincount(adjacency.indices, weights, n)) / np.maximum(counts, 1)
-    _moderate(indptr, adjacency.indices, levels / np.median(levels[counts > 0]), limit, weights)
+    _moderate(indptr, adjacency.indices, levels / np.median(levels[counts > 0]), *limits, weights)
     return with_values(adjacency, weights / weights.mean())
 
 
 @kernel
 def _moderate(
-    indptr: np.ndarray, indices: np.ndarray, levels: np.ndarray, limit: float, weights: np.ndarray
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    levels: np.ndarray,
+    kept: float,
+    outlier: float,
+    weights: np.ndarray,
 ) -> None:
     for node in range(len(levels)):
         for entry in range(indptr[node], indptr[node + 1]):
             ends = levels[node], levels[indices[entry]]
-            weights[entry] *= min(1, limit / min(ends)) * max(1, 1 / limit / max(ends))
+            heavy, light = min(ends), 1 / max(ends)
+            # The level aimed at falls smoothly from `kept` to `outlier`.
+            if heavy > kept:
+                weights[entry] *= max(outlier, kept**2 / heavy) / heavy
+            elif light > kept:
+                weights[entry] /= max(outlier, kept**2 / light) / light
 
 
 def components_of(adjacency: Csr) -> np.ndarray:

@@ -9,7 +9,7 @@ from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.linalg import Backend, Tall, open_backend, sketch_width
 from nodefold.linalg.sparse import Csr, restricted
-from nodefold.methods.adjacency import LEVEL_RANGE, adjacency_matrix, moderated
+from nodefold.methods.adjacency import FOR_NORMALISED, LevelLimits, adjacency_matrix, moderated
 from nodefold.methods.components import node_keys, without_missed
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
 from nodefold.methods.placement import Placed, device_job, graph_bytes
@@ -27,7 +27,7 @@ class Factorisation(Estimator):
 
     _uses_gpu = True
     _tall_matrices: ClassVar[int] = 3
-    _level_range: ClassVar[float] = LEVEL_RANGE
+    _level_limits: ClassVar[LevelLimits] = FOR_NORMALISED
     _follows_direction: ClassVar[bool] = False
     _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
 
@@ -52,7 +52,7 @@ class Factorisation(Estimator):
             if len(nodes):
                 with phase(self.name, self._products(len(nodes))):
                     core = restricted(adjacency, nodes)
-                    core = core if graph.weights is None else moderated(core, self._level_range)
+                    core = core if graph.weights is None else moderated(core, self._level_limits)
                     factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
                     if factor[0].shape[1]:
                         ops.write(self._finish(ops, core, factor), vectors, nodes)

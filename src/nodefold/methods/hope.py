@@ -12,7 +12,7 @@ from nodefold.linalg import Backend, Tall, chebyshev_series, randomized_svd, ske
 from nodefold.linalg.filters import power_series
 from nodefold.linalg.rows import unit_block
 from nodefold.linalg.sparse import Csr, spectral_radius
-from nodefold.methods.adjacency import NARROW_RANGE
+from nodefold.methods.adjacency import FOR_RAW_WEIGHTS
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.parameters import param
@@ -35,7 +35,7 @@ class HOPE(Factorisation):
     name = "hope"
     _follows_direction = True
     _tall_matrices = 2
-    _level_range = NARROW_RANGE
+    _level_limits = FOR_RAW_WEIGHTS
 
     decay: float = param(0.5, "β times the spectral radius of A.", above=0, high=0.85)
     iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)

@@ -34,7 +34,7 @@ _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size
 _FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
 _STEP = 0.1  # How far a node beyond the landmarks' reach lies from the mean of its nearer neighbours.
 
-# Requests to one model take turns, since each adds to its vectors. The locks are kept here so that models can be copied.
+# Requests to one model take turns, since each adds to its vectors. A lock inside it could not be copied.
 _locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 
@@ -119,7 +119,7 @@ class Landmarked(Estimator):
             self._kept.add(sources, self._first.phi[clear])
         self._reach = Reach(self._adjacency, nodes, sources, self._radius())
         linked = np.diff(self._adjacency.indptr) > 0
-        apart = max(1, np.count_nonzero(self._reach.apart[linked]))
+        apart = max(1, int(self._reach.apart[linked].sum()))
         self._columns_apart = columns_apart(self.dimensions, apart, apart / max(1, linked.sum()))
 
     def _choose(self, nodes: int) -> dict[str, Any]:
@@ -171,7 +171,7 @@ class Landmarked(Estimator):
             self._kept.add(ring[new], self._stepped(ring[new], self._kept.sums(nearer)[new]))
 
     def _stepped(self, rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        """Move each node a random step from its neighbours' sum, or a whole chain would share one vector."""
+        """Move each node a random step from a direction that it would otherwise share with others."""
         steps = np.empty_like(sums)
         fill_random(steps, rows.astype(np.int64), stream(self.seed, 21), 1.0)
         return unit_block(np, sums) + _STEP * unit_block(np, steps)

@@ -15,7 +15,7 @@ from nodefold.methods.components import in_tiny_component
 from nodefold.methods.estimator import Estimator, estimator, symmetric
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.louvain import by_falling_size, merged_in_pairs, modularity, partition_into
-from nodefold.methods.mnmf_start import first_factors, natural_partition, strongest
+from nodefold.methods.mnmf_start import first_factors, natural_partition, smooth_start, strongest
 from nodefold.methods.mnmf_updates import Factors, Weights
 from nodefold.methods.parameters import param, redeclared
 from nodefold.methods.placement import require_device_memory
@@ -25,6 +25,7 @@ from nodefold.runtime.limits import require_memory
 _HIGHEST_WEIGHT = 1e6
 _PRODUCTS_PER_SWEEP = 7
 _TRIAL_SURPLUS = 3
+_START_SHARE = 0.05
 # A row of U may lie along one axis, and so nearer to a small component's random direction than to any
 # neighbour. Where there is room, such components get columns of their own.
 _RESERVED_COLUMNS, _ROOM_TO_RESERVE = 24, 64
@@ -138,7 +139,16 @@ class MNMF(Factorisation):
         return factors.u
 
     def _finish(self, ops: Backend, adjacency: Csr, factor: list[Tall]) -> Tall:
-        return unit_rows(ops, factor.pop())
+        u = factor.pop()
+        if self.start == "random":
+            return unit_rows(ops, u)
+
+        # Along a chain, many rows of U lie on one axis. A trace of the start keeps them apart and in order.
+        def blended(xp: Any, fitted: Any, start: Any) -> Any:
+            trace = _START_SHARE * unit_block(xp, start) * xp.any(fitted != 0, axis=1)[:, None]
+            return unit_block(xp, unit_block(xp, fitted) + trace)
+
+        return ops.map_rows(blended, u, smooth_start(ops, adjacency, u.shape[1], self.seed))
 
     def _products(self, nodes: int) -> float:
         return _PRODUCTS_PER_SWEEP * (self.iterations + self.trial_sweeps * (self.start == "random"))

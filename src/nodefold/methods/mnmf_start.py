@@ -49,7 +49,7 @@ def first_factors(
     elif labels is None:
         m, u = (_noise(ops, n, width, stream(seed, key)) for key in (3, 4))
     else:
-        m = u = _smooth_noise(ops, adjacency, width, seed)
+        m = u = smooth_start(ops, adjacency, width, seed)
     c = ops.gram(h, u) / ops.gram(u).sum(axis=0)  # So that UC' starts at the scale of H.
     return Factors(ops, adjacency, weights, m, u, c, h)
 
@@ -64,7 +64,7 @@ def _noise(ops: Backend, rows: int, columns: int, key: int) -> Tall:
     return ops.map_rows(lambda xp, block: xp.abs(block) / 3**0.5, ops.random(rows, columns, key))
 
 
-def _smooth_noise(ops: Backend, adjacency: Csr, columns: int, seed: int) -> Tall:
+def smooth_start(ops: Backend, adjacency: Csr, columns: int, seed: int) -> Tall:
     """Return positive random rows that are alike for nodes that are near each other.
 
     Where the graph has fewer strong directions than U has columns, as a matrix of correlations has, many U fit

@@ -48,7 +48,8 @@ class Sampled(Estimator):
     )
     epochs: int | None = param(
         None,
-        "Passes of training. Default: 1, or more on a tiny graph, a nearly complete weighted one, or where walks stop early.",
+        "Passes of training. Default: 1, or more on a tiny graph, on a nearly complete weighted one, "
+        "or where walks stop early.",
         low=1,
         high=10**6,
         flags=("--iter",),

@@ -154,4 +154,8 @@ class Nystrom(Landmarked):
         return [rows[part] for part in blocks(len(rows), 2**12)]
 
     def _solve(self, rows: np.ndarray) -> np.ndarray:
-        return _directions(self._first.nystrom(rows)[0])
+        vectors = _directions(self._first.nystrom(rows)[0])
+        # All the nodes that are near only one landmark have that landmark's direction.
+        alike = (self._first.count_near(rows) == 1) & vectors.any(axis=1)
+        vectors[alike] = self._stepped(rows[alike], vectors[alike])
+        return vectors

@@ -55,7 +55,7 @@ def _mean_direction(xp: Any, *scales: Any) -> Any:
 
 
 def _averaging(components: np.ndarray, weights: np.ndarray) -> tuple[Csr, Csr]:
-    """Return two square matrices: one puts each component's weighted mean in its first row, one copies it to the rest."""
+    """Return a matrix that puts each component's mean in its first row, and one that copies that to the rest."""
     _, first_rows, labels = np.unique(components, return_index=True, return_inverse=True)
     positions = np.arange(len(labels) + 1)
     shares = (weights / np.bincount(labels, weights)[labels]).astype(np.float32)

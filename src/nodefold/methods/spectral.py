@@ -7,7 +7,7 @@ import numpy as np
 from nodefold.linalg import Backend, Tall
 from nodefold.linalg.eigen import eigenpairs
 from nodefold.linalg.sparse import Csr, row_sums, scaled, spectral_radius
-from nodefold.methods.adjacency import NARROW_RANGE, components_of
+from nodefold.methods.adjacency import FOR_RAW_WEIGHTS, components_of
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.parameters import order_weights, param, redeclared
@@ -70,7 +70,7 @@ class AROPE(ByEigenpairs):
     """
 
     name = "arope"
-    _level_range = NARROW_RANGE
+    _level_limits = FOR_RAW_WEIGHTS
 
     order_weights: Sequence[float] = param((1, 1, 1), "The weights w of A, A², A³ and so on.", low=0)
 

@@ -41,6 +41,10 @@ class Landmarks:
             self.phi / self._values
         )
 
+    def count_near(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many landmarks each row has a proximity to."""
+        return (self._sides[0].to_landmarks(rows) != 0).sum(axis=1)
+
     def prepare(self, weight: float, ridge: float) -> None:
         """Form, once, what all blocks share of each side's system, for λ = `weight` and η = `ridge`."""
 

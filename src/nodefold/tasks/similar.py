@@ -9,7 +9,7 @@ import numpy as np
 from nodefold.embedding import Embedding, is_one_id
 from nodefold.errors import InputError
 from nodefold.gpu import on_device
-from nodefold.ids import as_ids, printed, require_rows
+from nodefold.ids import as_ids, printed, require_rows, selected
 from nodefold.runtime import log, threads
 from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.approximate import index_class, roughly_nearest
@@ -72,7 +72,7 @@ def similar(
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
     if node is None:
         return np.arange(len(embedding))
-    wanted = as_ids([node] if is_one_id(node) else node)
+    wanted = as_ids([node]) if is_one_id(node) else selected(embedding.ids, node)
     rows, doubts = match_rows(embedding.ids, wanted, names)
     if doubts:
         raise InputError(doubts[0])
