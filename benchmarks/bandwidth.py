@@ -6,8 +6,8 @@ import numpy as np
 from suites import MILLION
 
 import nodefold as nf
-from nodefold.linalg import open_backend
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.engines.linalg import open_backend
+from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.runtime import blocks, parallel_map, threads
 from nodefold.runtime.limits import usable_cores
 

@@ -10,10 +10,10 @@ from bandwidth import COLUMNS, best_seconds, product_traffic
 from generate import HeavyTailed
 
 import nodefold as nf
-from nodefold.gpu import open_device
-from nodefold.gpu.backend import TensorBackend
-from nodefold.linalg.rows import unit_block
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.engines.linalg.backends.torch_backend import TensorBackend
+from nodefold.engines.linalg.rows import unit_block
+from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.runtime.device import open_device
 from nodefold.runtime.limits import usable_cores
 
 NODE2VEC = {"method": "node2vec", "p": 0.25, "q": 0.25}

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import nodefold as nf
-from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.louvain import louvain, modularity
+from nodefold.engines.graphs.leiden import louvain, modularity
+from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.runtime import threads
 
 # Accuracy of k-means and of classification, from Wang et al. (AAAI 2017), who tuned α and β on each graph.

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import find_rows
 from nodefold.evaluation import classify
-from nodefold.ids import find_rows
 from nodefold.io import read_labels
 
 

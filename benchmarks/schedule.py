@@ -11,8 +11,8 @@ from suites import HUNDRED_THOUSAND
 from time_fit import peak_megabytes
 
 import nodefold as nf
+from nodefold.engines.skipgram.rounds import tasks_per_round
 from nodefold.runtime import pool
-from nodefold.skipgram.rounds import tasks_per_round
 
 
 def schedule() -> None:

@@ -10,7 +10,7 @@ from cache import cache_folder
 from generate import HeavyTailed
 
 import nodefold as nf
-from nodefold.ids import printed_forms
+from nodefold.data.ids import printed_forms
 from nodefold.io import replacing
 
 KINDS = ("sparse", "dense", "weighted", "directed", "bipartite", "hubs", "components", "text")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.linalg import open_backend
+from nodefold.engines.linalg import open_backend
 
 
 class Sealed:
@@ -23,6 +23,9 @@ class SealedBackend:
         handle = Sealed(values.shape)
         self._held[handle] = values
         return handle
+
+    def prepare(self, operator):
+        return self.operator(operator.formed())
 
     def operator(self, matrix):
         return self._seal(matrix.toarray().astype(np.float64))

@@ -4,82 +4,68 @@ import ast
 import graphlib
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1] / "src" / "nodefold"
+SOURCE = Path(__file__).parents[1] / "src"
+MODULES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in sorted((SOURCE / "nodefold").rglob("*.py"))
+}
 
 # From the top. A part may import from its own level and from those below.
 LEVELS = [
-    {"__init__", "__main__"},
+    {"__main__"},
     {"cli"},
-    {"report", "evaluation", "tasks"},
+    {"evaluation", "tasks"},
     {"methods"},
-    {"cluster", "gpu"},
-    {"io", "linalg", "separated", "skipgram", "walks", "preview"},
-    {"embedding", "graph", "ids", "csr", "repeats"},
+    {"fitting"},
+    {"engines", "io"},
+    {"data"},
     {"runtime"},
     {"errors"},
+    {""},  # The package itself holds the version, and imports nothing until a name is used.
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LEVELS) for part in parts}
 
 # Methods that are there for the user's convenience, and import what does the work when they are called.
-EXCEPTIONS = {
-    ("embedding", "save", "io"),
-    ("embedding", "most_similar", "tasks"),
-    ("embedding", "_repr_html_", "preview"),
-}
+CONVENIENCES = {("nodefold.data.embedding", "save"), ("nodefold.data.embedding", "most_similar")}
 
 
-def imported_names(node, package):
-    """Return the dotted names that a statement imports."""
+def imported_modules(node):
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if not isinstance(node, ast.ImportFrom):
         return []
-    base = package[: len(package) + 1 - node.level] if node.level else ()
-    return [".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names]
+    assert not node.level, "Imports are absolute."
+    dotted = [f"{node.module}.{alias.name}" for alias in node.names]
+    return [name if name in MODULES else node.module for name in dotted]
 
 
-def imports_under(node, package, function=None):
-    """Yield the line, the enclosing function and the imported part of nodefold."""
-    for name in imported_names(node, package):
-        top, part, *_ = f"{name}.".split(".")
-        if top == "nodefold" and part != "__version__":
-            yield node.lineno, function, part if part in DEPTH else "__init__"
+def imports_under(node, function=None):
+    """Yield the enclosing function and the imported module of nodefold."""
+    yield from ((function, name) for name in imported_modules(node) if name in MODULES)
     for child in ast.iter_child_nodes(node):
-        yield from imports_under(child, package, node.name if isinstance(node, ast.FunctionDef) else function)
+        yield from imports_under(child, node.name if isinstance(node, ast.FunctionDef) else function)
 
 
-def crossings():
-    """Yield each import of one part by another: where it is, the importer, its function and the imported."""
-    for path in sorted(PACKAGE.rglob("*.py")):
-        place = path.relative_to(PACKAGE)
-        part, tree = place.with_suffix("").parts[0], ast.parse(path.read_bytes())
-        for line, function, imported in imports_under(tree, ("nodefold", *place.parent.parts)):
-            if imported != part:
-                yield f"{place}:{line}", part, function, imported
+def depth(module):
+    return DEPTH[f"{module}.".split(".")[1]]
 
 
-CROSSINGS = list(crossings())
-ORDINARY = [
-    (place, part, to) for place, part, function, to in CROSSINGS if (part, function, to) not in EXCEPTIONS
+IMPORTS = [
+    (name, *each) for name, path in MODULES.items() for each in imports_under(ast.parse(path.read_bytes()))
 ]
-
-
-def test_every_part_has_a_level():
-    assert {path.relative_to(PACKAGE).with_suffix("").parts[0] for path in PACKAGE.rglob("*.py")} <= set(
-        DEPTH
-    )
+ORDINARY = [(name, to) for name, function, to in IMPORTS if (name, function) not in CONVENIENCES]
 
 
 def test_no_import_points_upward():
-    assert [f"{place} imports {to}" for place, part, to in ORDINARY if DEPTH[to] < DEPTH[part]] == []
+    assert [f"{name} imports {to}" for name, to in ORDINARY if depth(to) < depth(name)] == []
 
 
-def test_parts_of_one_level_do_not_import_each_other_in_a_circle():
+def test_no_modules_import_each_other_in_a_circle():
     order = graphlib.TopologicalSorter()
-    for _, part, to in ORDINARY:
-        order.add(part, to)
-    order.prepare()
+    for name, to in ORDINARY:
+        order.add(name, to)
+    assert set(order.static_order()) <= set(MODULES)
 
 
-def test_every_exception_is_still_needed():
-    assert {crossing[1:] for crossing in CROSSINGS} >= EXCEPTIONS
+def test_every_convenience_is_still_needed():
+    assert {(name, function) for name, function, to in IMPORTS if depth(to) < depth(name)} == CONVENIENCES

@@ -6,8 +6,8 @@ from lab import UNWEIGHTED, Lab, print_table
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, r2_score
 
-from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.louvain import modularity
+from nodefold.engines.graphs.leiden import modularity
+from nodefold.fitting.adjacency import adjacency_matrix
 
 GRAPH = "lesmis" + UNWEIGHTED
 PICTURED = {0.5: 6, 2: 3}  # The number of clusters for each q.

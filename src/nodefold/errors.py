@@ -1,19 +1,50 @@
 """The errors that are a user's to mend. The command line prints them without a traceback."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 # Control characters, marks that reorder text, line separators, and the surrogates that UTF-8 cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-class InputError(ValueError):
-    """A file, graph or parameter that cannot be used. The message names the cause and the remedy.
+_UNSET: Any = object()
 
+# While a command runs: the options whose flag is not simply their name. A process runs one command at a time.
+_flags: Mapping[str, str] | None = None
+
+
+class InputError(ValueError):
+    """A file, graph or parameter that cannot be used. The message gives the problem and then the remedy.
+
+    Parameters
+    ----------
+    problem : str
+        What is wrong, as one or more sentences.
+    remedy : str, optional
+        What to do about it.
+    option : str, optional
+        The Python name of the argument that is at fault, or that would settle the matter.
+
+    Attributes
+    ----------
+    problem, remedy, option
+        As given, so that a program need not take the message apart.
+
+    Examples
+    --------
     >>> import nodefold as nf
     >>> nf.as_graph([])
     Traceback (most recent call last):
     nodefold.errors.InputError: The list of edges is empty.
     """
+
+    def __init__(self, problem: str, remedy: str = "", option: str | None = None) -> None:
+        super().__init__(f"{problem} {remedy}".strip())
+        self.problem = problem
+        self.remedy = remedy
+        self.option = option
 
     def __str__(self) -> str:
         """Messages quote ids and files, so they are made `printable`. A `KeyError` would also add quotes."""
@@ -21,13 +52,49 @@ class InputError(ValueError):
 
 
 class UnknownNodeError(InputError, KeyError):
-    """An id that is not among the nodes.
+    """An id that is not among the nodes. It is an `InputError`, and also a `KeyError`.
 
+    Examples
+    --------
     >>> import nodefold as nf
     >>> nf.Embedding(["a", "b"], [[1], [2]])["c"]
     Traceback (most recent call last):
     nodefold.errors.UnknownNodeError: 'c' is not among the 2 nodes. Their ids look like: a, b.
     """
+
+
+def option(name: str, value: Any = _UNSET) -> str:
+    """Return an option, with a value if given, as the user would type it: in Python, or in a shell.
+
+    >>> option("min_weight"), option("header", False), option("repeats", "sum")
+    ('min_weight=', 'header=False', "repeats='sum'")
+    >>> with as_flags():
+    ...     option("min_weight"), option("header", False), option("repeats", "sum")
+    ('--min-weight', '--no-header', '--repeats sum')
+    """
+    if _flags is None:
+        return f"{name}=" if value is _UNSET else f"{name}={value!r}"
+    flag = _flags.get(name, name).replace("_", "-")
+    if value is _UNSET or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    return f"--{flag} {value}"
+
+
+@contextmanager
+def as_flags(renamed: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Have `option` spell flags in the body. `renamed` adds options whose flag has another name."""
+    global _flags
+    before = _flags
+    _flags = {**(before or {}), **(renamed or {})}
+    try:
+        yield
+    finally:
+        _flags = before
+
+
+def flag_names() -> Mapping[str, str] | None:
+    """Return what to give `as_flags` in another process that does this one's work, or None outside a command."""
+    return _flags
 
 
 def printable(text: str, keep: str = "") -> str:

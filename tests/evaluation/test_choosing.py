@@ -8,7 +8,7 @@ import nodefold as nf
 from nodefold.cli import main
 from nodefold.evaluation.objectives import LabelObjective
 from nodefold.evaluation.peak_memory import added_memory
-from nodefold.evaluation.search import search_space
+from nodefold.evaluation.search_space import search_space
 from nodefold.methods import METHODS
 
 MATRIX, GROUPS = planted()

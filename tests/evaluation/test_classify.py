@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.evaluation import classification, classify, one_vs_rest
 

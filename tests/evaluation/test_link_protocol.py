@@ -5,8 +5,8 @@ from graphs import clique, edges_of, from_dense, planted, star
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import nodefold as nf
-from nodefold.evaluation.links import halves
-from nodefold.evaluation.ranking import ranking_metrics
+from nodefold.evaluation.link_metrics import ranking_metrics
+from nodefold.evaluation.link_prediction import halves
 
 WEIGHTED = planted(weighted=True)[0]
 KINDS = {

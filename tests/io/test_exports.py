@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import nodefold as nf
-from nodefold.ids import printed
-from nodefold.io.nodes import read_labels, read_nodes
+from nodefold.data.ids import printed
+from nodefold.io.node_files import read_labels, read_nodes
 
 PATH = {("a", "b"): 1, ("b", "c"): 1}
 BIOGRID = (

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from nodefold.io import ReadOptions
-from nodefold.io.tabular import regular
-from nodefold.io.tabular.cells import read_lines
-from nodefold.io.tabular.layout import find_layout
+from nodefold.io.infer.dialect import find_layout
+from nodefold.io.tables import regular
+from nodefold.io.tables.cells import read_lines
 
 SKIPPED = ["", " ", "# in 2024, 01", '% "half', "  #", "```", "---", "{0}{0}"]
 ODD = ["a{0}b", "a{0}{0}1", "a {0}b{0}1", "07{0}b{0}1", "\ufeffa{0}b{0}1", 'a{0}"b\n# c\nd"{0}1', "a{0}#{0}1"]

@@ -22,9 +22,9 @@ from nodefold import (
     split_edges,
 )
 from nodefold.io import check_destination
-from nodefold.io.tables import write_table
-from nodefold.io.vectors import MODULES
-from nodefold.io.walks import as_walks, write_walks
+from nodefold.io.result_tables import write_table
+from nodefold.io.vector_files import MODULES
+from nodefold.io.walk_files import as_walks, write_walks
 
 PIECES = [*"'''=+-@#%\",;|\\:{[ \t\n", "a", "Ł", "7", "007", "1.5", "NA", "---", "```", "\x1b[2J", "\u202e"]
 RARE_PIECES = ["\r", "\0", "\ufeff", "\x85", "\xa0", "\udcff", ""]

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from nodefold.io.tables import write_table
+from nodefold.io.result_tables import write_table
 
 TEXTS = ["=1+1", "'=1+1", "@a", "-b", "+c", "'d", "a=b", 'x,"y"\tz']
 FRAME = pl.DataFrame({"text": TEXTS, "number": range(-4, 4)})

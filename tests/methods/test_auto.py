@@ -5,9 +5,9 @@ from graphs import from_dense, micro_f1, planted, shared_file
 from scipy.sparse.csgraph import connected_components
 
 import nodefold as nf
-from nodefold.linalg.sparse import row_sums
-from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.cells import grow_cells
+from nodefold.engines.graphs.voronoi import grow_cells
+from nodefold.engines.linalg.sparse import row_sums
+from nodefold.fitting.adjacency import adjacency_matrix
 
 
 def test_it_is_the_default():

@@ -5,7 +5,7 @@ import pytest
 from graphs import from_dense, planted, ring, unit
 
 import nodefold as nf
-from nodefold.linalg import open_backend
+from nodefold.engines.linalg import open_backend
 from nodefold.runtime.random import stream
 
 A = planted(groups=6, size=25, inside=0.5, weighted=True)[0]

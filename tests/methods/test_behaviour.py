@@ -14,7 +14,9 @@ from sealed import SealedBackend
 from sklearn.base import clone
 
 import nodefold as nf
-from nodefold.methods import METHODS, factorisation, placement
+from nodefold.fitting import cost as placement
+from nodefold.fitting import factorising as factorisation
+from nodefold.methods import METHODS
 
 FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
 UNDIRECTED = [*(name for name in FACTORISATIONS if name != "hope"), "line", "sepne", "nystrom"]

@@ -17,8 +17,8 @@ from meaning import (
 from scipy.sparse.csgraph import shortest_path
 
 import nodefold as nf
+from nodefold.fitting.adjacency import adjacency_matrix, moderated
 from nodefold.methods import METHODS
-from nodefold.methods.adjacency import adjacency_matrix, moderated
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

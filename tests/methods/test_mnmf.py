@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 from sklearn.metrics import normalized_mutual_info_score
 
 import nodefold as nf
-from nodefold.linalg import open_backend
-from nodefold.methods.adjacency import adjacency_matrix
-from nodefold.methods.louvain import louvain, modularity
-from nodefold.methods.mnmf_updates import Factors, Weights, null_model_factor
+from nodefold.engines.graphs.leiden import louvain, modularity
+from nodefold.engines.linalg import open_backend
+from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.methods.mnmf.updates import Factors, Weights, null_model_factor
 
 
 def dense_sweep(a, weights, m, u, c, h):

@@ -6,8 +6,8 @@ from graphs import cosines, from_dense, micro_f1, planted, shared_file, unit
 from scipy.special import iv
 
 import nodefold as nf
-from nodefold.linalg import open_backend, sketch_width
-from nodefold.methods.adjacency import adjacency_matrix
+from nodefold.engines.linalg import open_backend, sketch_width
+from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.methods.prone import shifted_log
 from nodefold.runtime.random import stream
 

@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 
 import nodefold as nf
 from nodefold.cli import main
-from nodefold.separated import Landmarks, LowRank, Polynomial
-from nodefold.separated.system import System
+from nodefold.methods.sepne.proximity import LowRank, Polynomial
+from nodefold.methods.sepne.separated import Landmarks
+from nodefold.methods.sepne.system import System
 
 LANDMARKS, BLOCK, RANK, WEIGHT, RIDGE = np.arange(0, 60, 4), np.arange(1, 40, 2), 6, 0.7, 0.2
 A = planted(size=15, inside=0.6, outside=0.25, weighted=True)[0]

@@ -11,8 +11,9 @@ import pytest
 from graphs import from_dense, planted
 
 import nodefold as nf
-from nodefold.methods import placement
-from nodefold.runtime import identity, scratch, simd
+from nodefold.fitting import cost as placement
+from nodefold.runtime import identity, scratch
+from nodefold.runtime.jit import simd
 from nodefold.runtime.scratch import Scratch
 
 GRAPH = from_dense(planted(size=100)[0])

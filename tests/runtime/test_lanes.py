@@ -7,10 +7,11 @@ import sys
 import numpy as np
 import pytest
 
-from nodefold.linalg import cpu_kernels
-from nodefold.runtime import kernel, simd
-from nodefold.skipgram import tiles
-from nodefold.tasks import neighbours
+from nodefold.engines.linalg.backends import memory_kernels as cpu_kernels
+from nodefold.engines.search import exact as neighbours
+from nodefold.engines.skipgram import tiles
+from nodefold.runtime import kernel
+from nodefold.runtime.jit import simd
 
 _REGISTER = simd.REGISTER
 
@@ -35,7 +36,7 @@ def python(script, folder, **environment):
 
 
 def test_the_widths_do_not_share_compiled_kernels(tmp_path):
-    source = "from nodefold.runtime import kernel\nfrom nodefold.runtime.simd import REGISTER\n"
+    source = "from nodefold.runtime import kernel\nfrom nodefold.runtime.jit.simd import REGISTER\n"
     (tmp_path / "width.py").write_text(source + "@kernel\ndef f():\n    return REGISTER\n")
     for lanes in ("8", "16"):
         assert (
@@ -45,5 +46,5 @@ def test_the_widths_do_not_share_compiled_kernels(tmp_path):
 
 @pytest.mark.parametrize(("features", "lanes"), [("+avx2,+avx512f", 16), ("+avx2,-avx512f", 8), ("+neon", 8)])
 def test_the_width_follows_the_processor(features, lanes, tmp_path):
-    script = "from nodefold.runtime import simd; print(simd.REGISTER)"
+    script = "from nodefold.runtime.jit import simd; print(simd.REGISTER)"
     assert python(script, tmp_path, NUMBA_CPU_FEATURES=features).stdout.strip() == str(lanes)

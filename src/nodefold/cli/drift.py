@@ -6,7 +6,7 @@ from pathlib import Path
 from nodefold.cli import flags, rankings
 from nodefold.cli.reports import show_table
 from nodefold.io import check_destination
-from nodefold.io.tables import check_table_destination
+from nodefold.io.result_tables import check_table_destination
 from nodefold.runtime import log
 
 

@@ -8,12 +8,12 @@ from dataclasses import fields
 from nodefold.cli import Parser, flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
+from nodefold.fitting.estimator import Estimator
+from nodefold.fitting.factorising import Streaming
+from nodefold.fitting.sampling import OnWalks
+from nodefold.fitting.walking import DRAWING_PARAMETERS
 from nodefold.io import ReadOptions, check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
-from nodefold.methods.estimator import Estimator
-from nodefold.methods.factorisation import Streaming
-from nodefold.methods.sampled import OnWalks
-from nodefold.methods.walking import DRAWING_PARAMETERS
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

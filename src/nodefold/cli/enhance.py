@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from nodefold.cli import flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.io import check_destination
-from nodefold.methods.enhance import Enhancer, load_or_map
+from nodefold.tasks.enhance import Enhancer, load_or_map
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

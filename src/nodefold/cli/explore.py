@@ -4,9 +4,9 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import print_json
-from nodefold.report import check_map_destination
-from nodefold.report.survey import Surveyor
 from nodefold.runtime import log
+from nodefold.tasks.explore import check_map_destination
+from nodefold.tasks.explore.survey import Surveyor
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

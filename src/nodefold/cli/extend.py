@@ -22,7 +22,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_destination(options.output, inputs=[options.vectors, source])
-    from nodefold.tasks.extend import extend
+    from nodefold.tasks.extend.new_nodes import extend
 
     settings = {name: getattr(options, name) for name in ("fill_isolated", "seed", "workers")}
     extended = extend(options.vectors, source, **settings, **flags.reading_from(options))

@@ -8,12 +8,12 @@ from dataclasses import Field, fields
 from itertools import repeat
 from typing import Any, Literal
 
+from nodefold.data.graph import Graph
+from nodefold.data.ids import pair_up, split_pairs
 from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.ids import pair_up, split_pairs
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
-from nodefold.methods.parameters import value_type
 from nodefold.runtime.limits import MEMORY_HELP
+from nodefold.runtime.parameters import without_none
 
 _TABLE_OPTIONS = ("header", "delimiter", "comments", "encoding", "sheet")
 
@@ -33,7 +33,7 @@ def add_fields(parser: ArgumentParser, declaring: type, title: str) -> None:
             dest=declared.name,
             default=SUPPRESS,
             help=(declared.metadata["help"] + default).replace("%", "%%"),
-            **_conversion(value_type(declared)[0]),
+            **_conversion(without_none(declared.type)[0]),
         )
 
 
@@ -87,7 +87,9 @@ def _add_list_flags(parser: ArgumentParser, flag: str) -> None:
     group.add_argument(f"--{flag}-side", metavar="NAME", help="The side that its ids are on, if bipartite.")
     for declared in _table_fields():
         help = declared.metadata["help"]
-        group.add_argument(f"--{flag}-{declared.name}", help=help, **_conversion(value_type(declared)[0]))
+        group.add_argument(
+            f"--{flag}-{declared.name}", help=help, **_conversion(without_none(declared.type)[0])
+        )
 
 
 def nodes_from(options: Namespace, flag: str) -> Any:
@@ -141,7 +143,7 @@ def add_labels(parser: ArgumentParser, flag: str = "labels") -> None:
     )
     for declared in _table_fields("variable"):
         help = declared.metadata["help"]
-        group.add_argument(flag_name(declared), help=help, **_conversion(value_type(declared)[0]))
+        group.add_argument(flag_name(declared), help=help, **_conversion(without_none(declared.type)[0]))
 
 
 def labels_from(options: Namespace) -> Any:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from nodefold.cli import flags, rankings
-from nodefold.io.tables import check_table_destination
+from nodefold.io.result_tables import check_table_destination
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

@@ -7,8 +7,8 @@ from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
 from nodefold import __version__
-from nodefold.embedding import Embedding
-from nodefold.io.tables import write_table
+from nodefold.data.embedding import Embedding
+from nodefold.io.result_tables import write_table
 from nodefold.runtime import log
 from nodefold.runtime.mapped import evicting
 

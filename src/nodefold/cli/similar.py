@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 
 from nodefold.cli import flags, rankings
-from nodefold.gpu import DEVICE_HELP
-from nodefold.io.tables import check_table_destination
+from nodefold.io.result_tables import check_table_destination
+from nodefold.runtime.device import DEVICE_HELP
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from nodefold.cli import Parser, flags, scoring
 from nodefold.cli.embed import add_method
-from nodefold.evaluation.search import search_space
+from nodefold.evaluation.search_space import search_space
 from nodefold.evaluation.tuning import check_limits, tune
-from nodefold.methods.estimator import Estimator
+from nodefold.fitting.estimator import Estimator
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

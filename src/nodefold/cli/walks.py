@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import print_json
-from nodefold.methods.walking import WalkSettings, random_walks
+from nodefold.fitting.walking import WalkSettings, random_walks
 from nodefold.runtime import log
 
 
@@ -15,7 +15,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_json(parser)
     flags.add_fields(parser, WalkSettings, "parameters")
     options = parser.parse_intermixed_args(words)
-    from nodefold.io.walks import check_walks_destination
+    from nodefold.io.walk_files import check_walks_destination
 
     given = flags.given_fields(options, WalkSettings)
     parameters = WalkSettings(**given).resolved_params()

@@ -1,11 +1,11 @@
 """Protocols that score node vectors."""
 
 from nodefold.evaluation.classification import classify
+from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.evaluation.clustering import ClusteringReport, evaluate_clusters
 from nodefold.evaluation.comparison import Comparison, compare
-from nodefold.evaluation.links import LinkReport, evaluate_links
-from nodefold.evaluation.operators import edge_features
-from nodefold.evaluation.reports import ClassificationReport, ShareScore
+from nodefold.evaluation.link_prediction import LinkReport, evaluate_links
+from nodefold.evaluation.pair_features import edge_features
 from nodefold.evaluation.split import Split, load_split
 from nodefold.evaluation.splitting import split_edges
 from nodefold.evaluation.tuning import Tuning, tune

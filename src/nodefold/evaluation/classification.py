@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
+from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
-from nodefold.evaluation.reports import ClassificationReport, ShareScore
 from nodefold.runtime import current_workers, parallel_map, phase, threads
 from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.progress import advancer

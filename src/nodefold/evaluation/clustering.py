@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nodefold import __version__
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.classification import row_forms

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nodefold import __version__
+from nodefold.data.graph import Graph
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.display import Report, counted, left_out, listed, spread
 from nodefold.evaluation.measured import Meter
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
-from nodefold.graph import Graph
+from nodefold.fitting.estimator import Estimator
 from nodefold.io import as_graph
 from nodefold.methods import METHODS, method_class
-from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log, threads
 from nodefold.runtime.limits import budget
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.graph import Graph
+from nodefold.data.graph import Graph
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.limits import require_room
 

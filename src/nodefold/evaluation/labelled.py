@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.data.ids import as_ids, find_rows, printed
 from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.ids import as_ids, find_rows, printed
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import as_embedding, require_finite
 from nodefold.tasks.inputs import side_hint

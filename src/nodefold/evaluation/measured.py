@@ -18,12 +18,12 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.evaluation.worker import Job, MeasuredFit, Notice, send, serve
-from nodefold.graph import Graph
+from nodefold.evaluation.measured_process import Job, MeasuredFit, Notice, send, serve
+from nodefold.fitting.components import node_keys
+from nodefold.fitting.estimator import Estimator
 from nodefold.methods import METHODS
-from nodefold.methods.components import node_keys
-from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import current_budget, parse_size, usable_memory
 from nodefold.runtime.pool import interruptibly

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.graph import Graph
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import share_of
 from nodefold.evaluation.classification import classify_joined, row_forms, training_size
 from nodefold.evaluation.heuristics import heuristic_scores
 from nodefold.evaluation.labelled import labels_on
-from nodefold.evaluation.links import PROTOCOL, halves, operator_scores
+from nodefold.evaluation.link_metrics import ranked
+from nodefold.evaluation.link_prediction import PROTOCOL, halves, operator_scores
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
-from nodefold.evaluation.ranking import ranked
 from nodefold.evaluation.splitting import split_edges
-from nodefold.graph import Graph
 from nodefold.runtime.limits import require_room
 
 # The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nodefold.methods.estimator import Estimator
+from nodefold.fitting.estimator import Estimator
 
 
 def resources_of(estimator: Estimator) -> dict[str, Any]:

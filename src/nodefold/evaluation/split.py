@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.graph import Graph
+from nodefold.data.ids import as_ids
 from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.ids import as_ids
 from nodefold.io import check_writable, replacing
 from nodefold.io.sources import refusing
-from nodefold.io.vectors.metadata import to_json
-from nodefold.io.vectors.native import decode_ids, encode_ids
+from nodefold.io.vector_files.metadata import to_json
+from nodefold.io.vector_files.native import decode_ids, encode_ids
 
 _FORMAT_VERSION = 1
 

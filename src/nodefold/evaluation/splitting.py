@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.graph import Graph
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import share_of
 from nodefold.evaluation.split import Split
-from nodefold.graph import Graph
 from nodefold.io import as_graph
 from nodefold.runtime import kernel, log
 from nodefold.runtime.limits import require_room

@@ -6,14 +6,14 @@ from numbers import Real
 from typing import Any
 
 from nodefold import __version__
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.evaluation.checks import check_run
 from nodefold.evaluation.display import Report, counted, left_out, listed, spread
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.evaluation.resources import resources_of
-from nodefold.evaluation.search import Grid, search_space
+from nodefold.evaluation.search_space import Grid, search_space
 from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
 from nodefold.runtime import log, threads

@@ -2,10 +2,10 @@
 
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.files import read_graph
-from nodefold.io.memory.objects import as_graph
-from nodefold.io.nodes import read_labels, read_nodes
+from nodefold.io.node_files import read_labels, read_nodes
+from nodefold.io.objects.dispatch import as_graph
 from nodefold.io.options import ReadOptions
-from nodefold.io.vectors import check_destination, load
+from nodefold.io.vector_files import check_destination, load
 
 __all__ = [
     "ReadOptions",

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nodefold.runtime import kernel
+from nodefold.runtime.jit.simd import prefetch
 from nodefold.runtime.limits import require_room
-from nodefold.runtime.simd import prefetch
 
 _LOOK_AHEAD = 24
 _GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio: its multiples spread any keys evenly.

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.graph import Graph
+from nodefold.data.ids import pair_up, printed
+from nodefold.data.repeats import DisagreementError, Pairs, merge_repeats
 from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.ids import pair_up, printed
 from nodefold.io.options import OF_ONE_INPUT, ReadOptions
-from nodefold.repeats import DisagreementError, Pairs, merge_repeats
 from nodefold.runtime.limits import require_room
 
 MAX_NODES = 2**31 - 1
@@ -85,7 +85,7 @@ def apply_direction(edges: Edges, is_arc: np.ndarray, options: ReadOptions) -> E
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """Apply the rules for direction, weights and repeats."""
-    from nodefold.csr import to_csr
+    from nodefold.data.csr import to_csr
 
     if options.bipartite and edges.sides is None:
         raise InputError("--bipartite needs a table of edges from one side to the other, or a matrix.")

@@ -3,8 +3,8 @@
 import importlib
 from typing import Any
 
+from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.graph import Graph
 from nodefold.io.edges import Edges, build_graph
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts, read_source, require_room_to_read
@@ -38,9 +38,9 @@ def read_graph(path: Paths, *, memory: str | None = None, **options: Any) -> Gra
 
 
 def _read_edges(parts: list[str], options: ReadOptions) -> Edges:
-    from nodefold.io.formats.columnar import least_bytes
-    from nodefold.io.tabular.edgelist import from_table
-    from nodefold.io.tabular.joined import read_parts, table_of
+    from nodefold.io.graph_files.columnar import least_bytes
+    from nodefold.io.tables.edgelist import from_table
+    from nodefold.io.tables.joined import read_parts, table_of
 
     if len(parts) > 1:
         require_room_to_read(sum(map(least_bytes, parts)), f"{len(parts):,} files")
@@ -53,4 +53,4 @@ def _read_edges(parts: list[str], options: ReadOptions) -> Edges:
         )
     if source.format.is_table:
         return from_table(table_of(source, options), options)
-    return importlib.import_module(f"nodefold.io.formats.{source.format.module}").read(source, options)
+    return importlib.import_module(f"nodefold.io.graph_files.{source.format.module}").read(source, options)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.ids import PLAIN_INTEGER, as_ids, find_rows, is_pair, printed
 from nodefold.errors import InputError
-from nodefold.ids import PLAIN_INTEGER, as_ids, find_rows, is_pair, printed
 from nodefold.io.edges import Edges
-from nodefold.io.nodes import read_nodes
+from nodefold.io.node_files import read_nodes
 
 
 def with_listed_nodes(edges: Edges, listed: Any) -> Edges:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.ids import as_ids
+from nodefold.data.ids import as_ids
 from nodefold.io.edges import Edges, two_sided_ids
 from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.limits import require_room
@@ -78,7 +78,7 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
     import polars as pl
 
     from nodefold.io.distinct import number_distinct
-    from nodefold.io.doubtful_ids import warn_of_doubtful_ids
+    from nodefold.io.infer.doubtful_ids import warn_of_doubtful_ids
 
     ends = pl.concat(columns, rechunk=False)
     require_room(20 * len(ends), _JOB)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nodefold.errors import InputError
-from nodefold.io import names
-from nodefold.io.formats import BY_KEY, Format, identify
+from nodefold.io.graph_files import BY_KEY, Format, identify
+from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.runtime.limits import has_room, require_room

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
+from nodefold.fitting.estimator import Estimator
 from nodefold.methods.auto import Auto
-from nodefold.methods.estimator import Estimator
-from nodefold.methods.fastrp import FastRP
-from nodefold.methods.grarep import GraRep
-from nodefold.methods.hope import HOPE
-from nodefold.methods.line import LINE
-from nodefold.methods.mnmf import MNMF
-from nodefold.methods.netmf import NetMF
+from nodefold.methods.baselines.fastrp import FastRP
+from nodefold.methods.baselines.grarep import GraRep
+from nodefold.methods.baselines.hope import HOPE
+from nodefold.methods.baselines.line import LINE
+from nodefold.methods.baselines.netmf import NetMF
+from nodefold.methods.baselines.spectral import AROPE, Spectral
+from nodefold.methods.mnmf.fit import MNMF
 from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
-from nodefold.methods.sepne import Nystrom, SepNE
-from nodefold.methods.spectral import AROPE, Spectral
+from nodefold.methods.sepne.estimators import Nystrom, SepNE
 from nodefold.methods.walklets import Walklets
 
 _ESTIMATORS = (

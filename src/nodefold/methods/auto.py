@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.graph import Graph
-from nodefold.linalg import Backend, Tall, principal_axes, unit_rows
-from nodefold.linalg.eigen import eigenpairs
-from nodefold.linalg.rows import unit_block
-from nodefold.linalg.sparse import Csr, row_normalised, row_sums, scaled
-from nodefold.methods.adjacency import components_of
-from nodefold.methods.cells import grow_cells
-from nodefold.methods.components import without_missed
-from nodefold.methods.estimator import estimator
-from nodefold.methods.factorisation import Streaming
-from nodefold.methods.netmf import SLAB, factorise_edges, pooled_columns, window_series
-from nodefold.methods.parameters import param
+from nodefold.data.graph import Graph
+from nodefold.engines.graphs.voronoi import grow_cells
+from nodefold.engines.linalg import Backend, Tall, principal_axes, unit_rows
+from nodefold.engines.linalg.eigen import eigenpairs
+from nodefold.engines.linalg.rows import unit_block
+from nodefold.engines.linalg.sparse import Csr, row_normalised, row_sums, scaled
+from nodefold.fitting.adjacency import components_of
+from nodefold.fitting.components import without_missed
+from nodefold.fitting.estimator import estimator
+from nodefold.fitting.factorising import Streaming
+from nodefold.methods.baselines.netmf import SLAB, factorise_edges, pooled_columns, window_series
+from nodefold.runtime.parameters import param
 from nodefold.runtime.random import stream
 
 _CELLS_PER_DIMENSION, _FEWEST_CELLS = 4, 256

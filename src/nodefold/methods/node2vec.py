@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nodefold.graph import Graph
-from nodefold.methods.estimator import estimator
-from nodefold.methods.parameters import param, redeclared
-from nodefold.methods.sampled import OnWalks
-from nodefold.methods.walking import BiasedWalking
+from nodefold.data.graph import Graph
+from nodefold.fitting.estimator import estimator
+from nodefold.fitting.sampling import OnWalks
+from nodefold.fitting.walking import BiasedWalking
+from nodefold.runtime.parameters import param, redeclared
 
 if TYPE_CHECKING:
-    from nodefold.skipgram import Corpus
+    from nodefold.engines.skipgram import Corpus
 
 _SUBSAMPLE = 1e-3
 
@@ -40,7 +40,7 @@ class DeepWalk(OnWalks):
     )
 
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.skipgram import Model
+        from nodefold.engines.skipgram import Model
 
         usual = _SUBSAMPLE if np.count_nonzero(corpus.counts) * _SUBSAMPLE >= 1 else 0.0
         subsample = self._chosen["subsample"] = usual if self.subsample is None else self.subsample

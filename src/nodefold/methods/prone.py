@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from nodefold.linalg import Backend, Tall, randomized_svd, sketch_width, unit_rows
-from nodefold.linalg.sparse import Csr, row_sums, scaled
-from nodefold.methods.estimator import estimator
-from nodefold.methods.factorisation import Streaming
-from nodefold.methods.parameters import param
-from nodefold.methods.propagation import Propagating
+from nodefold.engines.linalg import Backend, Tall, randomized_svd, sketch_width, unit_rows
+from nodefold.engines.linalg.sparse import Csr, row_sums, scaled
+from nodefold.fitting.estimator import estimator
+from nodefold.fitting.factorising import Streaming
+from nodefold.fitting.propagation import Propagating
 from nodefold.runtime import parallel_map
+from nodefold.runtime.parameters import param
 from nodefold.runtime.random import stream
 
 

@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.engines.linalg import open_backend, principal_axes
+from nodefold.engines.linalg.rows import unit_part
 from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.linalg import open_backend, principal_axes
-from nodefold.linalg.rows import unit_part
-from nodefold.methods.estimator import estimator
-from nodefold.methods.parameters import param, redeclared, shares
-from nodefold.methods.sampled import OnWalks
-from nodefold.methods.unreached import nonzero_rows
-from nodefold.methods.walking import BiasedWalking
+from nodefold.fitting.estimator import estimator
+from nodefold.fitting.sampling import OnWalks
+from nodefold.fitting.unreached import nonzero_rows
+from nodefold.fitting.walking import BiasedWalking
+from nodefold.runtime.parameters import param, redeclared, shares
 
 if TYPE_CHECKING:
-    from nodefold.skipgram import Corpus
+    from nodefold.engines.skipgram import Corpus
 
 
 @estimator
@@ -63,7 +63,7 @@ class Walklets(BiasedWalking, OnWalks):
         return super()._peak_bytes(graph) * (len(self.scales) if self.combine == "pca" else 1)
 
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.skipgram import Model
+        from nodefold.engines.skipgram import Model
 
         scales, reduced = self.resolved_params()["scales"], self.combine == "pca"
         if reduced and self._start is not None:

@@ -1,7 +1,7 @@
 """What every engine stands on: threads, progress, notices, random streams and the kernel decorator."""
 
 from nodefold.runtime.forks import uses_polars
-from nodefold.runtime.kernel import inline, kernel
+from nodefold.runtime.jit.kernel import inline, kernel
 from nodefold.runtime.pool import blocks, current_workers, parallel_map, threads
 from nodefold.runtime.progress import log, phase
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.runtime.kernel import inline, kernel
+from nodefold.runtime.jit.kernel import inline, kernel
 from nodefold.runtime.pool import blocks, parallel_map
 from nodefold.runtime.random import below
 

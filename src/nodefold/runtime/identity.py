@@ -42,7 +42,7 @@ def arithmetic() -> dict[str, Any]:
     import scipy
     from threadpoolctl import threadpool_info
 
-    from nodefold.runtime import simd
+    from nodefold.runtime.jit import simd
 
     blas = (each for each in threadpool_info() if each["user_api"] == "blas")
     return {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.runtime.kernel import inline, kernel
+from nodefold.runtime.jit.kernel import inline, kernel
 
 STRIDE = np.uint64(0x9E3779B97F4A7C15)
 MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import printed
 from nodefold.errors import InputError
-from nodefold.ids import printed
 from nodefold.runtime import blocks, parallel_map
 
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
-from nodefold.io.tables import write_table
+from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
 from nodefold.tasks.checks import checked_workers, finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
-from nodefold.tasks.neighbours import directions
 from nodefold.tasks.ranking import node_table
 
 if TYPE_CHECKING:

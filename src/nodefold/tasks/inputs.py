@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import as_ids, find_rows, pair_up, printed, printed_forms, selected, split_pairs
 from nodefold.errors import InputError
-from nodefold.ids import as_ids, find_rows, pair_up, printed, printed_forms, selected, split_pairs
 from nodefold.io import read_labels, read_nodes
 from nodefold.runtime import log
 

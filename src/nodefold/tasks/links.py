@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
-from nodefold.graph import Graph
-from nodefold.linalg.sparse import Csr, plus_identity
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.engines.linalg.sparse import Csr, plus_identity
+from nodefold.engines.search.exact import nearest, renumbered
 from nodefold.runtime import log, threads
 from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
-from nodefold.tasks.later_edges import read_like
-from nodefold.tasks.neighbours import nearest, renumbered
 from nodefold.tasks.ranking import Ranking
 
 _PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.

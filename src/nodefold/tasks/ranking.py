@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding
-from nodefold.io.tables import write_table
+from nodefold.data.embedding import Embedding
+from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import uses_polars
 from nodefold.runtime.limits import require_room

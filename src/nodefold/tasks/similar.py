@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding, is_one_id
+from nodefold.data.embedding import Embedding, is_one_id
+from nodefold.data.ids import as_ids, printed, require_rows, selected
+from nodefold.engines.search.approximate import index_class, roughly_nearest
+from nodefold.engines.search.exact import directions, nearest, renumbered
 from nodefold.errors import InputError
-from nodefold.gpu import on_device
-from nodefold.ids import as_ids, printed, require_rows, selected
 from nodefold.runtime import log, threads
+from nodefold.runtime.device import on_device
 from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.approximate import index_class, roughly_nearest
 from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
-from nodefold.tasks.neighbours import directions, nearest, renumbered
 from nodefold.tasks.ranking import Ranking
 
 Search = Callable[..., tuple[np.ndarray, np.ndarray]]

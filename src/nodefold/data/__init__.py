@@ -1,0 +1,1 @@
+"""The values that everything passes: nodes, graphs, embeddings and models."""

@@ -1,0 +1,1 @@
+"""The places where tall matrices can live: memory, disk, a GPU or a cluster."""

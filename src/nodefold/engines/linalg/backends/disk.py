@@ -1,0 +1,149 @@
+"""The backend that keeps tall matrices in files. It does the in-memory one's arithmetic, so gives its bytes.
+
+A matrix is stored as strips of columns, one after another. A product loads whole strips in turn; any other
+operation runs down all the strips together. Both read and write each strip from start to end.
+
+Each transfer opens the file for itself. Windows has no read or write at an offset, so threads cannot share one
+open file, and it cannot delete a file that is open.
+"""
+
+import os
+import secrets
+import shutil
+import weakref
+from collections.abc import Callable, Sequence
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nodefold.engines.linalg.backends.memory import CpuBackend, CpuTall
+from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime.buffers import aligned_zeros, padded
+from nodefold.runtime.mapped import reserve
+from nodefold.runtime.progress import weighted
+
+_CHUNK_BYTES = 2**24
+_AHEAD_ROWS = 2**16
+
+_Transfer = Callable[[FileIO, memoryview], int | None]
+
+
+class DiskTall:
+    def __init__(self, path: Path, rows: int, columns: int, strip: int) -> None:
+        self.path, self.shape, self.strips = path.absolute(), (rows, columns), blocks(padded(columns), strip)
+        path.touch(0o600)
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        with self.open() as file:
+            reserve(file.fileno(), 4 * rows * padded(columns), path.parent)
+
+    def open(self) -> FileIO:
+        return FileIO(self.path, "r+")
+
+    def read(self, rows: slice) -> np.ndarray:
+        block = aligned_zeros(rows.stop - rows.start, padded(self.shape[1]))
+        with self.open() as file:
+            for strip in self.strips:
+                piece = np.empty((len(block), strip.stop - strip.start), np.float32)
+                if rows.start % _AHEAD_ROWS < len(block) and hasattr(os, "posix_fadvise"):
+                    # The system's own read-ahead does not follow many streams in one file.
+                    start, ahead = self._offset(strip, rows.start), 2 * _AHEAD_ROWS * piece.strides[0]
+                    os.posix_fadvise(file.fileno(), start, ahead, os.POSIX_FADV_WILLNEED)
+                self.transfer(file, FileIO.readinto, strip, rows.start, piece)
+                block[:, strip] = piece
+        return block[:, : self.shape[1]]
+
+    def fill(self, rows: slice, fill: Callable[[np.ndarray], Any]) -> None:
+        block = aligned_zeros(rows.stop - rows.start, padded(self.shape[1]))
+        fill(block[:, : self.shape[1]])
+        with self.open() as file:
+            for strip in self.strips:
+                self.transfer(file, FileIO.write, strip, rows.start, np.ascontiguousarray(block[:, strip]))
+
+    def transfer(
+        self, file: FileIO, call: _Transfer, strip: slice, first_row: int, piece: np.ndarray
+    ) -> None:
+        """Read or write rows of one strip. A call may move fewer bytes than asked."""
+        view = piece.data.cast("B")
+        file.seek(self._offset(strip, first_row))
+        while len(view):
+            if not (moved := call(file, view)):
+                raise OSError(f"{self.path} was cut short")
+            view = view[moved:]
+
+    def _offset(self, strip: slice, row: int) -> int:
+        return 4 * (strip.start * self.shape[0] + row * (strip.stop - strip.start))
+
+
+class DiskBackend(CpuBackend):
+    """Holds at most three strips of `strip` columns in memory."""
+
+    def __init__(self, folder: Path, strip: int) -> None:
+        super().__init__()
+        self._folder, self._strip, self._has_links = folder, strip, True
+
+    def product(self, operator: Any, x: Any) -> Any:
+        return self._by_strips(operator, x, lambda memory, strip: memory.product(operator, strip))
+
+    def filter(self, operator: Any, series: Sequence[float], x: Any) -> Any:
+        return self._by_strips(operator, x, lambda memory, strip: memory.filter(operator, series, strip))
+
+    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+        rows = np.arange(x.shape[0]) if rows is None else rows
+        order, out = np.argsort(rows), np.empty((len(rows), x.shape[1]), np.float32)
+        ascending = rows[order]
+
+        def pick(block: slice) -> None:
+            wanted = slice(*np.searchsorted(ascending, [block.start, block.stop]))
+            if wanted.stop > wanted.start:
+                out[order[wanted]] = x.read(block)[ascending[wanted] - block.start]
+
+        parallel_map(pick, blocks(x.shape[0], 2**12))
+        return out
+
+    def saving_cost(self, x: Any) -> int:
+        return 0 if self._has_links else super().saving_cost(x)
+
+    def save(self, x: Any, path: Path) -> None:
+        self._duplicate(x.path, path)
+
+    def restore(self, path: Path, shape: tuple[int, int]) -> Any:
+        self._duplicate(path, tile := self._new_path())
+        return DiskTall(tile, *shape, self._strip)
+
+    def _duplicate(self, source: Path, target: Path) -> None:
+        """A matrix never changes, so a second name is as good as a copy. FAT and many network drives have none."""
+        try:
+            os.link(source, target)
+        except (AttributeError, OSError):
+            self._has_links = False
+            target.unlink(missing_ok=True)
+            shutil.copy(source, target)
+
+    def _by_strips(
+        self, operator: Any, x: DiskTall, compute: Callable[[CpuBackend, CpuTall], CpuTall]
+    ) -> DiskTall:
+        out, memory = self._allocate(operator.shape[0], x.shape[1]), CpuBackend()
+        for strip in x.strips:
+            with weighted(1 / len(x.strips)):
+                loaded = memory._allocate(x.shape[0], strip.stop - strip.start)
+                _move(x, FileIO.readinto, strip, loaded.storage)
+                _move(out, FileIO.write, strip, compute(memory, loaded).storage)
+                del loaded
+        return out
+
+    def _allocate(self, rows: int, columns: int) -> Any:
+        return DiskTall(self._new_path(), rows, columns, self._strip)
+
+    def _new_path(self) -> Path:
+        """A failed run's traceback may still hold matrices, which delete their files later. So no name recurs."""
+        return self._folder / f"{secrets.token_hex(8)}.tile"
+
+
+def _move(tall: DiskTall, call: _Transfer, strip: slice, values: np.ndarray) -> None:
+    def move(rows: slice) -> None:
+        with tall.open() as file:
+            tall.transfer(file, call, strip, rows.start, values[rows])
+
+    parallel_map(move, blocks(len(values), max(1, _CHUNK_BYTES // values.strides[0])))

@@ -1,0 +1,162 @@
+"""The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodefold.engines.linalg.backends.memory import CpuBackend, CpuTall
+from nodefold.engines.linalg.backends.products import Multiplying
+from nodefold.engines.linalg.torch_sums import RowSums
+from nodefold.runtime import blocks
+from nodefold.runtime.progress import advancer
+from nodefold.runtime.torch_device import Device
+from nodefold.runtime.torch_random import uniform_rows
+
+_BLOCK_VALUES = 2**23  # Enough to fill a GPU, and few enough that a block's temporaries hardly count.
+_RUN_ROWS, _RUN_ENTRIES = 2**18, 2**23  # In one call of the sparse product.
+_GRAM_ROWS = 2048  # Added in float32. Their sums are added in float64.
+_OPERATORS, _PER_ENTRY, _PER_NODE = 4, 8, 32
+
+
+def backend_bytes(nodes: int, entries: int, width: int) -> float:
+    """Estimate what a job holds on the device apart from its tall matrices, which are about `width` wide."""
+    product = 2 * 4 * width * min(nodes, _RUN_ROWS)
+    return _OPERATORS * (_PER_ENTRY * entries + _PER_NODE * nodes) + product
+
+
+class TensorOperator:
+    """A sparse matrix in runs of rows, so that a product's temporaries are small and indices have 32 bits."""
+
+    def __init__(self, device: Device, matrix: Any) -> None:
+        self.shape, indptr = matrix.shape, matrix.indptr
+        by_entries = np.searchsorted(indptr, np.arange(0, matrix.nnz, _RUN_ENTRIES))
+        cuts = np.union1d(by_entries, [*range(0, self.shape[0], _RUN_ROWS), self.shape[0]]).tolist()
+        self.runs = []
+        for first, end in pairwise(cuts):
+            entries = slice(indptr[first], indptr[end])
+            sums = RowSums(
+                device.put(indptr[first : end + 1] - entries.start, torch.int32),
+                device.put(matrix.indices[entries], torch.int32),
+                device.put(matrix.data[entries], torch.float32),
+            )
+            self.runs.append((slice(first, end), sums))
+
+
+class _Namespace:
+    """PyTorch as the `xp` of a block function. It takes NumPy's names and `axis` as they are."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
+    def asarray(self, array: np.ndarray) -> Tensor:
+        return self._device.put(array, self._device.exact)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(torch, name)
+
+
+class TensorBackend(Multiplying):
+    """See `Backend`."""
+
+    def __init__(self, device: Device) -> None:
+        self._device, self._xp = device, _Namespace(device)
+
+    def prepare(self, operator: Any) -> Any:
+        return self.operator(operator.formed())
+
+    def operator(self, matrix: Any) -> TensorOperator:
+        return TensorOperator(self._device, matrix)
+
+    def tall(self, array: np.ndarray) -> Any:
+        return self._device.put(array, torch.float32)
+
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Any:
+        device = self._device
+        keys = device.put(rows, torch.int64) if isinstance(rows, np.ndarray) else device.arange(rows)
+        out = self._allocate(len(keys), columns)
+        for block in _row_blocks(len(keys), columns):
+            out[block] = uniform_rows(keys[block], device.arange(columns), seed, 3**0.5)
+        return out
+
+    def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
+        y, kind = x if y is None else y, torch.float64 if precise else self._device.exact
+        widest = max(x.shape[1], y.shape[1])
+        total, size = self._device.zeros(x.shape[1], y.shape[1], dtype=torch.float64), max(_GRAM_ROWS, widest)
+        for block in _row_blocks(len(x), widest, size):
+            left, right = x[block].to(kind), y[block].to(kind)
+            whole = len(left) // size * size
+            stacks = [part[:whole].unflatten(0, (whole // size, size)) for part in (left, right)]
+            total += (stacks[0].mT @ stacks[1]).sum(0, dtype=torch.float64) + left[whole:].T @ right[whole:]
+        return self._device.get(total)
+
+    def times(self, x: Any, small: np.ndarray) -> Any:
+        out, factor = self._allocate(len(x), small.shape[1]), self._xp.asarray(small)
+        if factor.dtype == x.dtype:
+            return torch.mm(x, factor, out=out)
+        return self.map_rows(lambda xp, block: block @ factor, x)
+
+    def map_rows(self, function: Callable[..., Any], *inputs: Any) -> Any:
+        result = self._on_rows(function, inputs)
+        out = self._allocate(len(inputs[0]), result(slice(0, 1)).shape[1])
+        for block in _row_blocks(len(out), out.shape[1] + _columns(inputs)):
+            out[block] = result(block)
+        return out
+
+    def update_rows(self, function: Callable[..., Any], x: Any, *inputs: Any) -> tuple[Any, list[np.ndarray]]:
+        out, result = self._allocate(*x.shape), self._on_rows(function, (x, *inputs))
+        sums: list[Any] = []
+        for block in _row_blocks(len(x), _columns((x, *inputs))):
+            out[block], *terms = result(block)
+            sums = [term + total for term, total in zip_longest(map(Tensor.double, terms), sums, fillvalue=0)]
+        return out, [self._device.get(total) for total in sums]
+
+    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+        return self._device.get(x if rows is None else x[self._device.put(rows, torch.int64)])
+
+    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
+        parts = _row_blocks(*x.shape)
+        staging, host = self._device.staging(parts[0].stop, x.shape[1]), CpuBackend()
+        for block in parts:
+            # The host's threads share the slower half, which is faulting in the destination's pages.
+            values = self._device.get(x[block], staging[: block.stop - block.start])
+            host.write(CpuTall(values, x.shape[1]), destination, rows[block], first_column)
+
+    def _multiply(self, operator: Any, x: Any, z: Any, out: Any, factors: tuple[float, ...]) -> None:
+        of_product, of_z, of_out = factors
+        advance = advancer()
+        for rows, sums in operator.runs if x.shape[1] else []:
+            if of_out:
+                out[rows].mul_(of_out).add_(sums(x), alpha=of_product)
+            else:
+                torch.mul(sums(x), of_product, out=out[rows])
+            if of_z:
+                out[rows].add_(z[rows], alpha=of_z)
+            advance(1 / len(operator.runs))
+
+    def _allocate(self, rows: int, columns: int) -> Tensor:
+        return torch.empty((rows, columns), dtype=torch.float32, device=self._device.place)
+
+    def _on_rows(self, function: Callable[..., Any], inputs: Sequence[Any]) -> Callable[[slice], Any]:
+        """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
+        kind, tensors = self._device.exact, [self.tall(x) if isinstance(x, np.ndarray) else x for x in inputs]
+
+        def block(given: Any, tensor: Tensor, rows: slice) -> Tensor:
+            if given is tensor:
+                return tensor[rows].to(kind)
+            return (tensor[rows, None] if tensor.ndim == 1 else tensor).to(kind)
+
+        return lambda rows: function(
+            self._xp, *(block(*pair, rows) for pair in zip(inputs, tensors, strict=True))
+        )
+
+
+def _columns(inputs: Sequence[Any]) -> int:
+    return sum(x.shape[1] for x in inputs if isinstance(x, Tensor))
+
+
+def _row_blocks(rows: int, columns: int, multiple: int = 1) -> list[slice]:
+    return blocks(rows, multiple * max(1, _BLOCK_VALUES // max(1, columns) // multiple))

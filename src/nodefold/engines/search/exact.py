@@ -1,0 +1,242 @@
+"""Exact nearest neighbours by cosine, on plain arrays. Importing this loads Numba."""
+
+import threading
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nodefold.runtime import blocks, inline, kernel, parallel_map, phase, threads
+from nodefold.runtime.buffers import aligned_zeros
+from nodefold.runtime.jit.simd import REGISTER, full, load, store
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+
+if TYPE_CHECKING:
+    from nodefold.runtime.torch_device import Device
+
+# A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
+Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
+
+_TILE = 512  # A tile of scores stays in cache between the product and the scan.
+_TILES_PER_TASK = 32
+_LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
+_LAST_ROW = 2**32 - 1
+_PER_NEIGHBOUR = 48  # Bytes of the heaps, and of sorting and unpacking them.
+_EMPTY = -(2**63)
+
+
+def nearest(
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    k: int,
+    exclude: Exclusions = None,
+    device: "Device | None" = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each query's `k` nearest rows of `candidates`, and their cosines, nearest first.
+
+    Of equal cosines the earlier row wins. A zero row is nobody's neighbour and has none. Both results have
+    `min(k, len(candidates))` columns, padded with −1 and NaN. Passing one array twice halves the work.
+
+    >>> points = np.array([[1, 0], [1, 1], [0, 0], [0, 1]], np.float32)
+    >>> nearest(points, points, 2, exclude=np.arange(4))[0].tolist()
+    [[1, 3], [0, 3], [-1, -1], [1, 0]]
+    """
+    k = min(checked("k", k, int, low=1), len(candidates))
+    copied = len(queries) + len(candidates) * (device is not None)
+    require_room_to_rank(queries, k, 4 * copied * queries.shape[1], candidates.nbytes)
+    if device and k and len(queries):
+        return _nearest_on(device, queries, candidates, k, _as_csr(exclude, len(queries)))
+    search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
+    tasks = search.tasks()
+    with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
+        parallel_map(lambda task: advance(search.scan(*task)), tasks)
+    return search.result()
+
+
+def require_room_to_rank(queries: np.ndarray, k: int, searching: float, inputs: float) -> None:
+    """Refuse a search that cannot fit, if it holds `searching` bytes beside the neighbours that it finds."""
+    require_room(
+        searching + _PER_NEIGHBOUR * k * len(queries),
+        f"Listing {k:,} neighbours of each node",
+        "Raise memory (--memory), or ask for fewer.",
+        inputs,
+    )
+
+
+def _nearest_on(
+    device: "Device",
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    k: int,
+    excluded: tuple[np.ndarray, np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    from nodefold.engines.search.torch_exact import GROUP, best_candidates
+
+    table = directions(candidates, GROUP)
+    asked = table[: len(queries)] if queries is candidates else directions(queries)
+    rows, cosines = best_candidates(device, asked, table, k, excluded)
+    found = cosines > -np.inf
+    return np.where(found, rows, -1), np.where(found, cosines.clip(-1, 1), np.float32(np.nan))
+
+
+def renumbered(rows: np.ndarray, pool: np.ndarray) -> np.ndarray:
+    """Return the rows found in `vectors[pool]` as rows of `vectors`, keeping the padding."""
+    return np.append(pool, -1)[rows]
+
+
+def _as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the exclusions of `count` queries as `(indptr, indices)`."""
+    if not isinstance(exclude, tuple):
+        exclude = np.arange(count + 1), np.full(count, -1) if exclude is None else exclude
+    return np.require(exclude[0], np.int64, ["C", "W"]), np.require(exclude[1], np.int32, ["C", "W"])
+
+
+def directions(vectors: np.ndarray, multiple: int = 1) -> np.ndarray:
+    """Return unit rows, padded to a `multiple`. A zero row becomes NaN, which fails every comparison."""
+    out = np.empty((-(-len(vectors) // multiple) * multiple, vectors.shape[1]), np.float32)
+    out[: len(vectors)], out[len(vectors) :] = vectors, 0
+    _scale_to_unit(out)
+    return out
+
+
+class _Search:
+    """A heap of the best candidates for each query. What it ends up holding does not depend on the order."""
+
+    def __init__(
+        self, queries: np.ndarray, candidates: np.ndarray, k: int, excluded: tuple[np.ndarray, np.ndarray]
+    ) -> None:
+        self.count, self.mirrored, self.candidates = len(queries), queries is candidates, candidates
+        self.queries = directions(queries, _LANES)
+        self.heaps = np.full((len(self.queries), k), _EMPTY)
+        self.state = (self.heaps, np.full(len(self.queries), -np.inf, np.float32), *excluded)
+        self.locks = [threading.Lock() for _ in range(0, self.count, _TILE)]
+
+    def tasks(self) -> list[tuple[int, range]]:
+        """Return the first row of a tile of queries, with the first rows of some tiles of candidates."""
+        tasks = []
+        for first in range(0, self.count, _TILE):
+            tiles = range(first if self.mirrored else 0, len(self.candidates), _TILE)
+            tasks += [(first, tiles[part]) for part in blocks(len(tiles), _TILES_PER_TASK)]
+        return sorted(tasks, key=lambda task: task[1][0] - task[0])  # Threads then seldom share a lock.
+
+    def scan(self, first: int, tiles: range) -> int:
+        panels = _panels(self.queries[first : first + _TILE])
+        buffer = aligned_zeros(_TILE, len(panels) * _LANES)
+        for other in tiles:
+            span = slice(other, other + _TILE)
+            tile = self.queries[span] if self.mirrored else directions(self.candidates[span], 4)
+            scores = buffer[: len(tile)]
+            _multiply(tile, panels, scores)
+            with self.locks[first // _TILE]:
+                _keep_by_column(scores, first, other, self.state)
+            if self.mirrored and other != first:
+                with self.locks[other // _TILE]:
+                    _keep_by_row(scores, other, first, self.state)
+        return len(tiles)
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        keys = np.sort(self.heaps[: self.count], axis=1)[:, ::-1]
+        bits = (keys >> 32).astype(np.int32)
+        cosines = (bits ^ (bits >> 31 & 0x7FFFFFFF)).view(np.float32)  # An empty place reads as NaN.
+        return np.where(keys == _EMPTY, -1, _LAST_ROW - (keys & _LAST_ROW)), cosines.clip(-1, 1)
+
+
+def _panels(queries: np.ndarray) -> np.ndarray:
+    """Return the queries as (panel, dimension, lane)."""
+    turned = queries.reshape(len(queries) // _LANES, _LANES, queries.shape[1]).transpose(0, 2, 1)
+    panels = aligned_zeros(*queries.shape).reshape(turned.shape)
+    panels[:] = turned
+    return panels
+
+
+@kernel
+def _multiply(tile: np.ndarray, panels: np.ndarray, scores: np.ndarray) -> None:
+    """Score every pair by one order of sums. BLAS rounds by position, which would break equal vectors' ties."""
+    dimensions, width = tile.shape[1], scores.shape[1]
+    for panel in range(len(panels)):
+        for row in range(0, len(tile), 4):
+            first = second = third = fourth = full(0, _LANES)
+            for column in range(dimensions):
+                lanes = load(panels, (panel * dimensions + column) * _LANES, _LANES)
+                first += lanes * tile[row, column]
+                second += lanes * tile[row + 1, column]
+                third += lanes * tile[row + 2, column]
+                fourth += lanes * tile[row + 3, column]
+            place = row * width + panel * _LANES
+            store(scores, place, first)
+            store(scores, place + width, second)
+            store(scores, place + 2 * width, third)
+            store(scores, place + 3 * width, fourth)
+
+
+@kernel
+def _scale_to_unit(vectors: np.ndarray) -> None:
+    for row in range(len(vectors)):
+        squares = 0.0
+        for column in range(vectors.shape[1]):
+            squares += np.float64(vectors[row, column]) ** 2
+        scale = 1 / np.sqrt(squares)
+        for column in range(vectors.shape[1]):
+            vectors[row, column] *= scale
+
+
+@kernel
+def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, state: tuple) -> None:
+    floors = state[1]
+    for row in range(len(scores)):
+        query = first_query + row
+        for start in range(0, scores.shape[1], _LANES):
+            run, floor, hits = scores[row, start : start + _LANES], floors[query], False
+            for column in range(_LANES):
+                hits |= run[column] >= floor
+            for column in range(_LANES if hits else 0):
+                if run[column] >= floors[query]:
+                    _offer(state, query, first_candidate + start + column, run[column])
+
+
+@kernel
+def _keep_by_column(scores: np.ndarray, first_query: int, first_candidate: int, state: tuple) -> None:
+    for row in range(len(scores)):
+        for start in range(0, scores.shape[1], _LANES):
+            run, floors, hits = scores[row, start : start + _LANES], state[1][first_query + start :], False
+            for column in range(_LANES):
+                hits |= run[column] >= floors[column]
+            for column in range(_LANES if hits else 0):
+                if run[column] >= floors[column]:
+                    _offer(state, first_query + start + column, first_candidate + row, run[column])
+
+
+@inline
+def _offer(state: tuple, query: int, candidate: int, score: float) -> None:
+    """Replace the worst of a query's heap. A key orders by score, then by earlier row, as one integer."""
+    heaps, floors, indptr, excluded = state
+    key = _ordered(np.float32(score + 0.0).view(np.int32)) << 32 | (_LAST_ROW - candidate)
+    if key < heaps[query, 0] or _holds(excluded, indptr[query], indptr[query + 1], candidate):
+        return
+    place, size = 0, heaps.shape[1]
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and heaps[query, child + 1] < heaps[query, child]:
+            child += 1
+        if heaps[query, child] >= key:
+            break
+        heaps[query, place], place = heaps[query, child], child
+    heaps[query, place] = key
+    if heaps[query, 0] != _EMPTY:
+        floors[query] = np.int32(_ordered(heaps[query, 0] >> 32)).view(np.float32)
+
+
+@inline
+def _ordered(bits: np.int32) -> np.int64:
+    """Map a float's bits to an integer in the same order, or back."""
+    return np.int64(bits) ^ (np.int64(bits) >> 31 & 0x7FFFFFFF)
+
+
+@inline
+def _holds(ascending: np.ndarray, start: int, stop: int, value: int) -> bool:
+    while start < stop:
+        middle = (start + stop) // 2
+        if ascending[middle] == value:
+            return True
+        start, stop = (middle + 1, stop) if ascending[middle] < value else (start, middle)
+    return False

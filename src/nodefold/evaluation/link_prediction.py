@@ -1,0 +1,224 @@
+"""Link prediction, as node2vec's paper scores it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nodefold import __version__
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import require_rows
+from nodefold.errors import InputError
+from nodefold.evaluation.checks import check_run, share_of
+from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
+from nodefold.evaluation.link_metrics import ranked
+from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
+from nodefold.evaluation.notices import notices_once
+from nodefold.evaluation.pair_features import OPERATORS, pair_features
+from nodefold.evaluation.split import Split
+from nodefold.evaluation.splitting import split_edges
+from nodefold.fitting.estimator import Estimator
+from nodefold.io import as_graph
+from nodefold.methods import DEFAULT_METHOD, method_class
+from nodefold.runtime import blocks, current_workers, parallel_map, phase, threads
+from nodefold.runtime.limits import budget, require_room
+from nodefold.tasks.checks import checked_k, require_finite
+
+PROTOCOL = "hidden edges against as many non-edges; logistic regression fitted on half, scored on the rest"
+# Of each kind. More would cost memory, and teach a few hundred weights nothing new.
+_MAX_FITTED_PAIRS = 25_000
+_BLOCK_PAIRS = 1024
+_PER_PAIR = 96  # Bytes of the scores, and of ranking them.
+
+
+@dataclass(frozen=True)
+class LinkScore:
+    """Means and standard deviations over the repeats, from 0 to 1."""
+
+    auc: float
+    auc_std: float
+    average_precision: float
+    average_precision_std: float
+    hits: float
+    hits_std: float
+
+
+@dataclass(frozen=True)
+class LinkReport(Report):
+    """The scores of `evaluate_links`. `report["hadamard"]` is one operator's or heuristic's.
+
+    Of the `hidden_edges`, `scored_edges` were scored, against as many non-edges. `hits` is hits@`k`.
+    """
+
+    protocol: str
+    operators: dict[str, LinkScore]
+    heuristics: dict[str, LinkScore]
+    k: int
+    nodes: int
+    isolated: int
+    hidden_edges: int
+    scored_edges: int
+    method: str | None
+    method_parameters: dict[str, Any]
+    parameters: dict[str, Any]
+    version: str = __version__
+
+    def __getitem__(self, name: str) -> LinkScore:
+        return (self.operators | self.heuristics)[name]
+
+    def _context(self) -> list[str]:
+        return [
+            f"{self.method or 'Given vectors'}: {self.nodes:,} nodes, {counted(self.hidden_edges, 'hidden edge')}, "
+            f"{self.scored_edges:,} scored, {counted(self.parameters['repeats'], 'repeat')}",
+            *left_out(self.isolated),
+        ]
+
+    def _table(self) -> list[list[str]]:
+        rows = [["Scored by", "AUC", "Average precision", f"Hits@{self.k}"]]
+        for name, score in (self.operators | self.heuristics).items():
+            figures = list(vars(score).values())
+            rows.append([name, *(spread(figures[at], figures[at + 1], 4) for at in (0, 2, 4))])
+        return rows
+
+
+def evaluate_links(
+    graph_or_split: Any,
+    method: str | Embedding = DEFAULT_METHOD,
+    *,
+    repeats: int = 3,
+    hidden: float | None = None,
+    k: int = 100,
+    seed: int = 0,
+    workers: int | None = None,
+    **method_parameters: Any,
+) -> LinkReport:
+    """Score how well a method's vectors tell hidden edges from non-edges, beside four heuristics.
+
+    Each repeat hides the share `hidden` (0.5) of a graph's edges and embeds the rest. For each operator, a
+    logistic regression learns from half of the hidden edges and non-edges, and ranks the other half.
+    The heuristics rank the same pairs. Repeat i uses `seed + i` for the split and for the method.
+
+    With a `Split`, repeats differ only in the method's seed and in the half that is scored. `method` may
+    then be an `Embedding` of `split.train`, made by any tool.
+
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> evaluate_links(cliques, "prone", dimensions=4, repeats=1)["hadamard"].auc > 0.9
+    True
+    """
+    run = check_run(repeats, seed, workers)
+    checked_k(k)
+    embedder = _embedder(graph_or_split, method, method_parameters, workers)
+    figures, first = [], None
+    memory = method_parameters.get("memory")
+    with threads(workers), budget(memory), notices_once(), phase("Evaluating links", repeats) as advance:
+        for repeat, split in enumerate(_splits(graph_or_split, hidden, repeats, seed), seed):
+            fitted, scored = halves(split, repeat)
+            embedding = embedder
+            if isinstance(embedding, Estimator):
+                embedding = embedding.set_params(seed=repeat).fit(split.train).embedding_
+            first = first or (split.parameters, embedding.method, embedding.parameters)
+            k = min(k, len(scored[0]))
+            scores = operator_scores(_vectors(embedding, split), fitted, scored)
+            scores |= heuristic_scores(split.train, np.concatenate(scored))
+            figures.append(ranked(scores, k))
+            advance(1)
+    assert first is not None
+    isolated = int(split.train.isolated.sum())
+    return LinkReport(
+        protocol=PROTOCOL,
+        operators={name: _summarise([each[name] for each in figures]) for name in OPERATORS},
+        heuristics={name: _summarise([each[name] for each in figures]) for name in HEURISTICS},
+        k=int(k),
+        nodes=split.train.n_nodes - isolated,
+        isolated=isolated,
+        hidden_edges=len(split.hidden_rows),
+        scored_edges=len(scored[0]),
+        method=first[1],
+        method_parameters=first[2],
+        parameters=run | {"hidden": first[0]["hidden"], "split_seed": first[0]["seed"], "k": int(k)},
+    )
+
+
+def halves(split: Split, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs to fit on and the pairs to score. Each is (hidden edges, non-edges) × pairs × 2 rows."""
+    count = len(split.hidden_rows)
+    if count < 2:
+        raise InputError(
+            "Only one edge is hidden, and link prediction needs one to fit on and one to score. "
+            "Use a larger graph, or raise hidden (--hidden)."
+        )
+    order = np.random.default_rng([seed, 2]).permutation(count)
+    pairs = np.stack([split.hidden_rows, split.non_edge_rows])[:, order]
+    return pairs[:, : min(count // 2, _MAX_FITTED_PAIRS)], pairs[:, count // 2 :]
+
+
+def operator_scores(
+    vectors: np.ndarray, fitted: np.ndarray, scored: np.ndarray, operators: Iterable[str] = OPERATORS
+) -> dict[str, np.ndarray]:
+    """Return each operator's scores of the `scored` edges, followed by those of the `scored` non-edges."""
+    names = list(operators)
+    count, width = 2 * fitted.shape[1], vectors.shape[1]
+    fitting = min(current_workers(), len(names)) * (16 * count * width + solver_bytes(count, width))
+    require_room(max(fitting, _PER_PAIR * 2 * scored.shape[1]), "Scoring the pairs")
+    weights = parallel_map(lambda name: _fit_operator(vectors, fitted, name), names)
+    pairs = np.concatenate(scored)
+
+    def score(part: slice) -> list[np.ndarray]:
+        first, second = vectors[pairs[part, 0]], vectors[pairs[part, 1]]
+        return [OPERATORS[name](first, second) @ each for name, each in zip(names, weights, strict=True)]
+
+    return dict(zip(names, np.hstack(parallel_map(score, blocks(len(pairs), _BLOCK_PAIRS))), strict=True))
+
+
+def _fit_operator(vectors: np.ndarray, fitted: np.ndarray, operator: str) -> np.ndarray:
+    features = pair_features(vectors, np.concatenate(fitted), operator)
+    # One factor for all features, so that the vectors' length does not set the strength of the penalty.
+    features /= np.sqrt(np.einsum("ij,ij->", features, features, dtype=np.float64) / len(features)) or 1
+    targets = np.repeat([[True, False]], fitted.shape[1], axis=1)
+    return LogisticSolver(features).fit(targets, 1.0)[0, :-1].astype(np.float32)
+
+
+def _embedder(
+    source: Any, method: str | Embedding, parameters: dict[str, Any], workers: int | None
+) -> Estimator | Embedding:
+    if not isinstance(method, Embedding):
+        estimator = method_class(method)(**parameters, workers=workers)
+        estimator.resolved_params()
+        return estimator
+    if not isinstance(source, Split):
+        raise InputError(
+            "Vectors of the whole graph have seen the edges that would be hidden. "
+            "Call split_edges, embed split.train, and give that split with its vectors."
+        )
+    if unused := [name for name in parameters if name != "memory"]:
+        raise InputError(f"Given vectors take no method parameters, such as {unused[0]}.")
+    return method
+
+
+def _splits(source: Any, hidden: float | None, repeats: int, seed: int) -> Iterator[Split]:
+    if isinstance(source, Split):
+        if hidden is not None:
+            raise InputError("A split has its edges hidden already. Leave out hidden (--hidden).")
+        return iter([source] * repeats)
+    share, graph = share_of("hidden", 0.5 if hidden is None else hidden), as_graph(source)
+    return (split_edges(graph, share, seed + repeat) for repeat in range(repeats))
+
+
+def _vectors(embedding: Embedding, split: Split) -> np.ndarray:
+    """Return the vectors in the order of the graph's rows. Other tools may have left isolated nodes out."""
+    graph = split.train
+    if embedding.ids is graph.ids:
+        return embedding.vectors
+    require_room(
+        12 * graph.n_nodes * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
+    )
+    vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
+    vectors[~graph.isolated] = embedding.vectors[require_rows(embedding.ids, graph.ids[~graph.isolated])]
+    require_finite(vectors, graph.ids)
+    return vectors / (np.abs(vectors).max() or 1)  # Products of very long or short vectors leave float32.
+
+
+def _summarise(figures: list[tuple[float, float, float]]) -> LinkScore:
+    return LinkScore(*np.column_stack([np.mean(figures, axis=0), np.std(figures, axis=0)]).ravel().tolist())

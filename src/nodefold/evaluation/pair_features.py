@@ -1,0 +1,53 @@
+"""Features of a pair of nodes, from their two vectors."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import require_rows
+from nodefold.errors import InputError
+from nodefold.tasks.checks import as_embedding
+
+OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    "average": lambda first, second: (first + second) / 2,
+    "hadamard": lambda first, second: first * second,
+    "l1": lambda first, second: np.abs(first - second),
+    "l2": lambda first, second: np.square(first - second),
+}
+
+
+def edge_features(
+    embedding: Embedding | str | os.PathLike[str], pairs: Any, operator: str = "hadamard"
+) -> np.ndarray:
+    """Return one float32 row for each pair of ids: (u + v)/2, u∘v, |u − v| or (u − v)².
+
+    `operator` is "average", "hadamard", "l1" or "l2". `pairs` is a list of pairs, or an array or a table
+    of two columns.
+
+    >>> edge_features(Embedding(["a", "b"], [[1, 2], [3, 5]]), [("a", "b")], "l2").tolist()
+    [[4.0, 9.0]]
+    """
+    if not isinstance(operator, str) or operator.lower() not in OPERATORS:
+        raise InputError(f"There is no operator {operator!r}. The operators are: {', '.join(OPERATORS)}.")
+    embedding = as_embedding(embedding)
+    rows = require_rows(embedding.ids, _ends(pairs)).reshape(-1, 2)
+    return pair_features(embedding.vectors, rows, operator.lower())
+
+
+def pair_features(vectors: np.ndarray, rows: np.ndarray, operator: str) -> np.ndarray:
+    return OPERATORS[operator](vectors[rows[:, 0]], vectors[rows[:, 1]])
+
+
+def _ends(pairs: Any) -> Any:
+    """Return the ids of all pairs, one after another."""
+    pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
+    if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (2,):
+        return pairs.ravel()
+    listed = list(pairs) if np.iterable(pairs) else [pairs]
+    for pair in listed:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            raise InputError(f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}.")
+    return [node for pair in listed for node in pair]

@@ -1,0 +1,89 @@
+"""The values that `tune` tries, and their order."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.evaluation.resources import resources_of
+from nodefold.fitting.estimator import Estimator
+from nodefold.runtime.parameters import checked_values
+
+_MAX_GRID = 100_000
+_BIASES = [0.25, 0.5, 1, 2, 4]
+_WINDOWS = [1, 2, 3, 5, 10, 20]
+_MNMF_WEIGHTS = [0.1, 0.5, 1, 5, 10]
+_LANDMARKS = [200, 500, 1000, 2000]
+
+SPACES: dict[str, dict[str, list[Any]]] = {
+    "auto": {"window_size": _WINDOWS, "balance": [3, 15, 60], "popularity": [0, 0.35, 0.7, 1]},
+    "prone": {"mu": [0, 0.1, 0.2, 0.4, 0.8], "theta": [0.1, 0.25, 0.5, 1, 2]},
+    "node2vec": {"p": _BIASES, "q": _BIASES, "window_size": [2, 5, 10]},
+    "walklets": {"scales": [[1], [2], [3], [1, 2], [2, 3], [1, 2, 3], [1, 2, 3, 4], [2, 4, 8]]},
+    "sepne": {"landmarks": _LANDMARKS, "global_weight": [0.4, 0.8, 3, 10], "regularisation": [0.1, 0.3, 1]},
+    "mnmf": {"alpha": _MNMF_WEIGHTS, "beta": _MNMF_WEIGHTS},
+    "deepwalk": {"window_size": _WINDOWS, "negatives": [2, 5, 10]},
+    "line": {"order": ["first", "second", "both"], "negatives": [2, 5, 10]},
+    "netmf": {"window_size": _WINDOWS, "negatives": [0.5, 1, 5], "propagate": [False, True]},
+    "grarep": {"order": [1, 2, 3, 4, 6]},
+    "hope": {"decay": [0.1, 0.3, 0.5, 0.7, 0.85]},
+    "spectral": {"dimensions": [16, 32, 64, 128, 256]},
+    "arope": {"order_weights": [[1], [0, 1], [0, 0, 1], [1, 0.1, 0.01], [1, 1, 1], [1, 1, 1, 1]]},
+    "fastrp": {
+        "degree_exponent": [-1, -0.8, -0.6, -0.3, 0],
+        "order_weights": [[1, 1], [1, 1, 1, 1], [0, 0, 1, 4], [1, 1, 7.8, 45]],
+    },
+    "nystrom": {"landmarks": _LANDMARKS},
+}
+
+
+def search_space(start: Estimator, fixed: Iterable[str], space: Any = None) -> dict[str, list[Any]]:
+    """Return each searched parameter's checked values, with the one that `start` has first."""
+    if space is None:
+        space = {name: values for name, values in SPACES[start.name].items() if name not in fixed}
+    if not isinstance(space, Mapping) or not space:
+        raise InputError(
+            f"There is nothing to search. Leave one of {', '.join(SPACES[start.name])} unset, "
+            "or give space={'name': [values]} (--search name=values)."
+        )
+    checked = {name: _distinct_values(start, name, values) for name, values in space.items()}
+    if math.prod(map(len, checked.values())) > _MAX_GRID:
+        raise InputError(f"The space has more than {_MAX_GRID:,} settings. Give fewer values.")
+    return checked
+
+
+class Grid:
+    """The untried settings. The next is the one that changes the fewest values of the best so far."""
+
+    def __init__(self, space: dict[str, list[Any]], seed: int) -> None:
+        self._space = space
+        places = np.array(list(itertools.product(*(range(len(values)) for values in space.values()))))
+        self._untried = np.random.default_rng([seed, 4]).permutation(places)
+
+    def __len__(self) -> int:
+        return len(self._untried)
+
+    def take(self, best: dict[str, Any]) -> dict[str, Any]:
+        place = [values.index(best[name]) for name, values in self._space.items()]
+        nearest = (self._untried != place).sum(axis=1).argmin()
+        taken, self._untried = self._untried[nearest], np.delete(self._untried, nearest, axis=0)
+        return {name: values[at] for (name, values), at in zip(self._space.items(), taken, strict=True)}
+
+
+def _distinct_values(start: Estimator, name: str, values: Any) -> list[Any]:
+    type(start)().set_params(**{name: None})  # Refuses an unknown name, with a hint.
+    if name in (unsearchable := ("seed", "preset", *resources_of(start))):
+        own = (each.name for each in fields(start) if each.name not in unsearchable)
+        raise InputError(f"{name} cannot be searched. These can: {', '.join(own)}.")
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"The space needs a list of values for {name}, not {values!r}.")
+    distinct: list[Any] = []
+    for value in [getattr(start, name), *values]:
+        checked = checked_values(type(start)(**{name: value}))[name]
+        if checked not in distinct:
+            distinct.append(checked)
+    return distinct

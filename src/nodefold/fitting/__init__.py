@@ -1,0 +1,1 @@
+"""What surrounds every method: parameters, the session, cost, small components and the families' drivers."""

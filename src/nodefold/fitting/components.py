@@ -1,0 +1,116 @@
+"""The rule for graphs of several components: which ones a method fits, and what the others get.
+
+A factorisation shares its dimensions among the components. One that gets only a few collapses to a point,
+and one that gets none is left with rounding error. So only the main components are factorised. The others
+get smoothed random vectors, which need no dimensions of their own and so serve any number of components.
+"""
+
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from nodefold.engines.graphs.smooth_noise import SmoothNoise
+from nodefold.engines.linalg import Backend, Tall
+from nodefold.engines.linalg.rows import unit_block
+from nodefold.engines.linalg.sparse import Csr
+from nodefold.runtime.random import stream
+
+_FEWEST_NODES, _FEWEST_TRAINED = 8, 64
+_COLUMNS_TO_FACTORISE = (
+    16  # With fewer, singular vectors describe a component worse than smoothed noise does.
+)
+_LEAST_SHARE_HELD = 0.25  # Of the columns that a component's size entitles it to.
+_FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
+_FIXED_SHARE = 0.2  # Of the columns, on top of these nodes' share of the rest.
+_COLUMNS_PER_DOUBLING = 2.5  # Of the number of nodes to tell apart.
+_NODES_AT_EQUAL_WEIGHT, _MOST_OWN_WEIGHT = 33, 1.5
+
+
+def in_main_component(components: np.ndarray, dimensions: int) -> np.ndarray:
+    """Return a mask of the nodes whose component is large enough, beside the others, to be factorised.
+
+    A component's share is that of the pairs of nodes that a path joins. Counting pairs keeps a large component
+    among any number of tiny ones, and treats components of equal size alike.
+    """
+    sizes = np.bincount(components)
+    pairs = sizes * (sizes - 1.0)
+    least_share = min(0.25, _COLUMNS_TO_FACTORISE / dimensions)
+    return (pairs > least_share * pairs.sum())[components] & ~in_tiny_component(components)
+
+
+def in_trained_component(components: np.ndarray, dimensions: int) -> np.ndarray:
+    """Return a mask of the nodes that keep the vectors that a skip-gram method trains.
+
+    Training does not divide the dimensions among the components, so it also suits those that are not main.
+    But every walk covers much of a small one, whose nodes then all have the same contexts.
+    """
+    return (
+        in_main_component(components, dimensions) | (np.bincount(components) >= _FEWEST_TRAINED)[components]
+    )
+
+
+def in_tiny_component(components: np.ndarray) -> np.ndarray:
+    """Return a mask of the isolated nodes and, if several components have edges, of those with under 8 nodes."""
+    sizes = np.bincount(components)
+    fewest = _FEWEST_NODES if np.count_nonzero(sizes > 1) > 1 else 2
+    return (sizes < fewest)[components]
+
+
+def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
+    """Zero the rows of the components that got far fewer of the factor's columns than their size calls for.
+
+    This happens to a sparse component beside a dense one, whose singular values are all larger.
+    """
+    if components.min() == components.max() or not factor.shape[1]:
+        return factor
+    energies = np.diag(ops.gram(factor))
+    weights = np.divide(1, energies, out=np.zeros_like(energies), where=energies > 0).astype(np.float32)
+    leverage = ops.map_rows(lambda xp, block: (block * block) @ xp.asarray(weights[:, None]), factor)
+    held = np.bincount(components, ops.gather(leverage)[:, 0])
+    due = np.bincount(components) / len(components) * held.sum()
+    kept = held > _LEAST_SHARE_HELD * due
+    return ops.map_rows(lambda xp, block, keep: block * keep, factor, kept[components])
+
+
+def columns_apart(dimensions: int, nodes: int, share: float) -> int:
+    """Return how many of the last columns go to `nodes` outside the main components, a `share` of all nodes.
+
+    The last columns say least about the other nodes. Using all columns would cost a classifier two points.
+    """
+    needed = _COLUMNS_PER_DOUBLING * np.log2(nodes)
+    due = (_FIXED_SHARE + (1 - _FIXED_SHARE) * share) * dimensions
+    return min(dimensions, round(max(_FEWEST_COLUMNS, needed, due)))
+
+
+def node_keys(ids: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """Return an int64 for each of `nodes` that depends on its id, and so is the same in a later graph.
+
+    An id that is an arbitrary object has no text that is the same in every process, so its row stands in.
+    """
+    if ids.dtype != object:
+        return ids[nodes]
+    named = zip(ids[nodes].tolist(), nodes.tolist(), strict=True)
+    texts = (repr(node) if isinstance(node, str | int | tuple) else f"row {row}" for node, row in named)
+    return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts), np.int64)
+
+
+def component_vectors(
+    ops: Backend, adjacency: Csr, components: np.ndarray, keys: np.ndarray, columns: int, seed: int
+) -> Tall:
+    """Return unit rows that depend only on the seed and on each component's own edges and `node_keys`.
+
+    Every node draws random noise. A component's mean is its direction, which is unrelated to any other's.
+    The rest, smoothed along the edges at two scales, places the nodes within it. That part weighs more in a
+    larger component, so the two nodes of a pair stay together while a long chain spreads out.
+    """
+    noise = SmoothNoise(ops, adjacency, components, keys, columns, stream(seed, 1))
+    weights = (np.bincount(components)[components] - 1) / (_NODES_AT_EQUAL_WEIGHT - 1)
+
+    def combined(xp: Any, own: Any, mean: Any, weight: Any) -> Any:
+        rows = unit_block(xp, unit_block(xp, mean) + weight * own)
+        # The first column drawn comes last, so that the last columns are the same at any width.
+        return xp.flip(rows, (1,))
+
+    weights = np.minimum(weights, _MOST_OWN_WEIGHT)
+    return ops.map_rows(combined, noise.within_components(), noise.component_means(), weights)

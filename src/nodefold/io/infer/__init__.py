@@ -1,0 +1,1 @@
+"""Deciding how to read a table: its separator, header, ends and weights."""

@@ -1,0 +1,100 @@
+"""Anything in memory to a `Graph`. Another library's type is known by its name, without importing it."""
+
+import importlib
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from nodefold.data.graph import Graph
+from nodefold.errors import InputError
+from nodefold.io.edges import Edges, build_graph
+from nodefold.io.files import read_graph
+from nodefold.io.objects.arrays import from_rows
+from nodefold.io.options import ReadOptions
+from nodefold.runtime import uses_polars
+from nodefold.runtime.limits import budget
+
+Converter = Callable[[Any, ReadOptions], Edges]
+
+# By the package and name of the class, or of one of its bases. A converter is imported when first needed.
+CONVERTERS = {
+    ("igraph", "Graph"): "objects.igraph.from_igraph",
+    ("networkx", "Graph"): "objects.networkx.from_networkx",
+    ("networkx", "OutMultiEdgeView"): "objects.arrays.from_keyed_edges",
+    ("numpy", "ndarray"): "objects.arrays.from_array",
+    ("pandas", "DataFrame"): "tables.frames.from_pandas",
+    ("polars", "DataFrame"): "tables.frames.from_polars",
+    ("polars", "LazyFrame"): "tables.frames.from_polars",
+    ("pyarrow", "RecordBatch"): "tables.frames.from_arrow",
+    ("pyarrow", "Table"): "tables.frames.from_arrow",
+    ("scipy", "sparray"): "objects.matrices.from_matrix",
+    ("scipy", "spmatrix"): "objects.matrices.from_matrix",
+    ("torch", "Tensor"): "objects.geometric.from_tensor",
+    ("torch_geometric", "Data"): "objects.geometric.from_geometric",
+    ("torch_geometric", "HeteroData"): "objects.geometric.refuse_heterogeneous",
+}
+
+
+def as_graph(graph: Any, *, memory: str | None = None, **options: Any) -> Graph:
+    """Return a `Graph` from paths, edges in a list, array or table, a matrix, or another library's graph.
+
+    The keywords are those of `read_graph`. The argument is never changed.
+
+    >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
+    <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
+    """
+    with budget(memory):
+        return _converted(graph, options)
+
+
+def _converted(graph: Any, options: dict[str, Any]) -> Graph:
+    if are_paths(graph):
+        return read_graph(graph, **options)
+    chosen = ReadOptions.from_keywords(options)
+    if isinstance(graph, Graph):
+        return _reread(graph, chosen) if chosen.given() else graph
+    convert = _converter(graph)
+    if convert.__module__.endswith(".frames"):
+        return _from_frame(convert, graph, chosen)
+    return build_graph(convert(graph, chosen), chosen)
+
+
+@uses_polars
+def _from_frame(convert: Converter, frame: Any, options: ReadOptions) -> Graph:
+    return build_graph(convert(frame, options), options)
+
+
+def are_paths(value: Any) -> bool:
+    listed = value if isinstance(value, list | tuple) and value else [value]
+    return all(isinstance(item, str | os.PathLike) for item in listed)
+
+
+def _converter(graph: Any) -> Converter:
+    for kind in type(graph).__mro__:
+        if converter := CONVERTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
+            module, _, function = converter.rpartition(".")
+            return getattr(importlib.import_module(f"nodefold.io.{module}"), function)
+    is_edge_view = type(graph).__module__.startswith("networkx.")
+    # Tables and mappings iterate too, but not over edges.
+    is_keyed = isinstance(graph, Mapping | bytes) or hasattr(graph, "columns") or hasattr(graph, "keys")
+    if isinstance(graph, Iterable) and (is_edge_view or not is_keyed):
+        return from_rows
+    raise InputError(
+        f"A {type(graph).__name__} cannot be read as a graph. Pass a path, a list, array or table of edges, "
+        "a matrix, a NetworkX or igraph graph, or PyTorch Geometric's Data."
+    )
+
+
+def _reread(graph: Graph, options: ReadOptions) -> Graph:
+    """Apply the options that still mean something once a graph is built."""
+    if options.bipartite not in (None, graph.sides is not None):
+        raise InputError("A Graph's sides are fixed when it is read. Give bipartite= there.")
+    rows = graph.entry_rows()
+    kept = slice(None) if graph.directed or options.directed else rows <= graph.indices
+    weights = None if graph.weights is None else graph.weights[kept]
+    edges = Edges(graph.ids, rows[kept], graph.indices[kept], weights, graph.directed, graph.sides)
+    edges.columns = graph.reading.get("options", {}) | options.given()
+    if options.ignores_weights:
+        edges.columns.pop("weight", None)
+    return build_graph(edges, replace(options, weight=None))

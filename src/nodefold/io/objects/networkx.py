@@ -1,0 +1,20 @@
+"""NetworkX graphs, multigraphs included. Only the graph's own methods are called."""
+
+from typing import Any
+
+import numpy as np
+
+from nodefold.data.ids import as_ids
+from nodefold.io.edges import Edges, list_both_ways
+from nodefold.io.objects.arrays import add_attribute_weights
+from nodefold.io.options import ReadOptions
+
+
+def from_networkx(graph: Any, options: ReadOptions) -> Edges:
+    """Keep the graph's nodes, in its order. An edge that lacks the weight attribute weighs 1."""
+    row_of = {node: row for row, node in enumerate(graph)}
+    listed = list(graph.edges(data=True))
+    sources, targets = (np.fromiter((row_of[edge[end]] for edge in listed), np.int32) for end in (0, 1))
+    edges = Edges(as_ids(row_of), sources, targets, directed=graph.is_directed())
+    add_attribute_weights(edges, [attributes for _, _, attributes in listed], options)
+    return list_both_ways(edges) if options.directed and not graph.is_directed() else edges

@@ -1,0 +1,48 @@
+"""Parquet files of `id` and `vector`, and `side` if the graph was bipartite."""
+
+import json
+
+import polars as pl
+
+from nodefold.data.embedding import Embedding
+from nodefold.data.ids import pair_up
+from nodefold.errors import InputError
+from nodefold.io.result_tables import write_parquet
+from nodefold.io.sources import list_parts, refusing
+from nodefold.io.vector_files.metadata import describe, restore, to_json
+from nodefold.runtime import uses_polars
+
+_METADATA_KEY = "nodefold"
+_GROUP_NUMBERS = 2**20
+
+
+@uses_polars
+def save(embedding: Embedding, path: str) -> None:
+    metadata = {_METADATA_KEY: to_json(describe(embedding))}
+    # The frame is a view of the vectors. Each row group is copied as it is encoded, so they are kept small.
+    group_rows = _GROUP_NUMBERS // max(embedding.dimensions, 1)
+    write_parquet(embedding.to_polars(), path, metadata=metadata, row_group_size=group_rows)
+
+
+@uses_polars
+def read(path: str) -> Embedding:
+    """Read a file, or the parts in a folder in the order of their names."""
+    parts = list_parts(path)
+    with refusing(path, "Parquet vectors"):
+        frame = pl.concat(map(_read_part, parts), how="vertical_relaxed")
+        if not frame.height or frame["id"].has_nulls() or frame["vector"].has_nulls():
+            raise InputError(f"{path} is empty, or has a row without an id or a vector.")
+        vectors = frame["vector"].cast(pl.Array(pl.Float32, len(frame["vector"][0])))
+        with open(parts[0], "rb") as file:
+            described = json.loads(pl.read_parquet_metadata(file).get(_METADATA_KEY, "{}"))
+        ids = frame["id"].to_numpy(writable=True)
+        ids = pair_up(frame["side"], ids) if "side" in frame.columns else ids
+        return restore(ids, vectors.to_numpy(writable=True), described)
+
+
+def _read_part(path: str) -> pl.DataFrame:
+    with open(path, "rb") as file:  # Given a name, Polars would take brackets in it for a pattern.
+        frame = pl.read_parquet(file)
+    if not {"id", "vector"} <= set(frame.columns):
+        raise InputError(f"{path} has the columns {', '.join(frame.columns[:8])}, not id and vector.")
+    return frame

@@ -1,0 +1,1 @@
+"""M-NMF (Wang, Cui, Wang, Pei, Zhu and Yang, AAAI 2017)."""

@@ -1,0 +1,135 @@
+"""M ≈ WC' by blocks that share nothing but the landmarks (Li, Zhang and Song, AAAI 2019).
+
+With M₀₀ ≈ H = ΦΨ', block i has W = A'Φ and C = B'Ψ, where A and B minimise
+
+    ‖M_ii − A'HB‖² + ‖M_0i − HB‖² + ‖M_i0 − A'H‖² + λ(‖M_ir − A'M_0r‖² + ‖M_ri − M_r0 B‖²) + η(‖A‖² + ‖B‖²)
+
+and r is all other nodes. H has rank d, so by Woodbury's identity one k×k solve for each side reduces the
+alternating updates of A and B to d×d updates of W and C.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.methods.sepne.proximity import Polynomial, Proximity, gram_of
+from nodefold.methods.sepne.system import System
+from nodefold.runtime import parallel_map, threads
+
+_NOISE = 1e-12  # A smaller squared ratio of singular values is rounding.
+
+
+class Landmarks:
+    """The first stage: Φ = U√Σ and Ψ = V√Σ of M₀₀, a row for each of `nodes`, which are ascending."""
+
+    def __init__(self, nodes: np.ndarray, m: Proximity, transposed: Proximity, rank: int) -> None:
+        self.nodes, self._sides = nodes, (m, transposed)
+        self._systems: list[System] = []
+        self._corner = m.to_landmarks(nodes)
+        # All eigenpairs are found: LAPACK's solver for only some fails when many eigenvalues are equal.
+        squares, right = np.linalg.eigh(gram_of(self._corner))
+        kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1][:rank]
+        self._values, right = np.sqrt(squares[kept]), right[:, kept]
+        self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
+
+    def nystrom(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the W and C that the landmark loss alone gives."""
+        m, transposed = self._sides
+        return m.to_landmarks(rows) @ (self.psi / self._values), transposed.to_landmarks(rows) @ (
+            self.phi / self._values
+        )
+
+    def count_near(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many landmarks each row has a proximity to."""
+        return (self._sides[0].to_landmarks(rows) != 0).sum(axis=1)
+
+    def prepare(self, weight: float, ridge: float) -> None:
+        """Form, once, what all blocks share of each side's system, for λ = `weight` and η = `ridge`."""
+
+        def system(side: int) -> System:
+            own, corner = (self.psi, self._corner) if side else (self.phi, self._corner.T)
+            outside = self._sides[1 - side].landmark_gram() - gram_of(corner)
+            return System((own * self._values) @ own.T + weight * outside, own, weight, ridge)
+
+        self._systems, self._weight = self._systems or parallel_map(system, (0, 1)), weight
+
+    def solve(self, rows: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return W and C of a block of ascending non-landmarks, after `prepare`."""
+        within = self._sides[0].within(rows)
+        local, near = (within, within.T), [side.to_landmarks(rows) for side in self._sides]
+        reduced = parallel_map(lambda side: self._reduce(side, rows, local[side], near), (0, 1))
+        factors = [reduced[0][0]] * 2  # The first update of W, from C = 0.
+        for step in range(1, 2 * sweeps):
+            side = step % 2
+            (constant, inverse), other = reduced[side], factors[1 - side]
+            damping = np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
+            factors[side] = (constant + local[side] @ other @ inverse) @ damping
+        return factors[0], factors[1]
+
+    def _reduce(
+        self, side: int, rows: np.ndarray, local: Any, near: list[Any]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B. Sums over r come by subtraction."""
+        own, other = (self.psi, self.phi) if side else (self.phi, self.psi)
+        corner, outward, inward = self._corner.T if side else self._corner, near[side], near[1 - side]
+        e = self._systems[side].solve(inward)
+        inverse = own.T @ e
+        everywhere = self._sides[side].through_all(rows, self._sides[1 - side], e)
+        rest = everywhere - outward @ (corner.T @ e) - local @ (inward @ e)
+        return outward @ (other @ inverse) + self._weight * rest, inverse
+
+
+def separated_factorisation(
+    matrix: Any,
+    landmarks: Sequence[int],
+    blocks: Sequence[Sequence[int]],
+    rank: int,
+    *,
+    global_weight: float = 0.4,
+    regularisation: float = 0.1,
+    iterations: int = 10,
+    workers: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return W and C with `matrix` ≈ WC', for any SciPy sparse matrix.
+
+    `landmarks` and each of `blocks` are numbers of a row and of the column that goes with it. Rows in none
+    of them are zero, and so are columns past the rank of the landmarks' own submatrix.
+
+    >>> from scipy.sparse import csr_array
+    >>> w, c = separated_factorisation(csr_array(np.ones((6, 6))), [0], [[1, 2], [3, 4, 5]], rank=1)
+    >>> bool(np.allclose(w @ c.T, 1, atol=0.1))
+    True
+    """
+    from scipy.sparse import csr_array
+
+    square = csr_array(matrix, dtype=np.float64, copy=True)
+    (height, width), size = square.shape, max(square.shape)
+    square.resize((size, size))
+    nodes, *parts = (np.sort(np.asarray(part, np.int64)) for part in (landmarks, *blocks))
+    listed = np.concatenate([nodes, *parts])
+    if not len(nodes) or listed.min() < 0 or listed.max() >= size or len(np.unique(listed)) < len(listed):
+        raise InputError(
+            f"Give at least one landmark, and list each number from 0 to {size - 1} at most once."
+        )
+    if (
+        min(rank, iterations) < 1
+        or global_weight < 0
+        or regularisation <= 0
+        or not np.isfinite(square.data).all()
+    ):
+        raise InputError(
+            "rank, iterations and regularisation must be positive, global_weight not negative, and the matrix finite."
+        )
+    both, parts = (square, square.T.tocsr()), [part for part in parts if len(part)]
+    w, c = np.zeros((size, rank)), np.zeros((size, rank))
+    with threads(workers):
+        first = Landmarks(
+            nodes, Polynomial(*both, (0, 1, 0), nodes), Polynomial(*both[::-1], (0, 1, 0), nodes), rank
+        )
+        first.prepare(global_weight, regularisation)
+        solved = parallel_map(lambda rows: first.solve(rows, iterations), parts)
+    for rows, (left, right) in zip([nodes, *parts], [(first.phi, first.psi), *solved], strict=True):
+        w[rows, : left.shape[1]], c[rows, : right.shape[1]] = left, right
+    return w[:height], c[:width]

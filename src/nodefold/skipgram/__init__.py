@@ -1,7 +1,0 @@
-"""Skip-gram with negative sampling, repeatable on any number of threads. Importing this imports Numba."""
-
-from nodefold.skipgram.corpora import Corpus, EdgeSamples, GivenWalks, RandomWalks
-from nodefold.skipgram.rules import Model
-from nodefold.skipgram.trainer import Trained, train
-
-__all__ = ["Corpus", "EdgeSamples", "GivenWalks", "Model", "RandomWalks", "Trained", "train"]

@@ -1,0 +1,103 @@
+"""The result of `explore`, and the files that it can become."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nodefold.data.embedding import Embedding
+from nodefold.errors import InputError
+from nodefold.io import check_writable, replacing
+from nodefold.io.text import PathLike
+from nodefold.runtime import threads
+from nodefold.runtime.limits import load_library
+from nodefold.tasks.explore.groups import Group, grouped
+from nodefold.tasks.explore.page import page_of
+from nodefold.tasks.explore.picture import draw
+from nodefold.tasks.explore.projection import PLOT_EXTRA
+
+_PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
+_MATPLOTLIB = 6e7  # Bytes, with a picture.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NodeMap:
+    """Nodes on a plane. In a notebook it displays as the page.
+
+    Attributes:
+        embedding: The nodes that are on the map, in their original order, with their vectors.
+        positions: Their two coordinates.
+        names: What each is shown as.
+        labels: Each one's labels, or its community.
+        notes: Sentences on how the map was made, and on what was sampled or left out.
+        parameters: The resolved parameters.
+    """
+
+    embedding: Embedding
+    positions: np.ndarray
+    names: list[str]
+    labels: list[list[str]]
+    notes: list[str]
+    parameters: dict[str, Any]
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.embedding.ids
+
+    @property
+    def title(self) -> str:
+        origin = f", by {self.embedding.method}" if self.embedding.method else ""
+        return f"{len(self.ids):,} node{'s' * (len(self.ids) > 1)}{origin}"
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The lines of the legend."""
+        return grouped(self.labels)
+
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of each node's nearest neighbours by cosine, and those cosines. Only the page needs them."""
+        from nodefold.engines.search.exact import nearest
+
+        vectors = self.embedding.vectors
+        with threads(self.parameters["workers"]):
+            rows, cosines = nearest(vectors, vectors, self.parameters["k"], exclude=np.arange(len(vectors)))
+        return rows[:, : len(vectors) - 1], cosines[:, : len(vectors) - 1]
+
+    def to_html(self) -> str:
+        """Return the whole page, which needs no other file."""
+        return page_of(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the page (.html) or a picture (.png, .svg or .pdf)."""
+        check_map_destination(path)
+        suffix = Path(path).suffix.lower()
+        if suffix in _PICTURES:
+            load_library("matplotlib.figure", _MATPLOTLIB)
+        with replacing(path) as file:
+            if suffix in _PAGES:
+                file.write(self.to_html().encode())
+            else:
+                draw(self, file, suffix[1:])
+
+    def __repr__(self) -> str:
+        return f"<NodeMap: {self.title}>"
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self.to_html())
+        return f'<iframe sandbox="allow-scripts" style="width:100%;height:600px;border:0" srcdoc="{page}"></iframe>'
+
+
+def check_map_destination(path: PathLike, inputs: Iterable[Any] = ()) -> None:
+    """Refuse a path that a map cannot be written to."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _PAGES + _PICTURES:
+        raise InputError(f"{path} must end in .html for a page, or in {', '.join(_PICTURES)} for a picture.")
+    if suffix in _PICTURES and not find_spec("matplotlib"):
+        raise InputError(f"A picture needs matplotlib: {PLOT_EXTRA}. A .html page does not.")
+    check_writable(path, inputs)

@@ -1,0 +1,1 @@
+"""Vectors for the nodes that came after an embedding was made."""
