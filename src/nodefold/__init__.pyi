@@ -1,6 +1,7 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py.
 from .data.embedding import Embedding as Embedding
 from .data.graph import Graph as Graph
+from .data.model import Model as Model
 from .errors import InputError as InputError
 from .errors import UnknownNodeError as UnknownNodeError
 from .evaluation import Split as Split
@@ -12,7 +13,7 @@ from .evaluation import evaluate_links as evaluate_links
 from .evaluation import load_split as load_split
 from .evaluation import split_edges as split_edges
 from .evaluation import tune as tune
-from .fitting.walking import random_walks as random_walks
+from .fitting.estimator import Estimator as Estimator
 from .io import as_graph as as_graph
 from .io import load as load
 from .io import read_graph as read_graph
@@ -20,19 +21,20 @@ from .io import read_labels as read_labels
 from .io import read_nodes as read_nodes
 from .methods import embed as embed
 from .methods.auto import Auto as Auto
+from .methods.baselines.arope import AROPE as AROPE
 from .methods.baselines.fastrp import FastRP as FastRP
 from .methods.baselines.grarep import GraRep as GraRep
 from .methods.baselines.hope import HOPE as HOPE
 from .methods.baselines.line import LINE as LINE
 from .methods.baselines.netmf import NetMF as NetMF
-from .methods.baselines.spectral import AROPE as AROPE
 from .methods.baselines.spectral import Spectral as Spectral
-from .methods.mnmf.fit import MNMF as MNMF
+from .methods.mnmf import MNMF as MNMF
 from .methods.node2vec import DeepWalk as DeepWalk
 from .methods.node2vec import Node2Vec as Node2Vec
+from .methods.node_vectors import NodeVectors as NodeVectors
 from .methods.prone import ProNE as ProNE
-from .methods.sepne.estimators import Nystrom as Nystrom
-from .methods.sepne.estimators import SepNE as SepNE
+from .methods.sepne import Nystrom as Nystrom
+from .methods.sepne import SepNE as SepNE
 from .methods.sepne.separated import separated_factorisation as separated_factorisation
 from .methods.walklets import Walklets as Walklets
 from .tasks.communities import communities as communities
@@ -43,5 +45,7 @@ from .tasks.explore import explore as explore
 from .tasks.extend.new_nodes import extend as extend
 from .tasks.links import links as links
 from .tasks.similar import similar as similar
+from .tasks.walks import Walks as Walks
+from .tasks.walks import random_walks as random_walks
 
 __version__: str

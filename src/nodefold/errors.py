@@ -80,6 +80,11 @@ def option(name: str, value: Any = _UNSET) -> str:
     return f"--{flag} {value}"
 
 
+def option_name(name: str) -> str:
+    """Return an option as the subject of a sentence: its bare name in Python, and its flag in a shell."""
+    return name if _flags is None else option(name)
+
+
 @contextmanager
 def as_flags(renamed: Mapping[str, str] | None = None) -> Iterator[None]:
     """Have `option` spell flags in the body. `renamed` adds options whose flag has another name."""

@@ -57,7 +57,7 @@ def graph():
     return from_dense(planted(size=10, weighted=True)[0])
 
 
-@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method._uses_gpu])
+@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.abilities.gpu])
 def test_every_method(method, graph, monkeypatch):
     monkeypatch.setattr("nodefold.engines.linalg.torch_sums._LONGEST", 4)
     monkeypatch.setattr("nodefold.engines.skipgram.torch_learner._FEWEST_ROUNDS", 3)

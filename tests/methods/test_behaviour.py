@@ -23,7 +23,7 @@ UNDIRECTED = [*(name for name in FACTORISATIONS if name != "hope"), "line", "sep
 
 
 def on_every_device(names):
-    tensors = [case for name in names if METHODS[name]._uses_gpu for case in on_tensors(name)]
+    tensors = [case for name in names if METHODS[name].abilities.gpu for case in on_tensors(name)]
     return pytest.mark.parametrize(("method", "device"), [(name, "cpu") for name in names] + tensors)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from nodefold.cli import flags
 from nodefold.cli.reports import show_table
 from nodefold.io.result_tables import check_table_destination
-from nodefold.methods.mnmf.fit import MNMF
+from nodefold.methods.mnmf import MNMF
 from nodefold.runtime import log
 from nodefold.tasks.communities import Communities, communities
 

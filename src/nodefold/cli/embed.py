@@ -1,6 +1,5 @@
 """nodefold embed GRAPH -o OUT"""
 
-import inspect
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
@@ -9,9 +8,7 @@ from nodefold.cli import Parser, flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
 from nodefold.fitting.estimator import Estimator
-from nodefold.fitting.factorising import Streaming
-from nodefold.fitting.sampling import OnWalks
-from nodefold.fitting.walking import DRAWING_PARAMETERS
+from nodefold.fitting.walking import WALK_PARAMETERS
 from nodefold.io import ReadOptions, check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 
@@ -26,7 +23,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     options = parser.parse_intermixed_args(words)
     estimator = method(**flags.given_fields(options, method))
     estimator.resolved_params()
-    if isinstance(estimator, Streaming) and options.parts:
+    if method.abilities.parts and options.parts:
         estimator.write_parts(flags.graph_from(parser, options), options.output)
         report_parts(options)
         return
@@ -36,7 +33,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         "nodes": flags.nodes_from(options, "nodes"),
     }
     extras = {name: content for name, content in files.items() if content is not None}
-    if isinstance(estimator, OnWalks) and options.from_walks:
+    if method.abilities.walks and options.from_walks:
         estimator.fit_walks(_walks_path(parser, options), **extras)
     else:
         graph = flags.graph_from(parser, options)
@@ -67,9 +64,9 @@ def _add_extras(parser: ArgumentParser, method: type[Estimator]) -> None:
         parser.add_argument("--init", metavar="FILE", help="Earlier vectors to start from.")
     if "nodes" in _fit_files(method):
         flags.add_list(parser, "nodes", "A list of the nodes to embed. Default: all.")
-    if issubclass(method, Streaming):
+    if method.abilities.parts:
         flags.add_parts(parser)
-    if issubclass(method, OnWalks):
+    if method.abilities.walks:
         parser.add_argument(
             "--from-walks", action="store_true", help="The input is a file of walks to train on."
         )
@@ -80,7 +77,7 @@ def _walks_path(parser: ArgumentParser, options: Namespace) -> str:
     if isinstance(path, list):
         parser.error("--from-walks reads one file")
     reading = [declared.name for declared in fields(ReadOptions)]
-    given = [name for name in (*sorted(DRAWING_PARAMETERS), *reading) if hasattr(options, name)]
+    given = [name for name in (*WALK_PARAMETERS, *reading) if hasattr(options, name)]
     if given := given + [name for name in ("undirected", "unweighted") if getattr(options, name)]:
         parser.error(f"--{given[0].replace('_', '-')} has no effect on walks that are already drawn")
     return path
@@ -88,7 +85,7 @@ def _walks_path(parser: ArgumentParser, options: Namespace) -> str:
 
 def _fit_files(method: type[Estimator]) -> list[str]:
     """Return the keywords of a method's `fit` that the command line gives as files."""
-    return [name for name in ("init", "nodes") if name in inspect.signature(method.fit).parameters]
+    return [name for name in ("init", "nodes") if getattr(method.abilities, name)]
 
 
 def _flags_of(method: type[Estimator]) -> list[str]:

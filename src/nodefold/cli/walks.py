@@ -4,8 +4,8 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import print_json
-from nodefold.fitting.walking import WalkSettings, random_walks
 from nodefold.runtime import log
+from nodefold.tasks.walks import WalkSettings, random_walks
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:

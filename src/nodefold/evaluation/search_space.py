@@ -14,40 +14,15 @@ from nodefold.fitting.estimator import Estimator
 from nodefold.runtime.parameters import checked_values
 
 _MAX_GRID = 100_000
-_BIASES = [0.25, 0.5, 1, 2, 4]
-_WINDOWS = [1, 2, 3, 5, 10, 20]
-_MNMF_WEIGHTS = [0.1, 0.5, 1, 5, 10]
-_LANDMARKS = [200, 500, 1000, 2000]
-
-SPACES: dict[str, dict[str, list[Any]]] = {
-    "auto": {"window_size": _WINDOWS, "balance": [3, 15, 60], "popularity": [0, 0.35, 0.7, 1]},
-    "prone": {"mu": [0, 0.1, 0.2, 0.4, 0.8], "theta": [0.1, 0.25, 0.5, 1, 2]},
-    "node2vec": {"p": _BIASES, "q": _BIASES, "window_size": [2, 5, 10]},
-    "walklets": {"scales": [[1], [2], [3], [1, 2], [2, 3], [1, 2, 3], [1, 2, 3, 4], [2, 4, 8]]},
-    "sepne": {"landmarks": _LANDMARKS, "global_weight": [0.4, 0.8, 3, 10], "regularisation": [0.1, 0.3, 1]},
-    "mnmf": {"alpha": _MNMF_WEIGHTS, "beta": _MNMF_WEIGHTS},
-    "deepwalk": {"window_size": _WINDOWS, "negatives": [2, 5, 10]},
-    "line": {"order": ["first", "second", "both"], "negatives": [2, 5, 10]},
-    "netmf": {"window_size": _WINDOWS, "negatives": [0.5, 1, 5], "propagate": [False, True]},
-    "grarep": {"order": [1, 2, 3, 4, 6]},
-    "hope": {"decay": [0.1, 0.3, 0.5, 0.7, 0.85]},
-    "spectral": {"dimensions": [16, 32, 64, 128, 256]},
-    "arope": {"order_weights": [[1], [0, 1], [0, 0, 1], [1, 0.1, 0.01], [1, 1, 1], [1, 1, 1, 1]]},
-    "fastrp": {
-        "degree_exponent": [-1, -0.8, -0.6, -0.3, 0],
-        "order_weights": [[1, 1], [1, 1, 1, 1], [0, 0, 1, 4], [1, 1, 7.8, 45]],
-    },
-    "nystrom": {"landmarks": _LANDMARKS},
-}
 
 
 def search_space(start: Estimator, fixed: Iterable[str], space: Any = None) -> dict[str, list[Any]]:
     """Return each searched parameter's checked values, with the one that `start` has first."""
     if space is None:
-        space = {name: values for name, values in SPACES[start.name].items() if name not in fixed}
+        space = {name: values for name, values in start.abilities.tuning.items() if name not in fixed}
     if not isinstance(space, Mapping) or not space:
         raise InputError(
-            f"There is nothing to search. Leave one of {', '.join(SPACES[start.name])} unset, "
+            f"There is nothing to search. Leave one of {', '.join(start.abilities.tuning)} unset, "
             "or give space={'name': [values]} (--search name=values)."
         )
     checked = {name: _distinct_values(start, name, values) for name, values in space.items()}

@@ -1,265 +1,376 @@
-"""What every method shares: scikit-learn's conventions, and the steps around a fit."""
+"""The class that every method's estimator extends. It gives them all one interface, which is scikit-learn's."""
 
-import difflib
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import Field, dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+import sys
+import zlib
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
-from nodefold.fitting.components import in_main_component
-from nodefold.io import as_graph
-from nodefold.runtime import log, threads
-from nodefold.runtime.cluster import Cluster, connected
-from nodefold.runtime.device import DEVICE_HELP, on_device, open_device
-from nodefold.runtime.limits import budget
-from nodefold.runtime.parameters import checked_values, param
-from nodefold.runtime.scratch import Scratch
+from nodefold.data.ids import find_rows, require_rows, selected
+from nodefold.data.model import Model
+from nodefold.errors import InputError, option, option_name
+from nodefold.fitting.configured import Configured, declared
+from nodefold.fitting.problem import NumberedWalks, Problem
+from nodefold.fitting.session import Session, Storage
+from nodefold.fitting.walking import WALK_PARAMETERS
+from nodefold.io import as_graph, load
+from nodefold.runtime import threads
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
+from nodefold.runtime.parameters import checked, param, redeclared
 
-if TYPE_CHECKING:
-    from nodefold.runtime.torch_device import Device
+GraphLike = Any
+PathLike = str | os.PathLike[str]
+Container = Literal["default", "pandas", "polars"]
+Run = TypeVar("Run", bound=Callable[[Session, Problem, Any], Model])
 
 MAX_DIMENSIONS = 8192
-_OPERATIONAL = ("workers", "memory", "scratch", "checkpoint", "client")
-
-Class = TypeVar("Class", bound=type)
-
-
-@dataclass_transform(kw_only_default=True, eq_default=False)
-def estimator(cls: Class) -> Class:
-    """Turn a class's `param` fields into keyword parameters, stored as given."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+_ABLE_METHODS = {
+    "init": "start from earlier vectors. node2vec, deepwalk, walklets and line can",
+    "nodes": "embed only some nodes. sepne and nystrom can",
+    "walks": "train on given walks. node2vec, deepwalk and walklets can",
+    "parts": "leave its vectors on a cluster. The factorisations can, apart from hope and mnmf",
+}
 
 
-@estimator
-class Configured:
-    """Parameters, by scikit-learn's conventions."""
+@declared
+class Estimator(Configured):
+    """The base class of the methods.
 
-    name: ClassVar[str]
-    _uses_cluster: ClassVar[bool] = False
-    _uses_gpu: ClassVar[bool] = False
+    Attributes
+    ----------
+    embedding_ : Embedding
+        After `fit`, one vector for each node.
+    model_ : Model
+        After `fit`, that embedding with whatever else the method learned.
+    """
 
-    seed: int = param(0, "The same seed gives the same bytes.", low=0, flags=("--random_state",))
-    workers: int | None = param(
-        None, "Threads; the result does not depend on it. Default, or 0: all usable cores.", low=0
-    )
-    device: str = param("cpu", DEVICE_HELP)
-    client: str | None = param(
-        None,
-        "A Dask scheduler's address, to run on its workers. In Python also a Client.",
-        flags=("--scheduler",),
-    )
-    preset: Literal["paper"] | None = param(None, "Use the published values for the parameters not given.")
+    run: ClassVar[Callable[[Session, Problem, Any], Model]]  # Set by the `method` decorator.
 
-    def __new__(cls, *positional: Any, **given: Any) -> Self:
-        cls._refuse_unknown(given)
-        self = super().__new__(cls)
-        self.__dict__["_given"] = frozenset(given)
+    dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
+    scratch: PathLike | None = redeclared(Storage, "scratch")
+    checkpoint: float = redeclared(Storage, "checkpoint")
+
+    def fit(
+        self,
+        graph: GraphLike,
+        y: object = None,
+        *,
+        init: Embedding | PathLike | None = None,
+        nodes: Iterable[Any] | None = None,
+    ) -> Self:
+        """Embed a graph.
+
+        Parameters
+        ----------
+        graph : Graph, path, or anything that `as_graph` takes
+            The graph to embed.
+        y : array of labels, optional
+            Not used. A pipeline passes it. Anything but one label for each node is refused.
+        init : Embedding or path, optional
+            Earlier vectors to start from, matched by id. Only for node2vec, DeepWalk, Walklets and LINE.
+        nodes : list of ids, or mask, optional
+            The nodes to embed, instead of all. Only for SepNE and Nyström.
+
+        Returns
+        -------
+        self
+            With the vectors in ``embedding_``.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.ProNE(dimensions=2).fit([("a", "b"), ("b", "c")]).embedding_["a"].shape
+        (2,)
+        """
+        self._require(init=init, nodes=nodes)
+        parameters = self.checked_copy()
+        with Session(parameters) as session:
+            graph = as_graph(graph)
+            _refuse_all_but_labels(y, graph.n_nodes)
+            problem = Problem.of(graph, self.name, self.abilities, parameters.dimensions)
+            problem.start = _rows_to_start_from(init, graph.ids, parameters.dimensions)
+            problem.wanted = None if nodes is None else require_rows(graph.ids, nodes)
+            self._keep(type(self).run(session, problem, parameters))
+        self._checksum_ = _checksum(graph)
         return self
 
-    def __post_init__(self) -> None:
-        self._unset = frozenset(self.get_params()) - self.__dict__.pop("_given")
-        self._follow_preset()
+    def fit_walks(
+        self, walks: Iterable[Iterable[Any]] | PathLike, *, init: Embedding | PathLike | None = None
+    ) -> Self:
+        """Train on given walks instead of a graph. Only for node2vec, DeepWalk and Walklets.
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Set an attribute. A parameter that was ever set keeps its value when the preset changes."""
-        super().__setattr__(name, value)
-        if name in self.__dict__.get("_unset", ()):
-            self._unset -= {name}
-        if name == "preset" and "_unset" in self.__dict__:
-            self._follow_preset()
+        Parameters
+        ----------
+        walks : lists of ids, or path
+            The walks, or a file of them as `Walks.save` writes it. The parameters that define walks are refused.
+        init : Embedding or path, optional
+            Earlier vectors to start from, matched by id.
+
+        Returns
+        -------
+        self
+            With the vectors in ``embedding_``.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.DeepWalk(dimensions=2).fit_walks([["a", "b", "c"], ["c", "a"]]).embedding_.ids.tolist()
+        ['a', 'b', 'c']
+        """
+        from nodefold.io.walk_files import as_walks
+
+        self._require(walks=walks)
+        parameters = self.checked_copy()
+        parameters.refuse_ignored(WALK_PARAMETERS, "It has no effect on walks that are already drawn.")
+        with Session(parameters) as session:
+            given = walks if isinstance(walks, NumberedWalks) else NumberedWalks(*as_walks(walks))
+            edgeless = Graph(given.ids, np.zeros(len(given.ids) + 1, np.int64), np.zeros(0, np.int32))
+            start = _rows_to_start_from(init, given.ids, parameters.dimensions)
+            problem = Problem(
+                edgeless, np.arange(len(given.ids)), self.abilities.weight_limits, start, walks=given
+            )
+            self._keep(type(self).run(session, problem, parameters))
+        return self
+
+    def write_parts(self, graph: GraphLike, folder: PathLike) -> None:
+        """Embed a graph on a cluster, and have its workers write the vectors without gathering them.
+
+        Parameters
+        ----------
+        graph : Graph, path, or anything that `as_graph` takes
+            The graph to embed. The estimator needs a ``client``.
+        folder : str or path
+            A new folder, on a file system that the workers share, for the Parquet parts. `load` reads it.
+        """
+        self._require(parts=folder)
+        parameters = self.checked_copy()
+        with Session(parameters, parts=folder) as session:
+            problem = Problem.of(as_graph(graph), self.name, self.abilities, parameters.dimensions)
+            type(self).run(session, problem, parameters)
+
+    def embed(self, nodes: Iterable[Any]) -> Embedding:
+        """Return the vectors of some nodes of the fitted graph.
+
+        SepNE and Nyström embed those that they have not been asked for before, in the same space.
+
+        Parameters
+        ----------
+        nodes : list of ids, or mask
+            The nodes. One that is listed twice comes back once.
+
+        Returns
+        -------
+        Embedding
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> ring = [(node, (node + 1) % 40) for node in range(40)]
+        >>> nf.SepNE(dimensions=4).fit(ring, nodes=[3]).embed([7, 21]).ids.tolist()
+        [7, 21]
+        """
+        with threads(checked("workers", self.workers, int | None, low=0)):
+            embedding = self._fitted().embed(nodes)
+        self._show_learned()
+        return embedding
+
+    def transform(self, nodes: Iterable[Any] | GraphLike) -> Any:
+        """Return a row for each of some nodes, or for each node of the fitted graph.
+
+        Parameters
+        ----------
+        nodes : list of ids, mask, or graph
+            A graph must be the one that was fitted, as a pipeline passes it. For a later one, use `extend`.
+
+        Returns
+        -------
+        numpy.ndarray
+            Or a data frame, after `set_output`.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.ProNE(dimensions=2).fit([("a", "b"), ("b", "c")]).transform(["c", "a", "c"]).shape
+        (3, 2)
+        """
+        known = self._fitted().ids
+        if isinstance(nodes, Iterable) and iter(nodes) is nodes:
+            nodes = list(nodes)
+        if not _is_graph(nodes, known):
+            wanted = selected(known, nodes)
+        elif _checksum(graph := as_graph(nodes)) == getattr(self, "_checksum_", None):
+            wanted = graph.ids
+        else:
+            remedy = "Fit again, or give the new nodes vectors with extend."
+            raise InputError(f"This is not the graph that {self.name} was fitted to.", remedy)
+        return self._contained(Embedding(wanted, self.embed(wanted)[wanted]))
+
+    def fit_transform(self, graph: GraphLike, y: object = None, **options: Any) -> Any:
+        """Embed a graph, and return the vectors.
+
+        Parameters
+        ----------
+        graph, y, **options
+            As for `fit`.
+
+        Returns
+        -------
+        numpy.ndarray
+            Row i belongs to ``embedding_.ids[i]``. It is a data frame after `set_output`.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.ProNE(dimensions=2).fit_transform([("a", "b"), ("b", "c")]).shape
+        (3, 2)
+        """
+        return self._contained(self.fit(graph, y, **options).embedding_)
+
+    def set_output(self, *, transform: Container | None = None) -> Self:
+        """Choose what `transform` and `fit_transform` return, as for scikit-learn's transformers.
+
+        Parameters
+        ----------
+        transform : {'default', 'pandas', 'polars'}, optional
+            An array, a pandas frame indexed by id, or a Polars frame. None changes nothing.
+
+        Returns
+        -------
+        self
+        """
+        if checked("transform", transform, Container | None):
+            self._container = transform
+        return self
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """Return the names of the output's columns.
+
+        Parameters
+        ----------
+        input_features : optional
+            Not used. A pipeline passes it.
+
+        Returns
+        -------
+        numpy.ndarray
+            The method's name with each column's number, as in ``prone0``.
+        """
+        return np.array(
+            [f"{self.name}{column}" for column in range(self._fitted().embedding.dimensions)], object
+        )
 
     def __sklearn_clone__(self) -> Self:
         """Return an unfitted copy in which the parameters that were never set still follow the preset."""
-        return type(self)(
+        twin = type(self)(
             **{name: value for name, value in self.get_params().items() if name not in self._unset}
         )
+        return twin.set_output(transform=vars(self).get("_container"))
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters by name."""
-        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
 
-    def set_params(self, **given: Any) -> Self:
-        """Change parameters, and return self."""
-        self._refuse_unknown(given)
-        for name, value in given.items():
-            setattr(self, name, value)
-        return self
-
-    def resolved_params(self) -> dict[str, Any]:
-        """Check the parameters, and return those that the result depends on."""
-        if self.client is not None and not self._uses_cluster:
-            raise InputError(
-                f"{self.name} cannot use a cluster. auto, prone, sepne, nystrom, enhance and walks can."
-            )
-        values = {name: value for name, value in checked_values(self).items() if name not in _OPERATIONAL}
-        if (device := str(values.pop("device"))) == "cpu":
-            return values
-        if not self._uses_gpu:
-            raise InputError(f"{self.name} has no GPU path, so its device must be cpu, not {device!r}.")
-        if self.client is not None:
-            raise InputError("A cluster's workers run on their CPUs. Give --device or --scheduler, not both.")
-        open_device(device)
-        return values | {"device": device}
-
-    def __repr__(self) -> str:
-        shown = {declared.name: repr(getattr(self, declared.name)) for declared in fields(self)}
-        changed = [f"{f.name}={shown[f.name]}" for f in fields(self) if shown[f.name] != repr(f.default)]
-        return f"{type(self).__name__}({', '.join(changed)})"
-
-    @contextmanager
-    def _using(self, values: dict[str, Any]) -> Iterator[None]:
-        """Run the body with these parameters. Checked ones are plain, where NumPy's small integers would overflow."""
-        given = self.get_params()
-        self.__dict__.update(values)
-        try:
-            yield
-        finally:
-            self.__dict__.update(given)
-
-    def _follow_preset(self) -> None:
-        for declared in fields(self):
-            if declared.name in self._unset:
-                self.__dict__[declared.name] = _preset_value(declared, self.preset)
-
-    def _changed(self, names: Iterable[str]) -> list[str]:
-        """Return those of the parameters whose value is neither the default nor the paper's."""
-        declared = {each.name: each for each in fields(self)}
-        usual = {
-            name: [_preset_value(declared[name], preset) for preset in (None, self.preset)] for name in names
-        }
-        return [name for name, values in usual.items() if getattr(self, name) not in values]
-
-    def _refuse_ignored(self, names: Iterable[str], reason: str) -> None:
-        """Refuse a value that was chosen for any of these parameters, which would have no effect."""
-        if changed := self._changed(names):
-            raise InputError(f"{' and '.join(changed)} would be ignored. {reason}")
-
-    @classmethod
-    def _refuse_unknown(cls, given: Iterable[str]) -> None:
-        known = [declared.name for declared in fields(cls)]
-        for name in given:
-            if name not in known:
-                close = difflib.get_close_matches(name, known, 1)
-                hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known)}."
-                raise InputError(f"{cls.name} has no parameter {name!r}. {hint}")
-
-
-def _preset_value(declared: Field, preset: str | None) -> Any:
-    return declared.metadata.get("paper", declared.default) if preset == "paper" else declared.default
-
-
-@estimator
-class Budgeted(Configured):
-    """What a long job may use. None of it changes the result."""
-
-    memory: str | None = param(None, "The most memory to use, such as 6GB. Default: all that is allowed.")
-    scratch: str | None = param(None, "The folder for tiles and checkpoints. Default: the user's cache.")
-    checkpoint: float = param(60.0, "The fewest seconds between checkpoints; 0 for none.", low=0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._cluster: Cluster | None = None
-        self._device: Device | None = None
-
-    def resolved_params(self) -> dict[str, Any]:
-        if not isinstance(self.scratch, str | os.PathLike | None):
-            raise InputError(f"scratch must be a folder's path, not {self.scratch!r}.")
-        with budget(self.memory):
-            return super().resolved_params()
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        """Check the parameters, and run the body on the threads and device and in the memory allowed."""
-        self.resolved_params()
-        with (
-            self._using(checked_values(self)),
-            threads(self.workers),
-            budget(self.memory),
-            connected(self.client) as self._cluster,
-            on_device(self.device) as self._device,
-        ):
-            try:
-                yield
-            finally:
-                self._cluster = self._device = None
-
-    def _scratch(self, inputs: Sequence[np.ndarray], layout: int = 0, **settings: Any) -> Scratch:
-        settings = {self.name: self.resolved_params(), **settings}
-        variant = [layout, self._device and self._device.identity()]
-        return Scratch(self.scratch, self.checkpoint, settings, inputs, variant, type(self))
-
-
-@estimator
-class Estimator(Budgeted):
-    """A method. After `fit`, `embedding_` holds one vector per node."""
-
-    # Most methods scale rows to one length, which would leave one column only its signs.
-    dimensions: int = param(128, "The width of the output.", low=2, high=MAX_DIMENSIONS)
-
-    def fit(self, graph: Any, y: Any = None) -> Self:
-        """Embed a `Graph`, a path or anything that `as_graph` takes. `y` is a pipeline's labels, and is not used."""
-        with self._running():
-            graph = self._graph_to_fit(graph, y)
-            self._store(graph.ids, self._embed(graph), graph.reading)
-        return self
-
-    def fit_transform(self, graph: Any, y: Any = None, **options: Any) -> np.ndarray:
-        """Fit, and return the vectors: row i belongs to `embedding_.ids[i]`."""
-        return self.fit(graph, y, **options).embedding_.vectors
-
-    def _graph_to_fit(self, graph: Any, y: Any) -> Graph:
-        """Return the graph, and refuse a `y` that is not a label for each node, as a pipeline passes.
-
-        Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used.
-        """
-        graph = as_graph(graph)
-        if y is not None:
-            shape = y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape
-            if tuple(shape) not in ((graph.n_nodes,), (graph.n_nodes, 1)):
-                raise InputError(
-                    "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for "
-                    "each node. No method uses node features. Give other arguments by name, as in nodes= or init=."
-                )
-        if not graph.isolated.all() and not self._own_nodes(graph.components()).any():
-            log.warning(
-                f"The graph is all small components, too many or too small for {self.name} to fit. "
-                "They get random vectors smoothed along their edges, as they would from any method."
-            )
-        return graph
-
-    def _own_nodes(self, components: np.ndarray) -> np.ndarray:
-        """Return a mask of the nodes whose vectors come from this method, and not from `component_vectors`."""
-        return in_main_component(components, self.dimensions)
-
-    def _embed(self, graph: Graph) -> np.ndarray:
-        raise NotImplementedError
-
-    def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
-        """Keep the result, with the values `chosen` for parameters that follow the graph."""
-        parameters = self.resolved_params() | chosen
-        self.embedding_ = Embedding(ids, vectors, self.name, parameters, reading=reading)
-
-
-def symmetric(graph: Graph, method: str) -> Graph:
-    """Return the graph without direction, with a notice if it had any."""
-    if graph.directed:
-        log.warning(f"{method} needs an undirected graph, so the edges' direction was dropped.")
-    return graph.undirected()
-
-
-def notice_rank(vectors: np.ndarray) -> None:
-    """Say so if the last columns are zero because the graph had nothing to put in them."""
-    if (
-        isinstance(vectors, np.ndarray)
-        and not vectors[:, -1].any()
-        and len(used := np.flatnonzero(vectors.any(axis=0)))
-    ):
-        log.warning(
-            f"The vectors have rank {used[-1] + 1}, so the rest of the {vectors.shape[1]} dimensions are zero."
+        inputs = InputTags(sparse=True, positive_only=True)
+        return Tags(
+            None, TargetTags(required=False), TransformerTags(preserves_dtype=["float32"]), input_tags=inputs
         )
+
+    def _check_resources(self) -> None:
+        super()._check_resources()
+        if self.dimensions == 1 and not self.abilities.one_dimension:
+            raise InputError(
+                f"{self.name} needs at least 2 dimensions, since a single column would hold little but signs.",
+                f"For one number for each node, use {option('method', 'spectral')}.",
+                "dimensions",
+            )
+
+    def _require(self, **given: object) -> None:
+        """Refuse an argument that calls for an ability that the method lacks."""
+        for ability, value in given.items():
+            if value is not None and not getattr(self.abilities, ability):
+                raise InputError(f"{self.name} cannot {_ABLE_METHODS[ability]}.", option=ability)
+
+    def _keep(self, model: Model) -> None:
+        self.model_ = model
+        self.embedding_ = model.embedding
+        self._show_learned()
+
+    def _show_learned(self) -> None:
+        self.__dict__.update({f"{name}_": value for name, value in self.model_.learned.items()})
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "model_"):
+            raise InputError(f"This {type(self).__name__} is not fitted yet.", "Call fit first.")
+        return self.model_
+
+    def _contained(self, embedding: Embedding) -> Any:
+        """Return the vectors as `set_output` chose, or else as scikit-learn's own setting does."""
+        setting = (
+            sys.modules["sklearn"].get_config()["transform_output"] if "sklearn" in sys.modules else None
+        )
+        container = vars(self).get("_container", setting)
+        if container == "pandas":
+            return embedding.to_pandas().set_axis(self.get_feature_names_out(), axis=1)
+        if container == "polars":
+            import polars as pl
+
+            return pl.DataFrame(embedding.vectors, self.get_feature_names_out().tolist(), orient="row")
+        return embedding.vectors
+
+
+def method(estimator: type[Estimator]) -> Callable[[Run], Run]:
+    """Make a function of a session, a problem and checked parameters the method of an estimator."""
+
+    def register(run: Run) -> Run:
+        estimator.run = staticmethod(run)
+        return run
+
+    return register
+
+
+def _refuse_all_but_labels(y: Any, nodes: int) -> None:
+    """Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used."""
+    if y is None:
+        return
+    if tuple(y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape) not in (
+        (nodes,),
+        (nodes, 1),
+    ):
+        raise InputError(
+            "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for each "
+            "node. No method uses node features.",
+            "Give other arguments by name, as in nodes= or init=.",
+        )
+
+
+def _rows_to_start_from(
+    init: Embedding | PathLike | None, ids: np.ndarray, dimensions: int
+) -> np.ndarray | None:
+    if init is None:
+        return None
+    earlier = init if isinstance(init, Embedding) else load(init)
+    if earlier.dimensions != dimensions:
+        problem = f"{option_name('init')} has {earlier.dimensions} dimensions, not {dimensions}."
+        raise InputError(problem, f"Give {option('dimensions', earlier.dimensions)}.", "init")
+    require_room(8 * len(ids) * dimensions, "Starting from earlier vectors", FEWER_DIMENSIONS)
+    rows = find_rows(earlier.ids, ids)
+    if (rows < 0).all():
+        raise InputError(f"{option_name('init')} shares no id with the graph.", option="init")
+    return earlier.vectors[rows] * (rows >= 0)[:, None]
+
+
+def _is_graph(given: Any, ids: np.ndarray) -> bool:
+    """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first pair is an id."""
+    if isinstance(given, list | tuple):
+        return bool(given) and isinstance(given[0], list | tuple) and find_rows(ids, given[:1])[0] < 0
+    is_listing = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "edges")
+    return not is_listing or len(getattr(given, "shape", ())) > 1
+
+
+def _checksum(graph: Graph) -> int:
+    """Return a number by which `transform` knows the fitted graph without keeping it."""
+    return reduce(lambda total, array: zlib.crc32(np.ascontiguousarray(array).data, total), graph.arrays(), 0)

@@ -1,104 +1,83 @@
-"""What the factorisation methods share: which nodes are factorised, and what the others get."""
+"""The steps around a factorisation: placing its matrices, and giving vectors to the nodes that it leaves out."""
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
-from nodefold.data.graph import Graph
-from nodefold.engines.linalg import Backend, Tall, open_backend, sketch_width
-from nodefold.engines.linalg.sparse import Csr, restricted
-from nodefold.fitting.adjacency import FOR_NORMALISED, LevelLimits, adjacency_matrix, moderated
-from nodefold.fitting.components import node_keys, without_missed
-from nodefold.fitting.cost import Placed, device_job, graph_bytes
-from nodefold.fitting.estimator import Estimator, estimator, notice_rank, symmetric
-from nodefold.fitting.unreached import complete
-from nodefold.io import as_graph
-from nodefold.runtime import phase
-from nodefold.runtime.limits import require_memory
+from nodefold.data.model import Model
+from nodefold.engines.linalg import Backend, Tall, sketch_width
+from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.fitting.components import node_keys
+from nodefold.fitting.cost import Cost
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.fitting.unreached import complete, notice_rank
+from nodefold.runtime.parameters import param
+
+Parameters = TypeVar("Parameters", bound=Estimator)
+Formula = Callable[[Session, Problem, Parameters], Tall]
+
+_MATRICES_TO_FILL = 3.5  # Those of `component_vectors`, and their operators.
 
 
-@estimator
-class Factorisation(Estimator):
-    """A method that factorises a matrix made from the graph.
+def factorisation(estimator: type[Parameters]) -> Callable[[Formula[Parameters]], Formula[Parameters]]:
+    """Make a formula the method of an estimator. It calls `begin`, and returns a row for each fitted node."""
 
-    Only the main components are factorised. The others follow the rule in `components`.
+    def register(formula: Formula[Parameters]) -> Formula[Parameters]:
+        @method(estimator)
+        def run(session: Session, problem: Problem, parameters: Parameters) -> Model:
+            factorise(session, problem, parameters, formula)
+            fill_in(session, problem)
+            return session.model(problem.graph.ids, session.output, problem.graph.reading)
+
+        return formula
+
+    return register
+
+
+def power_iterations() -> Any:
+    """Declare the `iterations` of a method that takes a randomized SVD."""
+    return param(5, "The number of power iterations in the randomized SVD.", low=0, high=1000)
+
+
+def begin(
+    session: Session, problem: Problem, *, matrices: int, products: float, resident: float = 0, **cost: Any
+) -> Backend:
+    """Return the backend for a formula that holds so many tall `matrices`, each about as wide as the output.
+
+    The other arguments are those of `Cost`. `columns`, if given, are held on top of the matrices.
     """
-
-    _uses_gpu = True
-    _tall_matrices: ClassVar[int] = 3
-    _level_limits: ClassVar[LevelLimits] = FOR_NORMALISED
-    _follows_direction: ClassVar[bool] = False
-    _remedy: ClassVar[str] = "Try fewer dimensions, or auto or prone, which can work on disk."
-
-    def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
-        """Return the factor, its rows not yet normalised. Every node of `adjacency` has an edge."""
-        raise NotImplementedError
-
-    def _finish(self, ops: Backend, adjacency: Csr, factor: list[Tall]) -> Tall:
-        """Return the vectors. Popping the factor from its list lets its memory go early."""
-        return factor.pop()
-
-    def _products(self, nodes: int) -> float:
-        """Return about how many sparse products a fit takes, for the progress line."""
-        raise NotImplementedError
-
-    def _embed(self, graph: Graph) -> np.ndarray:
-        graph = graph if self._follows_direction else symmetric(graph, self.name)
-        self._directed = graph.directed
-        with self._job(graph) as (ops, vectors):
-            adjacency, components = adjacency_matrix(graph), graph.components()
-            nodes = np.flatnonzero(self._factorised(components))
-            if len(nodes):
-                with phase(self.name, self._products(len(nodes))):
-                    core = restricted(adjacency, nodes)
-                    core = core if graph.weights is None else moderated(core, self._level_limits)
-                    factor = [without_missed(ops, self._factorise(ops, core), components[nodes])]
-                    if factor[0].shape[1]:
-                        ops.write(self._finish(ops, core, factor), vectors, nodes)
-            adjacency = adjacency_matrix(graph.undirected()) if graph.directed else adjacency
-            self._complete(ops, graph, adjacency, vectors)
-            notice_rank(vectors)
-        return vectors
-
-    def _factorised(self, components: np.ndarray) -> np.ndarray:
-        """Return a mask of the nodes to factorise."""
-        return self._own_nodes(components)
-
-    def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
-        """Give vectors to the nodes that have none, and return those of the components that had none at all."""
-        return complete(ops, adjacency, graph.components(), vectors, self.seed, graph.ids)
-
-    def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
-        """Return the backend and zeros for the output, or refuse a job that cannot fit."""
-        job, output = f"{self.name} on this graph", (graph.n_nodes, self.dimensions)
-        held = self._small_bytes(graph) + 4 * graph.n_nodes * self._columns(graph)
-        if self._device:
-            return nullcontext(device_job(self._device, job, graph, held, output))
-        require_memory(graph_bytes(graph) + held, job, self._remedy)
-        return nullcontext((open_backend(), np.zeros(output, np.float32)))
-
-    def _columns(self, graph: Graph) -> int:
-        return self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
-
-    def _small_bytes(self, graph: Graph) -> float:
-        """Return the memory needed apart from the graph and `_tall_matrices` as wide as the output."""
-        return 64 * sketch_width(self.dimensions, graph.n_nodes) ** 2
+    graph, dimensions = problem.graph, session.dimensions
+    width = sketch_width(dimensions, graph.n_nodes)
+    left_out = float(np.mean(problem.left_out))
+    factorising = (1 - left_out) * (matrices * width + cost.pop("columns", 0)) + left_out * dimensions
+    filling = (1 + _MATRICES_TO_FILL * left_out) * dimensions
+    needs = Cost(math.ceil(max(factorising, filling)), resident + 64 * width**2, products, **cost)
+    # Where nothing is factorised, a checkpoint holds noise that was drawn from the ids.
+    keys = [] if problem.size else [node_keys(graph.ids, np.arange(graph.n_nodes))]
+    return session.place(graph, needs, (graph.n_nodes, dimensions), *keys)
 
 
-@estimator
-class Streaming(Placed, Factorisation):
-    """A factorisation that can also work on disk or on a cluster, and resume."""
+def factorise(
+    session: Session, problem: Problem, parameters: Parameters, formula: Formula[Parameters]
+) -> int:
+    """Write the formula's rows into the session's output, and return how many columns they have."""
+    if not problem.size:
+        begin(session, problem, matrices=0, products=1)
+        return 0
+    vectors = formula(session, problem, parameters)
+    if vectors.shape[1]:
+        session.ops.write(vectors, session.output, problem.rows)
+    return vectors.shape[1]
 
-    def write_parts(self, graph: Any, folder: Any) -> None:
-        """Have the cluster's workers write the vectors as Parquet parts in a new folder, without gathering them."""
-        with self._writing_parts(folder) as save:
-            graph = as_graph(graph)
-            save(self._embed(graph), graph.ids, self.resolved_params(), graph.reading)
 
-    def _job(self, graph: Graph) -> AbstractContextManager[tuple[Backend, np.ndarray]]:
-        # Where nothing is factorised, a checkpoint holds noise that was drawn from the ids.
-        fits_any = self._factorised(graph.components()).any()
-        keys = [] if fits_any else [node_keys(graph.ids, np.arange(graph.n_nodes))]
-        output = (graph.n_nodes, self.dimensions)
-        return self._placed(graph, self._columns(graph), output, self._small_bytes(graph), *keys)
+def fill_in(session: Session, problem: Problem) -> np.ndarray:
+    """Give vectors to the nodes that have an edge and none yet. Return those whose whole component had none."""
+    graph, vectors = problem.graph, session.output
+    adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
+    apart = complete(session.ops, adjacency, graph.components(), vectors, session.parameters.seed, graph.ids)
+    notice_rank(vectors)
+    return apart

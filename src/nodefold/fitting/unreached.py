@@ -6,7 +6,7 @@ from nodefold.engines.graphs.hops import spread_to_unreached
 from nodefold.engines.linalg import Backend
 from nodefold.engines.linalg.sparse import Csr, pick_columns, restricted
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
-from nodefold.runtime import blocks
+from nodefold.runtime import blocks, log
 
 _LENGTH_SAMPLE = 4096
 
@@ -44,6 +44,16 @@ def complete(
         fill = component_vectors(ops, edges, components[nodes], keys, columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
     return nodes
+
+
+def notice_rank(vectors: np.ndarray) -> None:
+    """Say so if the last columns are zero because the graph had nothing to put in them."""
+    if not isinstance(vectors, np.ndarray) or vectors[:, -1].any():
+        return
+    if len(used := np.flatnonzero(vectors.any(axis=0))):
+        log.warning(
+            f"The vectors have rank {used[-1] + 1}, so the rest of the {vectors.shape[1]} dimensions are zero."
+        )
 
 
 def nonzero_rows(vectors: np.ndarray) -> np.ndarray:

@@ -1,35 +1,59 @@
 """DeepWalk (Perozzi, Al-Rfou and Skiena, KDD 2014) and node2vec (Grover and Leskovec, KDD 2016)."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
-from nodefold.data.graph import Graph
-from nodefold.fitting.estimator import estimator
-from nodefold.fitting.sampling import OnWalks
-from nodefold.fitting.walking import BiasedWalking
+from nodefold.data.model import Model
+from nodefold.fitting.abilities import SKIP_GRAM, WINDOW_SIZES
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.sampling import Schedule, Training
+from nodefold.fitting.session import Session
+from nodefold.fitting.walking import Walking
 from nodefold.runtime.parameters import param, redeclared
 
-if TYPE_CHECKING:
-    from nodefold.engines.skipgram import Corpus
-
+_RATE = 0.025
 _SUBSAMPLE = 1e-3
+_BIASES = [0.25, 0.5, 1, 2, 4]
 
 
-@estimator
-class DeepWalk(OnWalks):
+@declared
+class DeepWalk(Estimator):
     """Skip-gram with negative sampling on random walks. Weights, direction and self-loops are followed.
 
+    Attributes
+    ----------
+    loss_ : float
+        The last epoch's mean loss for a positive pair with its negatives.
+    losses_ : list of float
+        That of each epoch.
+    pairs_ : int
+        The number of positive pairs that it trained on.
+
+    Examples
+    --------
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> 3 <= DeepWalk(dimensions=8).fit(ring).embedding_.most_similar(5, k=1)[0][0] <= 7
     True
     """
 
     name = "deepwalk"
+    abilities = replace(
+        SKIP_GRAM,
+        walks=True,
+        one_dimension=True,
+        tuning={"window_size": WINDOW_SIZES, "negatives": [2, 5, 10]},
+    )
 
-    dimensions: int = redeclared(OnWalks, "dimensions", low=1)
+    num_walks: int = redeclared(Walking, "num_walks")
+    walk_length: int = redeclared(Walking, "walk_length")
     window_size: int = param(
-        10, "The farthest context. Nearer ones weigh more, as in word2vec.", low=1, high=1000
+        10,
+        "The most steps between a node and its context. Nearer ones weigh more, as in word2vec.",
+        low=1,
+        high=1000,
     )
     subsample: float | None = param(
         None,
@@ -38,27 +62,61 @@ class DeepWalk(OnWalks):
         low=0,
         high=1,
     )
-
-    def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
-
-        usual = _SUBSAMPLE if np.count_nonzero(corpus.counts) * _SUBSAMPLE >= 1 else 0.0
-        subsample = self._chosen["subsample"] = usual if self.subsample is None else self.subsample
-        vectors = self._train(
-            corpus, [Model(self.dimensions, 1, self.window_size)], self.seed, subsample=subsample
-        )
-        return self._complete(graph, vectors) if graph else vectors
+    negatives: int = redeclared(Schedule, "negatives")
+    learning_rate: float | None = redeclared(Schedule, "learning_rate")
+    epochs: int | None = redeclared(Schedule, "epochs")
 
 
-@estimator
-class Node2Vec(BiasedWalking, DeepWalk):
+@declared
+class Node2Vec(Estimator):
     """DeepWalk on walks that remember their last step.
 
     After t → v, a step to x has weight w_vx × (1/p if x = t; 1 if t → x is an edge; 1/q otherwise).
 
+    Attributes
+    ----------
+    loss_, losses_, pairs_
+        As for `DeepWalk`.
+
+    Examples
+    --------
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> Node2Vec(p=0.25, q=4, dimensions=8).fit_transform(ring).shape
     (20, 8)
     """
 
     name = "node2vec"
+    abilities = replace(DeepWalk.abilities, tuning={"p": _BIASES, "q": _BIASES, "window_size": [2, 5, 10]})
+
+    p: float = redeclared(Walking, "p")
+    q: float = redeclared(Walking, "q")
+    extend: bool = redeclared(Walking, "extend")
+    gamma: float = redeclared(Walking, "gamma")
+    num_walks: int = redeclared(Walking, "num_walks")
+    walk_length: int = redeclared(Walking, "walk_length")
+    window_size: int = redeclared(DeepWalk, "window_size")
+    subsample: float | None = redeclared(DeepWalk, "subsample")
+    negatives: int = redeclared(Schedule, "negatives")
+    learning_rate: float | None = redeclared(Schedule, "learning_rate")
+    epochs: int | None = redeclared(Schedule, "epochs")
+
+    def _check(self) -> None:
+        Walking.check(self)
+
+
+@method(DeepWalk)
+@method(Node2Vec)
+def node2vec(session: Session, problem: Problem, parameters: DeepWalk | Node2Vec) -> Model:
+    """Train one table to predict the visits within the window."""
+    from nodefold.engines.skipgram import Model as Table
+
+    training = Training(session, problem, _RATE, parameters.dimensions)
+    if not training.has_pairs:
+        return training.model()
+    walks = training.walks()
+    usual = _SUBSAMPLE if np.count_nonzero(walks.counts) * _SUBSAMPLE >= 1 else 0.0
+    subsample = session.chosen["subsample"] = usual if parameters.subsample is None else parameters.subsample
+    table = Table(parameters.dimensions, 1, parameters.window_size)
+    return training.model(
+        training.completed(training.run(walks, [table], parameters.seed, subsample=subsample))
+    )

@@ -1,92 +1,113 @@
 """Walklets (Perozzi, Kulkarni, Chen and Skiena, ASONAM 2017)."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
-from nodefold.data.graph import Graph
-from nodefold.engines.linalg import open_backend, principal_axes
+from nodefold.data.model import Model
+from nodefold.engines.linalg import (
+    open_backend,
+    principal_axes,
+)
 from nodefold.engines.linalg.rows import unit_part
-from nodefold.errors import InputError
-from nodefold.fitting.estimator import estimator
-from nodefold.fitting.sampling import OnWalks
+from nodefold.errors import InputError, option, option_name
+from nodefold.fitting.abilities import SKIP_GRAM
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.sampling import Schedule, Training
+from nodefold.fitting.session import Session
 from nodefold.fitting.unreached import nonzero_rows
-from nodefold.fitting.walking import BiasedWalking
-from nodefold.runtime.parameters import param, redeclared, shares
+from nodefold.fitting.walking import Walking
+from nodefold.methods.dividing import shares
+from nodefold.runtime.parameters import param, redeclared
 
-if TYPE_CHECKING:
-    from nodefold.engines.skipgram import Corpus
+_RATE = 0.05
 
 
-@estimator
-class Walklets(BiasedWalking, OnWalks):
+@declared
+class Walklets(Estimator):
     """One skip-gram model for each scale s, on the pairs exactly s steps apart, which stand for P^s.
 
-    All scales learn from one pass of walks, and each has rows of length 1. After `fit`, `scales_[s]` is
-    the `Embedding` of scale s alone.
+    All scales learn from one pass of walks, and each has rows of length 1.
 
+    Attributes
+    ----------
+    loss_, losses_, pairs_
+        As for `DeepWalk`.
+    scales_ : dict
+        The `Embedding` of each scale alone.
+
+    Examples
+    --------
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> Walklets(scales=[1, 3], dimensions=8).fit(ring).scales_[3].vectors.shape
     (20, 4)
     """
 
     name = "walklets"
-    _usual_rate = 0.05
+    abilities = replace(
+        SKIP_GRAM,
+        walks=True,
+        tuning={"scales": [[1], [2], [3], [1, 2], [2, 3], [1, 2, 3], [1, 2, 3, 4], [2, 4, 8]]},
+    )
 
-    num_walks: int = redeclared(OnWalks, "num_walks", paper=1000)
-    walk_length: int = redeclared(OnWalks, "walk_length", paper=11)
-    learning_rate: float | None = redeclared(OnWalks, "learning_rate", paper=0.025)
-    scales: Sequence[int] = param((1, 2, 3), "The distances, in steps.", low=1, high=1000)
+    scales: Sequence[int] = param((1, 2, 3), "The distances to learn, in steps.", low=1, high=1000)
     combine: Literal["concatenate", "pca"] = param(
         "concatenate",
         "Share the dimensions among the scales, or give each all of them and reduce by PCA.",
         paper="pca",
     )
+    num_walks: int = redeclared(Walking, "num_walks", paper=1000)
+    walk_length: int = redeclared(Walking, "walk_length", paper=11)
+    p: float = redeclared(Walking, "p")
+    q: float = redeclared(Walking, "q")
+    extend: bool = redeclared(Walking, "extend")
+    gamma: float = redeclared(Walking, "gamma")
+    negatives: int = redeclared(Schedule, "negatives")
+    learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
+    epochs: int | None = redeclared(Schedule, "epochs")
 
-    def resolved_params(self) -> dict[str, Any]:
-        parameters = super().resolved_params()
-        scales = parameters["scales"]
-        if len(set(scales)) < len(scales):
-            raise InputError(f"scales lists a scale twice: {scales}.")
-        if self.combine == "concatenate" and self.dimensions < len(scales):
-            raise InputError(f"{len(scales)} scales need at least as many dimensions, or combine='pca'.")
-        return parameters
+    def _check(self) -> None:
+        Walking.check(self)
+        if len(set(self.scales)) < len(self.scales):
+            raise InputError(f"{option_name('scales')} lists a scale twice: {self.scales}.", option="scales")
+        if self.combine == "concatenate" and self.dimensions < len(self.scales):
+            remedy = f"Give more, or {option('combine', 'pca')}."
+            raise InputError(
+                f"{len(self.scales)} scales need at least as many dimensions.", remedy, "dimensions"
+            )
 
-    def _embed(self, graph: Graph) -> np.ndarray:
-        if (farthest := max(self.resolved_params()["scales"])) >= self.walk_length:
-            raise InputError(f"Scale {farthest} needs a walk_length of at least {farthest + 1}.")
-        return super()._embed(graph)
 
-    def _peak_bytes(self, graph: Graph) -> float:
-        return super()._peak_bytes(graph) * (len(self.scales) if self.combine == "pca" else 1)
+@method(Walklets)
+def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
+    """Train a table for each scale, and put their vectors side by side."""
+    from nodefold.engines.skipgram import Model as Table
 
-    def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
-
-        scales, reduced = self.resolved_params()["scales"], self.combine == "pca"
-        if reduced and self._start is not None:
-            raise InputError("init cannot go with combine='pca': its scales are mixed.")
-        widths = [self.dimensions] * len(scales) if reduced else shares(self.dimensions, len(scales))
-        vectors = self._train(
-            corpus, [Model(w, s, s) for w, s in zip(widths, scales, strict=True)], self.seed
-        )
-        parts = np.split(vectors, np.cumsum(widths)[:-1], axis=1)
-        self._parts = {
-            s: self._complete(graph, part) if graph else part for s, part in zip(scales, parts, strict=True)
-        }
-        for part in parts:
-            part[:] = unit_part(part)
-        return _principal_components(vectors, self.dimensions) if reduced and len(scales) > 1 else vectors
-
-    def _end(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any]) -> None:
-        super()._end(ids, vectors, reading)
-        parameters = self.embedding_.parameters
-        self.scales_ = {
-            scale: Embedding(ids, part, self.name, parameters | {"scale": scale}, reading=reading)
-            for scale, part in self.__dict__.pop("_parts", {}).items()
-        }
+    scales, dimensions, by_pca = parameters.scales, parameters.dimensions, parameters.combine == "pca"
+    if not problem.walks and max(scales) >= parameters.walk_length:
+        least = f"{option_name('walk_length')} of at least {max(scales) + 1}"
+        raise InputError(f"Scale {max(scales)} needs a {least}.", option="walk_length")
+    if by_pca and problem.start is not None:
+        raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
+    widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
+    training = Training(session, problem, _RATE, sum(widths))
+    if not training.has_pairs:
+        return training.model()
+    tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
+    vectors = training.run(training.walks(), tables, parameters.seed)
+    parts = np.split(vectors, np.cumsum(widths)[:-1], axis=1)
+    for part in parts:
+        part[:] = unit_part(training.completed(part))
+    model = training.model(
+        _principal_components(vectors, dimensions) if by_pca and len(scales) > 1 else vectors
+    )
+    model.learned["scales"] = {
+        s: model.with_vectors(part, scale=s) for s, part in zip(scales, parts, strict=True)
+    }
+    return model
 
 
 def _principal_components(vectors: np.ndarray, dimensions: int) -> np.ndarray:

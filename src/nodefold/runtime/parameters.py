@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option_name
 
 _LIMITS = {
     "low": ("at least", operator.ge),
@@ -38,19 +38,6 @@ def redeclared(owner: Any, name: str, **changes: Any) -> Any:
     return param(**details)
 
 
-def shares(dimensions: int, parts: int) -> list[int]:
-    """Divide the dimensions as evenly as they go."""
-    return [(dimensions + parts - 1 - part) // parts for part in range(parts)]
-
-
-def order_weights(given: Any) -> np.ndarray:
-    """Return the weights of a matrix's powers, scaled to sum to 1."""
-    weights = np.atleast_1d(np.asarray(given, float))
-    if not weights.any() or len(weights) > 30:
-        raise InputError("order_weights needs from 1 to 30 values, and one above 0.")
-    return weights / weights.max() / (weights / weights.max()).sum()
-
-
 def without_none(kind: Any) -> tuple[Any, bool]:
     """Return the first type in an annotation, and whether the annotation allows None."""
     if typing.get_origin(kind) in (typing.Union, types.UnionType):
@@ -75,7 +62,7 @@ def checked(name: str, value: Any, kind: Any, **limits: float) -> Any:
     (3, [2])
     >>> checked("train", 1, float, above=0, below=1)
     Traceback (most recent call last):
-    nodefold.errors.InputError: train= must be below 1, not 1.
+    nodefold.errors.InputError: train must be below 1, not 1.
     """
     kind, optional = without_none(kind)
     if value is None and optional:
@@ -84,13 +71,13 @@ def checked(name: str, value: Any, kind: Any, **limits: float) -> Any:
         return _checked_scalar(name, value, kind, limits)
     values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not values:
-        raise InputError(f"{option(name)} needs at least one value.", option=name)
+        raise InputError(f"{option_name(name)} needs at least one value.", option=name)
     return [_checked_scalar(name, item, typing.get_args(kind)[0], limits) for item in values]
 
 
 def _checked_scalar(name: str, value: Any, kind: Any, limits: dict[str, float]) -> Any:
     def refuse(expected: str) -> typing.NoReturn:
-        raise InputError(f"{option(name)} must be {expected}, not {value!r}.", option=name)
+        raise InputError(f"{option_name(name)} must be {expected}, not {value!r}.", option=name)
 
     is_flag = isinstance(value, bool | np.bool_)
     if typing.get_origin(kind) is Literal:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
-from nodefold.methods.mnmf.fit import MNMF
+from nodefold.methods.mnmf import MNMF
 from nodefold.runtime import uses_polars
 from nodefold.tasks.ranking import node_table
 

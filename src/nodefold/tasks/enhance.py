@@ -9,101 +9,148 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.ids import as_ids, find_rows, printed
+from nodefold.data.model import Model
 from nodefold.engines.graphs.hops import spread_to_unreached
-from nodefold.engines.linalg import Backend
 from nodefold.engines.linalg.neu import neu
-from nodefold.engines.linalg.sparse import csr
+from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.errors import InputError
+from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.adjacency import adjacency_matrix, moderated
-from nodefold.fitting.cost import Placed
-from nodefold.fitting.estimator import estimator, notice_rank, symmetric
-from nodefold.fitting.propagation import FILTER_PARAMETERS, Propagating
-from nodefold.fitting.unreached import complete, nonzero_rows
+from nodefold.fitting.configured import Configured, declared
+from nodefold.fitting.cost import Cost
+from nodefold.fitting.estimator import GraphLike, PathLike
+from nodefold.fitting.problem import symmetric
+from nodefold.fitting.propagation import Propagation
+from nodefold.fitting.session import Session, Storage
+from nodefold.fitting.unreached import complete, nonzero_rows, notice_rank
 from nodefold.io import as_graph, load
-from nodefold.runtime import blocks, log, parallel_map, phase
+from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
-from nodefold.runtime.parameters import param
+from nodefold.runtime.parameters import param, redeclared
 
 
-@estimator
-class Enhancer(Propagating, Placed):
+@declared
+class Enhancer(Configured):
     """`enhance` as an object, which keeps its parameters.
 
+    Examples
+    --------
     >>> Enhancer(method="neu").apply(Embedding(["a", "b"], [[1, 0], [1, 1]]), [("a", "b")]).vectors.shape
     (2, 2)
     """
 
     name = "enhance"
+    abilities = FACTORISATION
 
-    method: Literal["prone", "neu"] = param("prone", "ProNE's spectral propagation, or NEU.")
+    method: Literal["prone", "neu"] = param("prone", "Use ProNE's spectral propagation, or NEU.")
+    mu: float = redeclared(Propagation, "mu")
+    theta: float = redeclared(Propagation, "theta")
+    order: int = redeclared(Propagation, "order")
+    scratch: PathLike | None = redeclared(Storage, "scratch")
+    checkpoint: float = redeclared(Storage, "checkpoint")
 
-    def resolved_params(self) -> dict[str, Any]:
-        parameters = super().resolved_params()
-        if self.method == "neu":
-            self._refuse_ignored(FILTER_PARAMETERS, "NEU has no such parameter.")
-        return parameters
+    def apply(self, embedding: Embedding | PathLike, graph: GraphLike) -> Embedding:
+        """Enhance vectors.
 
-    def apply(self, embedding: Any, graph: Any) -> Embedding:
-        """Enhance an `Embedding` or a file of vectors."""
-        with self._running():
-            vectors, ids, parameters, reading = self._enhanced(embedding, graph)
-        return Embedding(ids, vectors, self.name, parameters, reading=reading)
+        Parameters
+        ----------
+        embedding, graph
+            As for `enhance`.
 
-    def write_parts(self, embedding: Any, graph: Any, folder: Any) -> None:
-        """Have the cluster's workers write the result as Parquet parts in a new folder, without gathering it."""
-        with self._writing_parts(folder) as save:
-            save(*self._enhanced(embedding, graph))
+        Returns
+        -------
+        Embedding
+        """
+        parameters = self.checked_copy()
+        with Session(parameters) as session:
+            return _enhanced(session, parameters, embedding, graph).embedding
 
-    def _enhanced(
-        self, embedding: Any, graph: Any
-    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any], dict[str, Any]]:
-        embedding = embedding if isinstance(embedding, Embedding) else load_or_map(embedding)
-        graph = symmetric(as_graph(graph), self.name)
-        ids, rows = _rows_of_graph(embedding, graph)
-        shape, given = (len(ids), embedding.dimensions), embedding.vectors
-        held = 0 if is_mapped(given) else given.nbytes
-        with evicting(given), self._placed(graph, 4 * shape[1], shape, held, given, rows) as (ops, vectors):
-            self._enhance(ops, _renumbered(graph, rows, len(ids)), ids, embedding, vectors)
-        original = {"method": embedding.method, "parameters": embedding.parameters}
-        return vectors, ids, self.resolved_params() | {"original": original}, graph.reading
+    def write_parts(self, embedding: Embedding | PathLike, graph: GraphLike, folder: PathLike) -> None:
+        """Enhance vectors on a cluster, and have its workers write the result without gathering it.
 
-    def _enhance(
-        self, ops: Backend, graph: Graph, ids: np.ndarray, embedding: Embedding, vectors: np.ndarray
-    ) -> None:
-        start = np.zeros(vectors.shape, np.float32) if self._keeps_spread else vectors
-        adjacency, parts = adjacency_matrix(graph), blocks(len(embedding), 2**12)
-        adjacency = adjacency if graph.weights is None else moderated(adjacency)
-        # Squares of very long or very short vectors would leave float32.
-        largest = max(parallel_map(partial(_largest_value, embedding), parts)) or 1
-        parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=start[rows]), parts)
-        start[graph.isolated] = 0
-        if not (known := nonzero_rows(start)).any():
-            raise InputError(
-                "No node has both a non-zero vector and an edge, so there is nothing to enhance."
-            )
-        if (~known & ~graph.isolated).any():
-            spread_to_unreached(adjacency, start, known)
-        with phase(self.name, len(self._series())):
-            result = (neu if self.method == "neu" else self._propagate)(ops, adjacency, ops.tall(start))
-        start[:, result.shape[1] :] = 0
-        ops.write(result, vectors, np.arange(len(start)))
-        complete(ops, adjacency, graph.components(), vectors, self.seed, ids)
-        notice_rank(vectors)
+        Parameters
+        ----------
+        embedding, graph
+            As for `enhance`. The enhancer needs a ``client``.
+        folder : str or path
+            A new folder, on a file system that the workers share, for the Parquet parts.
+        """
+        parameters = self.checked_copy()
+        with Session(parameters, parts=folder) as session:
+            _enhanced(session, parameters, embedding, graph)
+
+    def _check(self) -> None:
+        Propagation.check(self, self.method != "neu", "NEU has no such parameter.")
 
 
-def enhance(embedding: Any, graph: Any, **parameters: Any) -> Embedding:
-    """Return an `Embedding`, or a file of vectors, after ProNE's spectral propagation over `graph`.
+def enhance(embedding: Embedding | PathLike, graph: GraphLike, **parameters: Any) -> Embedding:
+    """Smooth any tool's vectors over a graph, by ProNE's spectral propagation.
 
     Nodes are matched by id, and rows keep their order. A node that only the graph has is added, starting
-    from its neighbours; one that the graph lacks is isolated, and gets zeros. `parameters` are `method`
-    ("prone" or "neu"), ProNE's `mu`, `theta` and `order`, and `seed`, `workers` and `device`.
+    from its neighbours. One that the graph lacks is isolated, and gets zeros.
 
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors.
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph. Its direction is dropped.
+    **parameters
+        Those of `Enhancer`, such as ``method="neu"``, ``mu``, ``theta``, ``order`` and ``memory``.
+
+    Returns
+    -------
+    Embedding
+
+    Examples
+    --------
     >>> noisy = Embedding(["a", "b", "c"], [[1, 0], [0, 1], [1, 1]])
     >>> enhance(noisy, [("a", "b"), ("b", "c"), ("c", "d")]).ids.tolist()
     ['a', 'b', 'c', 'd']
     """
     return Enhancer(**parameters).apply(embedding, graph)
+
+
+def _enhanced(
+    session: Session, parameters: Enhancer, source: Embedding | PathLike, edges: GraphLike
+) -> Model:
+    embedding = source if isinstance(source, Embedding) else load_or_map(source)
+    given_graph = symmetric(as_graph(edges), parameters.name)
+    ids, rows = _rows_of_graph(embedding, given_graph)
+    shape, given, propagation = (
+        (len(ids), embedding.dimensions),
+        embedding.vectors,
+        parameters.group(Propagation),
+    )
+    cost = Cost(4 * shape[1], 0 if is_mapped(given) else given.nbytes, len(propagation.series()))
+    session.enter_context(evicting(given))
+    ops = session.place(given_graph, cost, shape, given, rows)
+    graph, vectors = _renumbered(given_graph, rows, len(ids)), session.output
+    adjacency = adjacency_matrix(graph) if graph.weights is None else moderated(adjacency_matrix(graph))
+    start = vectors if isinstance(vectors, np.ndarray) else np.zeros(shape, np.float32)
+    _fill_start(start, embedding, graph, adjacency)
+    result = (neu if parameters.method == "neu" else propagation.apply)(ops, adjacency, ops.tall(start))
+    start[:, result.shape[1] :] = 0
+    ops.write(result, vectors, np.arange(len(start)))
+    del result
+    complete(ops, adjacency, graph.components(), vectors, parameters.seed, ids)
+    notice_rank(vectors)
+    session.chosen["original"] = {"method": embedding.method, "parameters": embedding.parameters}
+    return session.model(ids, vectors, given_graph.reading)
+
+
+def _fill_start(start: np.ndarray, embedding: Embedding, graph: Graph, adjacency: Csr) -> None:
+    """Copy the vectors in, and give a node that has none those of its nearest nodes."""
+    parts = blocks(len(embedding), 2**12)
+    # Squares of very long or very short vectors would leave float32.
+    largest = max(parallel_map(partial(_largest_value, embedding), parts)) or 1
+    parallel_map(lambda rows: np.divide(embedding.vectors[rows], largest, out=start[rows]), parts)
+    start[graph.isolated] = 0
+    if not (known := nonzero_rows(start)).any():
+        raise InputError("No node has both a non-zero vector and an edge, so there is nothing to enhance.")
+    if (~known & ~graph.isolated).any():
+        spread_to_unreached(adjacency, start, known)
 
 
 def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +194,7 @@ def _largest_value(embedding: Embedding, rows: slice) -> float:
     return float(sizes.max())
 
 
-def load_or_map(path: Any) -> Embedding:
+def load_or_map(path: PathLike) -> Embedding:
     """Read a file of vectors, or map it if it is a .nodefold file that would crowd the memory allowed."""
     mappable = str(path).lower().endswith(".nodefold") and os.path.isfile(path)
     return load(path, mmap=mappable and not fits_in_memory(6 * os.path.getsize(path)))

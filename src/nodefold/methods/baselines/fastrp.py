@@ -1,38 +1,59 @@
 """FastRP (Chen, Sultan, Tian, Chen and Skiena, CIKM 2019)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from nodefold.engines.linalg import Backend, Tall, unit_rows
+from nodefold.engines.linalg import (
+    Operator,
+    Tall,
+    unit_rows,
+)
 from nodefold.engines.linalg.filters import power_series
-from nodefold.engines.linalg.sparse import Csr, row_normalised, row_sums
-from nodefold.fitting.estimator import estimator
-from nodefold.fitting.factorising import Factorisation
-from nodefold.runtime.parameters import order_weights, param
+from nodefold.fitting.abilities import FACTORISATION
+from nodefold.fitting.components import without_missed
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator
+from nodefold.fitting.factorising import begin, factorisation
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.methods.dividing import order_weights
+from nodefold.runtime.parameters import param
 from nodefold.runtime.random import stream
 
 
-@estimator
-class FastRP(Factorisation):
+@declared
+class FastRP(Estimator):
     """unit(Σ w_i P^i D^β R) for a random matrix R.
 
-    >>> FastRP(dimensions=4).fit_transform([(node, (node + 1) % 20) for node in range(20)]).shape
+    Examples
+    --------
+    >>> ring = [(node, (node + 1) % 20) for node in range(20)]
+    >>> FastRP(dimensions=4).fit_transform(ring).shape
     (20, 4)
     """
 
     name = "fastrp"
+    abilities = replace(
+        FACTORISATION,
+        tuning={
+            "degree_exponent": [-1, -0.8, -0.6, -0.3, 0],
+            "order_weights": [[1, 1], [1, 1, 1, 1], [0, 0, 1, 4], [1, 1, 7.8, 45]],
+        },
+    )
 
     order_weights: Sequence[float] = param((1, 1, 7.8, 45), "The weights w of P, P², P³ and so on.", low=0)
     degree_exponent: float = param(
-        -0.6, "β, the power of its degree that scales a node's row of R.", low=-2, high=2
+        -0.6, "The power of its degree that scales a node's random row (β in the paper).", low=-2, high=2
     )
 
-    def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
-        n, scale = adjacency.shape[0], row_sums(adjacency) ** self.degree_exponent
-        x = ops.random(n, min(n, self.dimensions), stream(self.seed))
-        x = ops.map_rows(lambda xp, block, factor: block * factor, x, scale / scale.mean())
-        series = power_series([0, *order_weights(self.order_weights)])
-        x = ops.filter(ops.operator(row_normalised(adjacency)), series, x)
-        return unit_rows(ops, x)
 
-    def _products(self, nodes: int) -> float:
-        return len(order_weights(self.order_weights))
+@factorisation(FastRP)
+def fastrp(session: Session, problem: Problem, parameters: FastRP) -> Tall:
+    """Return a random matrix, scaled by degree and multiplied by a polynomial in P."""
+    weights = order_weights(parameters.order_weights)
+    ops = begin(session, problem, matrices=3, products=len(weights))
+    scale = problem.degrees**parameters.degree_exponent
+    x = ops.random(problem.size, min(problem.size, parameters.dimensions), stream(parameters.seed))
+    x = ops.map_rows(lambda xp, block, factor: block * factor, x, scale / scale.mean())
+    x = ops.filter(ops.prepare(Operator.walk(problem.adjacency)), power_series([0, *weights]), x)
+    return without_missed(ops, unit_rows(ops, x), problem.components)

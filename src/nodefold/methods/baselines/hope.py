@@ -1,90 +1,122 @@
 """HOPE (Ou, Cui, Pei, Zhang and Zhu, KDD 2016)."""
 
 import math
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
-from nodefold.data.graph import Graph
-from nodefold.engines.linalg import Backend, Tall, chebyshev_series, randomized_svd, sketch_width
+from nodefold.data.model import Model
+from nodefold.engines.linalg import (
+    Operator,
+    Tall,
+    chebyshev_series,
+    randomized_svd,
+    sketch_width,
+)
 from nodefold.engines.linalg.filters import power_series
 from nodefold.engines.linalg.rows import unit_block
-from nodefold.engines.linalg.sparse import Csr, spectral_radius
+from nodefold.engines.linalg.sparse import spectral_radius
+from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.adjacency import FOR_RAW_WEIGHTS
-from nodefold.fitting.estimator import estimator
-from nodefold.fitting.factorising import Factorisation
+from nodefold.fitting.components import without_missed
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.factorising import begin, factorise, fill_in, power_iterations
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.runtime import blocks
 from nodefold.runtime.parameters import param
 from nodefold.runtime.random import stream
 
 _TOLERANCE = 1e-4
+_BLOCK_ROWS = 2**12
 
 
-@estimator
-class HOPE(Factorisation):
+@declared
+class HOPE(Estimator):
     """The SVD of the Katz matrix (I − βA)⁻¹βA ≈ UΣV', which follows direction.
 
-    The output is U√Σ beside V√Σ. After `fit`, `source_` and `target_` are the two halves, and
-    `source_[i] @ target_[j]` is proportional to the proximity from i to j. At an odd width the last column is zero.
+    The output is U√Σ beside V√Σ. At an odd width the last column is zero.
 
-    >>> HOPE(dimensions=4).fit([(node, (node + 1) % 20) for node in range(20)]).source_.vectors.shape
+    Attributes
+    ----------
+    source_, target_ : Embedding
+        The two halves. ``source_[i] @ target_[j]`` is proportional to the proximity from i to j.
+
+    Examples
+    --------
+    >>> ring = [(node, (node + 1) % 20) for node in range(20)]
+    >>> HOPE(dimensions=4).fit(ring).source_.vectors.shape
     (20, 2)
     """
 
     name = "hope"
-    _follows_direction = True
-    _tall_matrices = 2
-    _level_limits = FOR_RAW_WEIGHTS
+    abilities = replace(
+        FACTORISATION,
+        follows_direction=True,
+        parts=False,
+        weight_limits=FOR_RAW_WEIGHTS,
+        tuning={"decay": [0.1, 0.3, 0.5, 0.7, 0.85]},
+    )
 
-    decay: float = param(0.5, "β times the spectral radius of A.", above=0, high=0.85)
-    iterations: int = param(5, "Power iterations of the randomized SVD.", low=0, high=1000)
+    decay: float = param(
+        0.5,
+        "How much a path counts for each further step: β times the spectral radius of A.",
+        above=0,
+        high=0.85,
+    )
+    iterations: int = power_iterations()
 
-    def _embed(self, graph: Graph) -> np.ndarray:
-        self._split = self.dimensions // 2  # The width of each half, which is less if the rank is.
-        return super()._embed(graph)
 
-    def _factorise(self, ops: Backend, adjacency: Csr) -> Tall:
-        n, rank = adjacency.shape[0], self.dimensions // 2
-        # Without cycles the radius is 0, and the longest paths would drown all others.
-        step = adjacency / np.float32(max(spectral_radius(adjacency), adjacency.sum() / n))
-        katz, transposed = (
-            partial(ops.filter, ops.operator(m), self._series()) for m in (step, step.T.tocsr())
-        )
-        start = ops.random(n, sketch_width(rank, n), stream(self.seed))
-        source, values = randomized_svd(ops, katz, transposed, start, rank, self.iterations)
-        scale = math.sqrt(n / values.sum() / 2)
-        target = ops.times(transposed(source), np.diag(scale / values))
-        self._split = len(values)
-        return ops.map_rows(lambda xp, left, right: xp.concat([scale * left, right], axis=1), source, target)
+@method(HOPE)
+def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
+    """Factorise the Katz matrix, and record where the source half ends."""
+    half = parameters.dimensions // 2
+    rank = factorise(session, problem, parameters, _source_and_target) // 2 or half
+    if len(apart := fill_in(session, problem)):
+        _share_halves(session.output, apart, rank, half)
+        rank = half
+    model = session.model(problem.graph.ids, session.output, problem.graph.reading, rank=rank)
+    model.learned["source"] = model.with_vectors(session.output[:, :rank])
+    model.learned["target"] = model.with_vectors(session.output[:, rank : 2 * rank])
+    return model
 
-    def _series(self) -> list[float]:
-        if self._directed:  # The eigenvalues are complex, where a Chebyshev series may not be cut short.
-            terms = math.ceil(math.log(_TOLERANCE, self.decay))
-            return power_series([0, *self.decay ** np.arange(terms)])
-        return chebyshev_series(lambda x: x / (1 - self.decay * x), _TOLERANCE).tolist()
 
-    def _products(self, nodes: int) -> float:
-        return (2 * self.iterations + 3) * (len(self._series()) - 1)
+def _source_and_target(session: Session, problem: Problem, parameters: HOPE) -> Tall:
+    n, rank, adjacency = problem.size, parameters.dimensions // 2, problem.adjacency
+    series = _katz_series(parameters.decay, problem.graph.directed)
+    ops = begin(session, problem, matrices=2, products=(2 * parameters.iterations + 3) * (len(series) - 1))
+    # Without cycles the radius is 0, and the longest paths would drown all others.
+    step = adjacency / np.float32(max(spectral_radius(adjacency), adjacency.sum() / n))
+    katz, transposed = (partial(ops.filter, ops.prepare(Operator(m)), series) for m in (step, step.T.tocsr()))
+    start = ops.random(n, sketch_width(rank, n), stream(parameters.seed))
+    source, values = randomized_svd(ops, katz, transposed, start, rank, parameters.iterations)
+    scale = math.sqrt(n / values.sum() / 2)
+    target = ops.times(transposed(source), np.diag(scale / values))
+    x = ops.map_rows(lambda xp, left, right: xp.concat([scale * left, right], axis=1), source, target)
+    del start, source, target
+    return without_missed(ops, x, problem.components)
 
-    def _complete(self, ops: Backend, graph: Graph, adjacency: Csr, vectors: np.ndarray) -> np.ndarray:
-        """Give a component that was not factorised the same vector in both halves, so that they multiply."""
-        apart = super()._complete(ops, graph, adjacency, vectors)
-        if len(apart):
-            half, rank, rows = self.dimensions // 2, self._split, vectors[apart]
-            # The factorised halves move apart, to make room.
-            vectors[:, half : half + rank] = vectors[:, rank : 2 * rank]
-            vectors[:, rank:half] = 0
-            both = unit_block(np, rows[:, -half:] if rows[:, -half:].any() else rows[:, :half])
-            vectors[apart] = 0
-            vectors[apart, : 2 * half] = np.tile(both * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5, 2)
-            self._split = half
-        return apart
 
-    def _store(self, ids: np.ndarray, vectors: np.ndarray, reading: dict[str, Any], **chosen: Any) -> None:
-        super()._store(ids, vectors, reading, **chosen)
-        split = self.__dict__.pop("_split")
-        self.source_, self.target_ = (
-            Embedding(ids, half, self.name, self.embedding_.parameters, reading=reading)
-            for half in (vectors[:, :split], vectors[:, split : 2 * split])
-        )
+def _katz_series(decay: float, directed: bool) -> list[float]:
+    if directed:  # The eigenvalues are complex, where a Chebyshev series may not be cut short.
+        return power_series([0, *decay ** np.arange(math.ceil(math.log(_TOLERANCE, decay)))])
+    return chebyshev_series(lambda x: x / (1 - decay * x), _TOLERANCE).tolist()
+
+
+def _share_halves(vectors: np.ndarray, apart: np.ndarray, rank: int, half: int) -> None:
+    """Give the nodes `apart`, which were not factorised, the same vector in both halves, so that they multiply."""
+    parts = blocks(len(apart), _BLOCK_ROWS)
+    is_last_used = any(vectors[apart[part], -half:].any() for part in parts)
+    both = np.empty((len(apart), half), np.float32)
+    for part in parts:
+        rows = vectors[apart[part]]
+        units = unit_block(np, rows[:, -half:] if is_last_used else rows[:, :half])
+        both[part] = units * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5
+    # The factorised halves move apart, to make room.
+    for part in blocks(len(vectors) * (rank < half), _BLOCK_ROWS):
+        vectors[part, half : half + rank] = vectors[part, rank : 2 * rank]
+        vectors[part, rank:half] = 0
+    vectors[apart] = 0
+    vectors[apart, :half] = vectors[apart, half : 2 * half] = both

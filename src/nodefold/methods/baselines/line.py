@@ -1,92 +1,118 @@
 """LINE (Tang, Qu, Wang, Zhang, Yan and Mei, WWW 2015)."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from nodefold.data.graph import Graph
+from nodefold.data.model import Model
 from nodefold.engines.linalg.rows import unit_part
 from nodefold.engines.linalg.sparse import of_rows
-from nodefold.fitting.adjacency import adjacency_matrix, moderated
-from nodefold.fitting.estimator import estimator, symmetric
-from nodefold.fitting.sampling import Sampled
+from nodefold.fitting.abilities import SKIP_GRAM
+from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.problem import Problem, symmetric
+from nodefold.fitting.sampling import Schedule, Training
+from nodefold.fitting.session import Session
+from nodefold.methods.dividing import shares
 from nodefold.runtime.limits import require_room
-from nodefold.runtime.parameters import param, redeclared, shares
+from nodefold.runtime.parameters import param, redeclared
 from nodefold.runtime.random import stream
 
 if TYPE_CHECKING:
     from nodefold.engines.skipgram import Corpus
 
+_RATE = 0.05
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 400, 30
-_MOST_NODES_WORTH = 50
+_MOST_NODES_WORTH = 50  # No edge is drawn more often than all the edges of so many nodes.
 _PER_ENTRY = 56  # Bytes of the edges' ends, weights and alias table.
 
 
-@estimator
-class LINE(Sampled):
+@declared
+class LINE(Estimator):
     """Skip-gram on edges drawn in proportion to their weights.
 
     First order brings linked nodes together, with one table, and drops direction. Second order brings
     nodes with the same neighbours together, with a table of contexts, and follows direction. Each is scaled
     to length 1, and with both each has half of the dimensions.
 
+    Attributes
+    ----------
+    loss_, losses_, pairs_
+        As for `DeepWalk`.
+
+    Examples
+    --------
     >>> ring = [(node, (node + 1) % 20) for node in range(20)]
     >>> LINE(order="first", dimensions=8).fit(ring).embedding_.most_similar(5, k=1)[0][0] in (4, 6)
     True
     """
 
     name = "line"
-    _usual_rate = 0.05
+    abilities = replace(SKIP_GRAM, tuning={"order": ["first", "second", "both"], "negatives": [2, 5, 10]})
 
-    learning_rate: float | None = redeclared(Sampled, "learning_rate", paper=0.025)
-    order: Literal["first", "second", "both"] = param("both", "The proximity to keep.")
-    samples: int | None = param(
-        None, "Edges drawn in an epoch. Default: 400 for each node plus 30 for each edge.", low=1, high=10**13
+    order: Literal["first", "second", "both"] = param(
+        "both",
+        "Whether to keep linked nodes together (first), nodes with the same neighbours (second), or both.",
     )
+    samples: int | None = param(
+        None,
+        "The number of edges drawn in an epoch. Default: 400 for each node plus 30 for each edge.",
+        low=1,
+        high=10**13,
+    )
+    negatives: int = redeclared(Schedule, "negatives")
+    learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
+    epochs: int | None = redeclared(Schedule, "epochs")
 
-    def _embed(self, graph: Graph) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
 
-        usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
-        self._chosen["samples"] = self.samples or usual
-        orders = ["first", "second"] if self.order == "both" else [self.order]
-        if graph.directed and len(orders) == 2:  # The orders then visit different nodes, and share one rate.
-            self._choose_rate(self._samples(graph, 0), [Model(1, 1, 1)])
-        vectors = np.empty((graph.n_nodes, self.dimensions), np.float32)
-        first = 0
-        for order, width in zip(orders, shares(self.dimensions, len(orders)), strict=True):
-            columns, first = slice(first, first + width), first + width
-            vectors[:, columns] = unit_part(self._complete(graph, self._order(graph, order, columns)))
-        return vectors
+@method(LINE)
+def line(session: Session, problem: Problem, parameters: LINE) -> Model:
+    """Train each order in turn, and put their vectors side by side."""
+    from nodefold.engines.skipgram import Model as Table
 
-    def _peak_bytes(self, graph: Graph) -> float:
-        """The output, and the tables and vectors of one order."""
-        return 4 * graph.n_nodes * self.dimensions * {"first": 3, "second": 4, "both": 2.5}[self.order]
-
-    def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
-
-        if order == "first":
-            graph = symmetric(graph, "LINE's first order")
-        seed = stream(self.seed, order == "first")
-        return self._train(
-            self._samples(graph, seed),
-            [Model(columns.stop - columns.start, 1, 1)],
+    graph, dimensions = problem.graph, parameters.dimensions
+    orders = ["first", "second"] if parameters.order == "both" else [parameters.order]
+    tables = 1 if parameters.order == "first" else 2
+    training = Training(
+        session, problem, _RATE, dimensions // len(orders), tables, 4 * graph.n_nodes * dimensions
+    )
+    if not training.has_pairs:
+        return training.model()
+    usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
+    samples = session.chosen["samples"] = parameters.samples or usual
+    if graph.directed and len(orders) == 2:  # The orders then visit different nodes, and share one rate.
+        training.stable_rate(_edge_samples(problem, graph, samples, 0), [Table(1, 1, 1)])
+    vectors = np.empty((graph.n_nodes, dimensions), np.float32)
+    first = 0
+    for order, width in zip(orders, shares(dimensions, len(orders)), strict=True):
+        columns = slice(first, first + width)
+        edges = symmetric(graph, "LINE's first order") if order == "first" else graph
+        seed = stream(parameters.seed, order == "first")
+        trained = training.run(
+            _edge_samples(problem, edges, samples, seed),
+            [Table(width, 1, 1)],
             seed,
             one_table=order == "first",
-            forward=graph.directed,
-            start=None if self._start is None else self._start[:, columns],
+            forward=edges.directed,
+            start=None if problem.start is None else problem.start[:, columns],
         )
+        vectors[:, columns] = unit_part(training.completed(trained))
+        del trained
+        first += width
+    return training.model(vectors)
 
-    def _samples(self, graph: Graph, seed: int) -> "Corpus":
-        from nodefold.engines.skipgram import EdgeSamples
 
-        require_room(_PER_ENTRY * len(graph.indices), "Drawing this graph's edges")
-        edges = adjacency_matrix(graph)
-        edges = edges if graph.weights is None else moderated(edges)
-        sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
-        weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
-        return EdgeSamples(sources, edges.indices, weights, graph.n_nodes, self._chosen["samples"], seed)
+def _edge_samples(problem: Problem, graph: Graph, count: int, seed: int) -> "Corpus":
+    from nodefold.engines.skipgram import EdgeSamples
+
+    require_room(_PER_ENTRY * len(graph.indices), "Drawing this graph's edges")
+    edges = problem.moderated(adjacency_matrix(graph))
+    sources = of_rows(edges, np.arange(graph.n_nodes, dtype=np.int32))
+    weights = _drawing_weights(edges.data, graph.components()[sources], np.bincount(graph.components()))
+    return EdgeSamples(sources, edges.indices, weights, graph.n_nodes, count, seed)
 
 
 def _drawing_weights(weights: np.ndarray, components: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 
 from nodefold.engines.graphs.leiden import louvain, merged_down
 from nodefold.engines.graphs.smooth_noise import SmoothNoise
-from nodefold.engines.linalg import Backend, Tall
+from nodefold.engines.linalg import Backend, Operator, Tall
 from nodefold.engines.linalg.rows import unit_block
-from nodefold.engines.linalg.sparse import Csr, row_normalised
+from nodefold.engines.linalg.sparse import Csr
 from nodefold.fitting.adjacency import components_of
 from nodefold.methods.mnmf.updates import Factors, Weights
 from nodefold.runtime.random import stream
@@ -20,7 +20,7 @@ _MEMBERSHIP_CELLS, _COMMUNITY_LIMITS = 2**25, (128, 512)
 
 
 def natural_partition(adjacency: Csr, seed: int) -> np.ndarray:
-    """Return Louvain's communities, the smallest merged if there are too many to hold."""
+    """Return Leiden's communities, the smallest merged if there are too many to hold."""
     most = int(np.clip(_MEMBERSHIP_CELLS // adjacency.shape[0], *_COMMUNITY_LIMITS))
     return merged_down(adjacency, louvain(adjacency, seed), most)
 
@@ -87,4 +87,4 @@ def _around_partition(ops: Backend, adjacency: Csr, labels: np.ndarray, noise: T
 
     columns = np.arange(noise.shape[1])[None]
     own, _ = ops.update_rows(lambda xp, _, label, column: (1.0 * (label == column),), noise, labels, columns)
-    return ops.map_rows(mix, own, ops.product(ops.operator(row_normalised(adjacency)), own), noise)
+    return ops.map_rows(mix, own, ops.product(ops.prepare(Operator.walk(adjacency)), own), noise)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.engines.linalg import Backend, Tall
-from nodefold.engines.linalg.sparse import Csr, row_sums, scaled, with_values
+from nodefold.engines.linalg import Backend, Operator, Tall
+from nodefold.engines.linalg.sparse import Csr, row_sums, with_values
 
 # Entries decay geometrically. A floor keeps them and their products out of the subnormal range, where
 # arithmetic is a hundred times slower, and lets them grow again.
@@ -32,13 +32,15 @@ class Factors:
         self, ops: Backend, adjacency: Csr, weights: Weights, m: Tall, u: Tall, c: np.ndarray, h: Tall
     ) -> None:
         self.m, self.u, self.c, self.h = m, u, c, h
-        self._ops, self._weights = ops, weights
+        self._ops = ops
+        self._weights = weights
         self._g = null_model_factor(adjacency)
         scale = np.sqrt(weights.eta / row_sums(with_values(adjacency, adjacency.data**2)))
-        self._a = ops.operator(adjacency)
-        self._n = ops.operator(scaled(adjacency, rows=scale))  # ηS₂ = NN'
-        self._n_transposed = ops.operator(scaled(adjacency, columns=scale))
-        self._utu, self._hth = ops.gram(u), ops.gram(h)
+        self._a = ops.prepare(Operator(adjacency))
+        self._n = ops.prepare(Operator(adjacency, rows=scale))  # ηS₂ = NN'
+        self._n_transposed = ops.prepare(Operator(adjacency, columns=scale))
+        self._utu = ops.gram(u)
+        self._hth = ops.gram(h)
         self._gth = ops.gram(ops.tall(self._g[:, None]), h)
 
     def sweep(self) -> tuple[float, float]:

@@ -4,9 +4,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nodefold.engines.linalg.sparse import Csr, pick_columns, without_empty_columns
+from nodefold.engines.linalg import Operator, open_backend
+from nodefold.engines.linalg.eigen import eigenpairs
+from nodefold.engines.linalg.sparse import Csr, pick_columns, reciprocal, row_sums, without_empty_columns
 from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime.random import stream
 
+_AROPE_ORDERS = 5
+_AROPE_PRODUCTS = 40
 _SLAB_ENTRIES = 2**22
 _DENSE_FROM = 0.03  # The share of non-zeros from which a dense product is quicker.
 
@@ -101,6 +106,21 @@ class LowRank:
 
     def through_all(self, rows: np.ndarray, transposed: "LowRank", x: np.ndarray) -> np.ndarray:
         return self._left[rows] @ (transposed._left_gram @ (transposed._of_landmarks @ x))
+
+
+def by_eigenpairs(
+    adjacency: Csr, components: np.ndarray, dimensions: int, seed: int, landmarks: np.ndarray
+) -> tuple[Proximity, Proximity]:
+    """Return M = P + … + P⁵ and M', as AROPE would: a polynomial in P has the eigenvectors of P."""
+    roots, ops = np.sqrt(row_sums(adjacency)), open_backend()
+    inverse = reciprocal(roots) * np.isin(components, components[landmarks])
+    step = ops.prepare(Operator(adjacency, inverse, inverse))
+    values, vectors = eigenpairs(ops, step, 2 * dimensions, stream(seed), _AROPE_PRODUCTS)
+    weights = sum(values**order for order in range(1, _AROPE_ORDERS + 1))
+    basis = ops.gather(vectors)
+    left = basis * inverse.astype(np.float32)[:, None] * np.float32(weights)
+    basis *= roots.astype(np.float32)[:, None]
+    return LowRank(left, basis, landmarks), LowRank(basis, left, landmarks)
 
 
 def gram_of(matrix: Any) -> np.ndarray:

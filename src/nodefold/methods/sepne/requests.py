@@ -1,201 +1,186 @@
-"""What SepNE and Nyström share: landmarks, and embedding only the nodes asked for."""
+"""Embedding only the nodes that are asked for, now or later."""
 
-import copy
 import threading
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.ids import IdIndex, selected
-from nodefold.engines.linalg import open_backend
-from nodefold.engines.linalg.rows import unit_block
-from nodefold.engines.linalg.sparse import reciprocal, restricted, row_sums, scaled
-from nodefold.errors import InputError
-from nodefold.fitting.adjacency import adjacency_matrix, moderated
+from nodefold.data.model import Model, without_repeats
+from nodefold.engines.linalg import Backend, Tall, open_backend
+from nodefold.engines.linalg.sparse import Csr, restricted
+from nodefold.errors import option_name
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
-from nodefold.fitting.cost import graph_bytes
-from nodefold.fitting.estimator import Estimator, estimator, notice_rank, symmetric
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.fitting.unreached import notice_rank
 from nodefold.methods.sepne.kept import Kept
-from nodefold.methods.sepne.landmarks import choose_landmarks
-from nodefold.methods.sepne.proximity import Polynomial, Proximity
+from nodefold.methods.sepne.landmarks import PER_ENTRY
 from nodefold.methods.sepne.reach import Reach
-from nodefold.methods.sepne.separated import Landmarks
-from nodefold.runtime import blocks, current_workers, log, parallel_map, phase, threads
-from nodefold.runtime.limits import require_memory
-from nodefold.runtime.parameters import param
-from nodefold.runtime.random import fill_random, stream
+from nodefold.methods.sepne.solvers import BlockSolver, Projector, stepped
+from nodefold.runtime import blocks, current_workers, log, parallel_map, phase
+from nodefold.runtime.cluster import Cluster
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 
-SMALL_NODES, SMALL_PATHS = 20_000, 2e7
-_TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
-_MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
 _FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
-_STEP = 0.1  # How far a node beyond the landmarks' reach lies from the mean of its nearer neighbours.
 
 # Requests to one model take turns, since each adds to its vectors. A lock inside it could not be copied.
 _locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
 
 
-@estimator
-class Landmarked(Estimator):
-    """After `fit`, `embed` gives further nodes in the same space, `landmarks_` has the landmarks' ids, and
-    `unreached_` is the share of the nodes last asked for that no landmark reaches.
+class Requests:
+    """Gives each node a vector when it is first asked for, and the same one ever after.
+
+    A node within `radius` hops of a landmark is solved for. The proximity counts paths of up to `hops`.
+    There is no `solver` if no component is large enough to have landmarks.
     """
 
-    _uses_cluster = True
-
-    proximity: Literal["P+P2", "I+P"] | None = param(
-        None, "The matrix to factorise. Default: P+P2 on a small graph, I+P on a large one."
-    )
-    landmarks: int | None = param(None, "How many. Default: follows the graph's size.", low=1, high=20_000)
-    landmark_rule: Literal["degree", "dominating"] | None = param(
-        None, "Top degree, or a greedy dominating set. Default: dominating with P+P2, degree with I+P."
-    )
-
-    def fit(self, graph: Any, y: Any = None, *, nodes: Iterable[Any] | None = None) -> Self:
-        """Factorise the landmarks of a graph, and embed `nodes` (default: all)."""
-        with self._running():
-            graph = self._graph_to_fit(graph, y)
-            self._index, self._reading = IdIndex(graph.ids), graph.reading
-            rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
-            require_memory(
-                graph_bytes(graph) + 16 * len(rows) * self.dimensions, self.name, "Ask for fewer nodes."
-            )
-            self._fitted_with = self.resolved_params()
-            self._start(symmetric(graph, self.name))
-            self._store(graph.ids[rows], self._vectors(rows), graph.reading, **self._chosen)
-        notice_rank(self.embedding_.vectors)
-        return self
-
-    def embed(self, nodes: Iterable[Any]) -> Embedding:
-        """Return the vectors of any nodes of the fitted graph. One embedded before keeps its vector."""
-        if not hasattr(self, "embedding_"):
-            raise InputError("Call fit first.")
-        rows = self._rows(nodes)
-        with _locks.setdefault(self, threading.Lock()), self._using(self._fitted_with), threads(self.workers):
-            vectors = self._vectors(rows)
-        return Embedding(
-            self._index.ids[rows], vectors, self.name, self.embedding_.parameters, reading=self._reading
-        )
-
-    def transform(self, nodes: Iterable[Any]) -> np.ndarray:
-        """Return a row for each of `nodes`, as `embed` does."""
-        if not hasattr(self, "embedding_"):
-            raise InputError("Call fit first.")
-        wanted = selected(self._index.ids, nodes)
-        return self.embed(wanted)[wanted]
-
-    def _radius(self) -> int:
-        """Return how many hops from a landmark a node gets a vector of its own."""
-        raise NotImplementedError
-
-    def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:
-        raise NotImplementedError
-
-    def _solve(self, rows: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
-    def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        rows = self._index.require(selected(self._index.ids, nodes))
-        return rows[np.sort(np.unique(rows, return_index=True)[1])]
-
-    def _start(self, graph: Graph) -> None:
-        adjacency, self._components = adjacency_matrix(graph), graph.components()
-        self._adjacency = adjacency if graph.weights is None else moderated(adjacency)
-        self._kept = Kept(graph.n_nodes, self.dimensions)
-        candidates = self._own_nodes(self._components)
-        self._chosen = self._choose(int(candidates.sum()))
-        count = self._chosen["landmarks"]
-        require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")
-        nodes = choose_landmarks(self._adjacency, candidates, count, self._chosen["landmark_rule"], self.seed)
-        self.landmarks_, sources = graph.ids[nodes], nodes
-        if len(nodes):
-            self._first = Landmarks(nodes, *self._proximities(nodes), self.dimensions)
-            lengths = np.linalg.norm(self._first.phi, axis=1)
+    def __init__(
+        self,
+        graph: Graph,
+        adjacency: Csr,
+        solver: BlockSolver | Projector | None,
+        radius: int,
+        hops: int,
+        dimensions: int,
+        seed: int,
+    ) -> None:
+        self.index = IdIndex(graph.ids)
+        self.landmarks = sources = solver.first.nodes if solver else np.zeros(0, np.int64)
+        self.unreached = 0.0
+        self._adjacency = adjacency
+        self._components = graph.components()
+        self._solver = solver
+        self._hops = hops
+        self._dimensions = dimensions
+        self._seed = seed
+        self._kept = Kept(graph.n_nodes, dimensions)
+        if solver:
+            lengths = np.linalg.norm(solver.first.phi, axis=1)
             clear = lengths > _FAINT * lengths.mean()
-            sources = nodes[clear]
-            self._kept.add(sources, self._first.phi[clear])
-        self._reach = Reach(self._adjacency, nodes, sources, self._radius())
-        linked = np.diff(self._adjacency.indptr) > 0
+            sources = self.landmarks[clear]
+            self._kept.add(sources, solver.first.phi[clear])
+        self._reach = Reach(adjacency, self.landmarks, sources, radius)
+        linked = np.diff(adjacency.indptr) > 0
         apart = max(1, int(self._reach.apart[linked].sum()))
-        self._columns_apart = columns_apart(self.dimensions, apart, apart / max(1, linked.sum()))
+        self._columns_apart = columns_apart(dimensions, apart, apart / max(1, linked.sum()))
 
-    def _choose(self, nodes: int) -> dict[str, Any]:
-        paths = np.sum(np.diff(self._adjacency.indptr).astype(np.float64) ** 2)
-        proximity = self.proximity or ("P+P2" if nodes <= SMALL_NODES and paths <= SMALL_PATHS else "I+P")
-        usual = max(self.dimensions * 3 // 2, min(nodes // 16, _MOST_LANDMARKS))
-        return {
-            "proximity": proximity,
-            "landmarks": min(nodes, self.landmarks or usual),
-            "landmark_rule": self.landmark_rule or ("dominating" if proximity == "P+P2" else "degree"),
-        }
+    def vectors(self, rows: np.ndarray, cluster: Cluster | None = None) -> np.ndarray:
+        """Return the vectors of distinct rows of the graph."""
+        with _locks.setdefault(self, threading.Lock()):
+            linked = self._adjacency.indptr[rows + 1] > self._adjacency.indptr[rows]
+            self.unreached = float(np.sum(linked & ~self._reach.reached[rows]) / max(1, linked.sum()))
+            if self.unreached:
+                log.info(
+                    f"No landmark reaches {self.unreached:.1%} of the nodes; they follow their nearest reached ones."
+                )
+            self._add(self._kept.lacking(rows[linked]), len(rows) == len(self._components), cluster)
+            return self._kept[rows]
 
-    def _proximities(self, landmarks: np.ndarray) -> tuple[Proximity, Proximity]:
-        """Return M and M'."""
-        inverse, terms = reciprocal(row_sums(self._adjacency)), _TERMS[self._chosen["proximity"]]
-        both = parallel_map(lambda side: scaled(self._adjacency, **{side: inverse}), ("rows", "columns"))
-        m, transposed = parallel_map(lambda i: Polynomial(both[i], both[1 - i], terms, landmarks), (0, 1))
-        return m, transposed
+    def replace_all(self, change: Callable[[Backend, Tall], Tall], cluster: Cluster | None) -> None:
+        """Embed every node, and keep a function of all their vectors instead."""
+        everyone, ops = np.arange(len(self._components)), open_backend()
+        changed = ops.gather(change(ops, ops.tall(self.vectors(everyone, cluster))))
+        self._kept = Kept(len(everyone), self._dimensions)
+        self._kept.add(everyone, changed)
 
-    def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        linked = self._adjacency.indptr[rows + 1] > self._adjacency.indptr[rows]
-        unreached = linked & ~self._reach.reached[rows]
-        self.unreached_ = float(unreached.sum() / max(1, linked.sum()))
-        if self.unreached_:
-            log.info(
-                f"No landmark reaches {self.unreached_:.1%} of the nodes; they follow their nearest reached ones."
-            )
-        self._embed_new(self._kept.lacking(rows[linked]))
-        return self._kept[rows]
-
-    def _embed_new(self, rows: np.ndarray) -> None:
+    def _add(self, rows: np.ndarray, is_whole_graph: bool, cluster: Cluster | None) -> None:
         self._kept.reserve(len(rows))
         apart = self._reach.apart[rows]
-        self._embed_components(rows[apart])
+        if apart.any():
+            self._add_components(rows[apart])
         reached, rings = self._reach.ways(rows[~apart], self._kept)
-        if len(reached):
-            parts = self._blocks(reached)
-            with phase(self.name, len(reached)) as advance:
-                for block, vectors in zip(parts, self._solved(parts), strict=True):
-                    solved = vectors.any(axis=1)
-                    self._kept.add(block[solved], vectors[solved])
+        if self._solver and len(reached):
+            parts = self._solver.blocks(reached, is_whole_graph)
+            solved = (
+                cluster.map(self._solver.solve, parts)
+                if cluster
+                else self._on_threads(self._solver.solve, parts)
+            )
+            with phase("solving", len(reached)) as advance:
+                for block, vectors in zip(parts, solved, strict=True):
+                    nonzero = vectors.any(axis=1)
+                    self._kept.add(block[nonzero], vectors[nonzero])
                     advance(len(block))
         if len(failed := self._kept.lacking(reached)):
             # The landmarks near these nodes are all outside the leading singular vectors.
             self._reach.reached[failed] = False
-            self._embed_new(failed)
+            self._add(failed, is_whole_graph, cluster)
         for ring, nearer in rings:
             new = np.isin(ring, self._kept.lacking(ring)) if len(failed) else slice(None)
-            self._kept.add(ring[new], self._stepped(ring[new], self._kept.sums(nearer)[new]))
+            self._kept.add(ring[new], stepped(ring[new], self._kept.sums(nearer)[new], self._seed))
 
-    def _stepped(self, rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        """Move each node a random step from a direction that it would otherwise share with others."""
-        steps = np.empty_like(sums)
-        fill_random(steps, rows.astype(np.int64), stream(self.seed, 21), 1.0)
-        return unit_block(np, sums) + _STEP * unit_block(np, steps)
-
-    def _solved(self, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
-        if self._cluster:
-            # Workers get the landmarks and the graph, but none of what only this process uses.
-            solver = copy.copy(self)
-            local = ("client", "_cluster", "_index", "_kept", "_reach", "_components", "embedding_")
-            vars(solver).update(dict.fromkeys(local))
-            yield from self._cluster.map(solver._solve, parts)
-            return
+    def _on_threads(
+        self, solve: Callable[[np.ndarray], np.ndarray], parts: list[np.ndarray]
+    ) -> Iterator[np.ndarray]:
+        at_once = min(len(parts), current_workers())
+        needed = at_once * max(map(self._block_bytes, parts)) + 8 * self._dimensions * sum(map(len, parts))
+        require_room(needed, "Solving the blocks", f"Raise {option_name('memory')}, or use fewer workers.")
         for some in blocks(len(parts), 16 * current_workers()):
-            yield from parallel_map(self._solve, parts[some])
+            yield from parallel_map(solve, parts[some])
 
-    def _embed_components(self, rows: np.ndarray) -> None:
-        """Embed, whole, the components that have no landmark."""
-        if len(rows):
-            nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
-            vectors = np.zeros((len(nodes), self.dimensions), np.float32)
-            ops, columns = open_backend(), self._columns_apart
-            part, keys = restricted(self._adjacency, nodes), node_keys(self._index.ids, nodes)
-            vectors[:, -columns:] = ops.gather(
-                component_vectors(ops, part, self._components[nodes], keys, columns, self.seed)
-            )
-            self._kept.add(nodes, vectors)
+    def _block_bytes(self, rows: np.ndarray) -> float:
+        """Return the memory of solving one block, which reads the edges and vectors of the nodes in its reach."""
+        indptr = self._adjacency.indptr
+        entries = self._adjacency.nnz if self._hops > 1 else int((indptr[rows + 1] - indptr[rows]).sum())
+        square = len(rows) * (len(rows) + len(self.landmarks)) if self._hops > 1 else 0
+        reach = min(len(indptr), entries) + 6 * len(rows)
+        return PER_ENTRY * entries + 24 * square + 16 * self._dimensions * reach
+
+    def _add_components(self, rows: np.ndarray) -> None:
+        """Embed, whole, the components of these rows, which have no landmark."""
+        nodes, columns = (
+            np.flatnonzero(np.isin(self._components, self._components[rows], kind="table")),
+            self._columns_apart,
+        )
+        require_room(
+            4 * len(nodes) * (2 * self._dimensions + 4 * columns),
+            "Placing the small components",
+            FEWER_DIMENSIONS,
+        )
+        ops, edges, keys = (
+            open_backend(),
+            restricted(self._adjacency, nodes),
+            node_keys(self.index.ids, nodes),
+        )
+        vectors = np.zeros((len(nodes), self._dimensions), np.float32)
+        vectors[:, -columns:] = ops.gather(
+            component_vectors(ops, edges, self._components[nodes], keys, columns, self._seed)
+        )
+        self._kept.add(nodes, vectors)
+
+
+@dataclass(eq=False, kw_only=True)
+class LandmarkModel(Model):
+    """A model that can embed any node of its graph."""
+
+    requests: Requests
+
+    @classmethod
+    def of(cls, session: Session, problem: Problem, requests: Requests) -> "LandmarkModel":
+        """Embed the nodes that the problem wants."""
+        graph = problem.graph
+        rows = np.arange(graph.n_nodes) if problem.wanted is None else without_repeats(problem.wanted)
+        vectors = requests.vectors(rows, session.cluster)
+        notice_rank(vectors)
+        learned = {"landmarks": graph.ids[requests.landmarks], "unreached": requests.unreached}
+        return cls(
+            session.model(graph.ids[rows], vectors, graph.reading).embedding, learned, requests=requests
+        )
+
+    @property
+    def ids(self) -> np.ndarray:
+        """All of the graph's nodes."""
+        return self.requests.index.ids
+
+    def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
+        return self.requests.index.require(selected(self.ids, nodes))
+
+    def _vectors(self, rows: np.ndarray) -> np.ndarray:
+        vectors = self.requests.vectors(rows)
+        self.learned["unreached"] = self.requests.unreached
+        return vectors

@@ -14,7 +14,7 @@ from nodefold.engines.linalg.sparse import Csr, row_normalised, row_sums
 from nodefold.errors import InputError
 from nodefold.fitting.adjacency import adjacency_matrix, components_of
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
-from nodefold.fitting.estimator import symmetric
+from nodefold.fitting.problem import symmetric
 from nodefold.fitting.unreached import nonzero_rows, usual_length
 from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import budget, require_room

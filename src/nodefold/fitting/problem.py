@@ -1,0 +1,98 @@
+"""What a method is asked to fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nodefold.data.graph import Graph
+from nodefold.engines.linalg.sparse import Csr, restricted, row_sums
+from nodefold.fitting.abilities import Abilities
+from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
+from nodefold.fitting.components import in_main_component, in_trained_component
+from nodefold.runtime import log
+
+
+class NumberedWalks(NamedTuple):
+    """Given walks, once read: the ids, every visit as a position in them, and each walk's length."""
+
+    ids: np.ndarray
+    visits: np.ndarray
+    lengths: np.ndarray
+
+
+@dataclass(eq=False)
+class Problem:
+    """A graph, and the part of it that the method fits. Row i of `adjacency` is the graph's node `rows[i]`."""
+
+    graph: Graph  # It has no direction unless the method follows that.
+    rows: np.ndarray
+    weight_limits: LevelLimits
+    start: np.ndarray | None = None  # Earlier vectors to start from, a row for each of the graph's nodes.
+    wanted: np.ndarray | None = None  # The graph's nodes to embed, if not all.
+    walks: NumberedWalks | None = None  # Walks to train on. The graph then has their nodes, and no edges.
+
+    @classmethod
+    def of(cls, graph: Graph, method: str, abilities: Abilities, dimensions: int) -> "Problem":
+        """Choose the nodes to fit, by the rule in `components`."""
+        graph = graph if abilities.follows_direction else symmetric(graph, method)
+        labels, divides = graph.components(), abilities.divides_dimensions
+        rows = np.flatnonzero(
+            in_main_component(labels, dimensions) if divides else in_trained_component(labels)
+        )
+        if not len(rows) and not graph.isolated.all():
+            log.warning(
+                f"The graph is all small components, too many or too small for {method} to fit. "
+                "They get random vectors smoothed along their edges, as they would from any method."
+            )
+        return cls(graph, rows, abilities.weight_limits)
+
+    @property
+    def size(self) -> int:
+        """The number of nodes that are fitted."""
+        return len(self.rows)
+
+    @property
+    def left_out(self) -> np.ndarray:
+        """A mask of the graph's nodes that have an edge and are not fitted."""
+        mask = ~self.graph.isolated
+        mask[self.rows] = False
+        return mask
+
+    @cached_property
+    def whole_adjacency(self) -> Csr:
+        """The whole graph's adjacency matrix, without self-loops."""
+        return adjacency_matrix(self.graph)
+
+    @cached_property
+    def adjacency(self) -> Csr:
+        """A among the fitted nodes. Every node has an edge, and extreme weights are moderated."""
+        return self.moderated(restricted(self.whole_adjacency, self.rows))
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """The sum of each row of `adjacency`."""
+        return row_sums(self.adjacency)
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """The component of each fitted node, numbered from 0."""
+        labels = self.graph.components()[self.rows]
+        return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
+
+    @property
+    def component_count(self) -> int:
+        """The number of fitted components. Each has a trivial eigenvalue 1 in the normalised adjacency."""
+        return int(self.components.max()) + 1
+
+    def moderated(self, adjacency: Csr) -> Csr:
+        """Return a matrix of this graph's edges with no part far heavier or lighter than the rest."""
+        return adjacency if self.graph.weights is None else moderated(adjacency, self.weight_limits)
+
+
+def symmetric(graph: Graph, method: str) -> Graph:
+    """Return the graph without direction, with a notice if it had any."""
+    if graph.directed:
+        log.warning(f"{method} needs an undirected graph, so the edges' direction was dropped.")
+    return graph.undirected()
