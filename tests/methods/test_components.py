@@ -35,8 +35,8 @@ def embed(graph, method, **parameters):
         ([3, 1, 1], [3]),
         ([3, 3], []),
         ([50, 50], [50, 50]),
-        ([50] * 7, [50] * 7),
-        ([50] * 8, []),
+        ([50] * 8, [50] * 8),
+        ([50] * 9, []),
         ([1000, 500, 100], [1000, 500]),
         ([500] + [2] * 100_000, [500]),
     ],
@@ -67,7 +67,7 @@ def test_many_rings_are_unrelated_and_keep_their_structure(method, count, size):
 
 
 @every_method
-@pytest.mark.parametrize("count", [2, 7, 8, 16])
+@pytest.mark.parametrize("count", [2, 7, 9, 20])
 def test_groups_are_found_within_any_number_of_components(method, count):
     parts = [groups(3, 35 + seed, seed) for seed in range(count)]
     matrix = side_by_side([part for part, _ in parts])

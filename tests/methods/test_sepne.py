@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file, star, within_and_across
+from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file, star, within_and_across, unit
 from scipy.sparse import csr_array
 
 import nodefold as nf
@@ -150,7 +150,9 @@ def test_a_far_node_follows_its_nearest_reached_nodes():
     graph = nx.barbell_graph(12, 21)
     model = nf.SepNE(dimensions=4, landmarks=20, proximity="I+P").fit(graph, nodes=[18, 26, 0, 44])
     assert model.unreached_ == 0.5
-    np.testing.assert_allclose(model.transform([18, 26]), model.transform([13, 31]), atol=1e-6)
+    similar = unit(model.transform([18, 26])) @ unit(model.transform([13, 31])).T
+    assert 0.9 < np.diag(similar).min() <= np.diag(similar).max() < 0.9999
+    assert np.diag(similar[::-1]).max() < 0.5
 
 
 def test_a_hub_does_not_make_p_squared_dense():

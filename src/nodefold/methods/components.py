@@ -16,7 +16,9 @@ from nodefold.linalg.sparse import Csr
 from nodefold.methods.smooth_noise import SmoothNoise
 from nodefold.runtime.random import stream
 
-_FEWEST_NODES, _FEWEST_TRAINED = 8, 64
+_FEWEST_NODES = 8
+_FEWEST_TRAINED = 64  # Nodes of a component that a skip-gram method trains whatever its share.
+_LEAST_SHARE_TRAINED = 1 / 16
 _COLUMNS_TO_FACTORISE = (
     16  # With fewer, singular vectors describe a component worse than smoothed noise does.
 )
@@ -33,21 +35,23 @@ def in_main_component(components: np.ndarray, dimensions: int) -> np.ndarray:
     A component's share is that of the pairs of nodes that a path joins. Counting pairs keeps a large component
     among any number of tiny ones, and treats components of equal size alike.
     """
-    sizes = np.bincount(components)
-    pairs = sizes * (sizes - 1.0)
-    least_share = min(0.25, _COLUMNS_TO_FACTORISE / dimensions)
-    return (pairs > least_share * pairs.sum())[components] & ~in_tiny_component(components)
+    return _with_share(components, min(0.25, _COLUMNS_TO_FACTORISE / dimensions))
 
 
-def in_trained_component(components: np.ndarray, dimensions: int) -> np.ndarray:
+def in_trained_component(components: np.ndarray) -> np.ndarray:
     """Return a mask of the nodes that keep the vectors that a skip-gram method trains.
 
     Training does not divide the dimensions among the components, so it also suits those that are not main.
     But every walk covers much of a small one, whose nodes then all have the same contexts.
     """
-    return (
-        in_main_component(components, dimensions) | (np.bincount(components) >= _FEWEST_TRAINED)[components]
-    )
+    is_large = (np.bincount(components) >= _FEWEST_TRAINED)[components]
+    return is_large | _with_share(components, _LEAST_SHARE_TRAINED)
+
+
+def _with_share(components: np.ndarray, least: float) -> np.ndarray:
+    sizes = np.bincount(components)
+    pairs = sizes * (sizes - 1.0)
+    return (pairs >= least * pairs.sum())[components] & ~in_tiny_component(components)
 
 
 def in_tiny_component(components: np.ndarray) -> np.ndarray:

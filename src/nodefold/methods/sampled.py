@@ -71,7 +71,7 @@ class Sampled(Estimator):
         return self
 
     def _own_nodes(self, components: np.ndarray) -> np.ndarray:
-        return in_trained_component(components, self.dimensions)
+        return in_trained_component(components)
 
     def _peak_bytes(self, graph: Graph) -> float:
         """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
