@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file, star, within_and_across, unit
+from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file, star, unit, within_and_across
 from scipy.sparse import csr_array
 
 import nodefold as nf

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from nodefold.data.graph import Graph
 from nodefold.runtime.buffers import LINE, padded
-from nodefold.runtime.limits import fits_in_memory, held_memory, require_memory, require_room, usable_memory
+from nodefold.runtime.limits import (
+    MORE_MEMORY,
+    fits_in_memory,
+    held_memory,
+    require_memory,
+    require_room,
+    usable_memory,
+)
 
 _LIBRARIES = 4.5e8  # Python, Numba and Polars, and the blocks in flight.
 # Bytes of a graph and of the operators made from it.
@@ -25,7 +32,7 @@ class Cost:
     resumes: bool = (
         True  # A checkpoint holds every small result, which is too much if those are many or large.
     )
-    remedy: str = ""  # What else to try if it cannot fit.
+    remedy: str = MORE_MEMORY  # What else to try if it cannot fit.
 
 
 def graph_bytes(graph: Graph) -> float:
@@ -42,9 +49,9 @@ def fixed_bytes(graph: Graph, inputs: float = 0) -> float:
     return max(estimate + inputs, held_memory() + operators)
 
 
-def require_room_beside(graph: Graph, added: float, job: str, *remedy: str) -> None:
+def require_room_beside(graph: Graph, added: float, job: str, remedy: str = MORE_MEMORY) -> None:
     """Refuse a step on a graph that would add more bytes than are left."""
-    require_room(added, job, *remedy, inputs=_own_bytes(graph))
+    require_room(added, job, remedy, inputs=_own_bytes(graph))
 
 
 def least_strip_bytes(nodes: int) -> int:
@@ -58,7 +65,7 @@ def strip_width(job: str, fixed: float, nodes: int, cost: Cost, dimensions: int)
     if fits_in_memory(fixed + tall_bytes):
         return 0
     least = fixed + min(least_strip_bytes(nodes), tall_bytes)
-    require_memory(least, f"Even with its matrices on disk, {job}", *filter(None, [cost.remedy]))
+    require_memory(least, f"Even with its matrices on disk, {job}", cost.remedy)
     return min(padded(dimensions) + LINE, LINE * int((usable_memory() - fixed) // least_strip_bytes(nodes)))
 
 

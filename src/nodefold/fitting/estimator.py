@@ -5,7 +5,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -54,6 +54,10 @@ class Estimator(Configured):
     dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
     scratch: PathLike | None = redeclared(Storage, "scratch")
     checkpoint: float = redeclared(Storage, "checkpoint")
+
+    if TYPE_CHECKING:  # Each value that a model has `learned` is an attribute too.
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def fit(
         self,

@@ -78,7 +78,12 @@ def embed(
     (['a', 'b', 'c', 'd'], (4, 2))
     """
     parameters |= {} if dimensions is None else {"dimensions": dimensions}  # A preset may have another width.
-    resources = {"workers": workers, "memory": memory, "scratch": scratch, "checkpoint": checkpoint}
+    resources: dict[str, Any] = {
+        "workers": workers,
+        "memory": memory,
+        "scratch": scratch,
+        "checkpoint": checkpoint,
+    }
     estimator = method_class(method)(
         seed=seed, preset=preset, device=device, client=client, **resources, **parameters
     )

@@ -98,7 +98,7 @@ def sepne(session: Session, problem: Problem, parameters: SepNE) -> Model:
         radius = choice.hops * (2 if parameters.global_weight else 1)
         proximities = partial(choice.proximities, adjacency)
     first = Landmarks(landmarks, *proximities(landmarks), parameters.dimensions) if len(landmarks) else None
-    solver = first and BlockSolver(first, adjacency, parameters.group(BlockSettings))
+    solver = BlockSolver(first, adjacency, parameters.group(BlockSettings)) if first else None
     requests = Requests(
         problem.graph, adjacency, solver, radius, choice.hops, parameters.dimensions, parameters.seed
     )
@@ -144,6 +144,12 @@ def nystrom(session: Session, problem: Problem, parameters: Nystrom) -> Model:
     rank, seed = parameters.dimensions, parameters.seed
     first = Landmarks(landmarks, *choice.proximities(adjacency, landmarks), rank) if len(landmarks) else None
     requests = Requests(
-        problem.graph, adjacency, first and Projector(first, seed), choice.hops, choice.hops, rank, seed
+        problem.graph,
+        adjacency,
+        Projector(first, seed) if first else None,
+        choice.hops,
+        choice.hops,
+        rank,
+        seed,
     )
     return LandmarkModel.of(session, problem, requests)
