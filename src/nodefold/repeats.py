@@ -45,7 +45,7 @@ def merge_repeats(
     if firsts.all():
         return Pairs(keys, _gather(weights, order))
     # Repeats are usually few, so the rule sees only them.
-    require_room(11 * len(keys) + 96 * (len(keys) - np.count_nonzero(firsts)), _JOB)
+    require_room(11 * len(keys) + 96 * (len(keys) - int(np.count_nonzero(firsts))), _JOB)
     repeated = np.flatnonzero(~firsts | np.append(~firsts[1:], False))
     starts, listed = np.flatnonzero(firsts[repeated]), order[repeated]
     if rule is None and not directed:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nodefold as nf
-from nodefold.runtime.limits import budget
+from nodefold.runtime.limits import budget, held_memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 
@@ -29,18 +29,21 @@ print(max(sizes) - sizes[0])
 @pytest.mark.parametrize(
     ("prefix", "ending", "too_little", "enough"),
     [
-        ("", "", "90MB", "150MB"),
-        ("n", "", "200MB", "330MB"),
-        ("", "# end\n", "90MB", "150MB"),
-        ("n", "n1, n2\n", "400MB", "550MB"),
+        ("", "", 25, 90),
+        ("n", "", 70, 200),
+        ("", "# end\n", 25, 90),
+        ("n", "n1, n2\n", 180, 400),
     ],
 )
 def test_the_estimate_follows_the_rows_and_their_kind(tmp_path, prefix, ending, too_little, enough):
+    """The sizes are in MB, beyond what the libraries take."""
+    with budget("1GB"):
+        libraries = held_memory()
     rows = "".join(f"{prefix}{node},{prefix}{node + 1}\n" for node in range(1000))
     (tmp_path / "edges.csv").write_text(f"source,target\n{rows * 1000}{ending}")
-    with budget(too_little), pytest.raises(nf.InputError, match="B of memory"):
+    with budget(libraries + 1e6 * too_little), pytest.raises(nf.InputError, match="B of memory"):
         nf.read_graph(tmp_path / "edges.csv")
-    with budget(enough):
+    with budget(libraries + 1e6 * enough):
         assert nf.read_graph(tmp_path / "edges.csv").n_nodes == 1001
 
 
@@ -57,16 +60,15 @@ def test_mapped_vectors_are_saved_without_a_copy(tmp_path, extension):
 
 READING_PEAK = """
 import re, sys, nodefold as nf
-from nodefold.io import sources
+from nodefold.runtime import limits
 estimates = []
-sources.require_memory = lambda needed, *_: estimates.append(needed)
+limits.has_room = lambda added, *_: estimates.append(limits._resident() + added) or True
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 nf.read_graph("small.csv")
 before = peak()
-sources._LIBRARIES = 0
 nf.read_graph("large.csv")
-print((peak() - before) / max(estimates))
+print((peak() - before) / (max(estimates) - before))
 """
 
 

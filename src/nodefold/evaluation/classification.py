@@ -46,6 +46,7 @@ def classify(
 
     `labels` is a path, a mapping from a node to its label or list of labels, or a pair of arrays
     (nodes, labels). Labelled nodes with a zero vector or with none are left out and counted.
+    A job that cannot stay within `memory`, such as "6GB", is refused.
 
     >>> embedding = Embedding(np.arange(40), np.tile(np.eye(2, dtype=np.float32), (20, 1)))
     >>> classify(embedding, {node: "odd" if node % 2 else "even" for node in range(40)}).micro_f1

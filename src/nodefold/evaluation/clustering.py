@@ -69,7 +69,7 @@ def evaluate_clusters(
 
     Each repeat is one k-means++ start, with as many clusters as classes. Accuracy is under the best one-to-one
     matching of clusters to classes; NMI divides mutual information by the mean of the two entropies.
-    `unit_rows` scales every vector to length 1 first. `labels` is as for `classify`.
+    `unit_rows` scales every vector to length 1 first. `labels` and `memory` are as for `classify`.
 
     >>> embedding = Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
     >>> evaluate_clusters(embedding, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy

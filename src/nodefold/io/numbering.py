@@ -53,7 +53,7 @@ def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarra
     if bounds.min() < 0 or bounds.max() > 4 * stops[-1] + 2**16:  # Too sparse for a slot per integer.
         require_room(24 * stops[-1], _JOB)
         return _number_sparse(np.concatenate(parts), n_columns)
-    require_room(4 * stops[-1] + 17 * bounds.max(), _JOB)
+    require_room(4 * stops[-1] + 17 * int(bounds.max()), _JOB)
     present = np.zeros(bounds.max() + 1, bool)
     parallel_map(lambda part: present.__setitem__(part, True), parts)
     row_of, rows = np.cumsum(present, dtype=np.int32) - 1, np.empty(stops[-1], np.int32)

@@ -60,8 +60,12 @@ class LINE(Sampled):
         return vectors
 
     def _peak_bytes(self, graph: Graph) -> float:
-        """The output, and the tables and vectors of one order."""
-        return 4 * graph.n_nodes * self.dimensions * {"first": 3, "second": 4, "both": 2.5}[self.order]
+        """The output, and the training of one order."""
+        width, tables = (
+            self.dimensions // (2 if self.order == "both" else 1),
+            1 if self.order == "first" else 2,
+        )
+        return 4 * graph.n_nodes * self.dimensions + self._training_bytes(graph, width, tables)
 
     def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
         from nodefold.skipgram import Model

@@ -74,7 +74,12 @@ class Sampled(Estimator):
 
     def _peak_bytes(self, graph: Graph) -> float:
         """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
-        return 3 * 4 * graph.n_nodes * self.dimensions
+        return self._training_bytes(graph, self.dimensions)
+
+    def _training_bytes(self, graph: Graph, width: int, tables: int = 2) -> float:
+        from nodefold.skipgram.trainer import training_bytes
+
+        return training_bytes(graph.n_nodes, tables * graph.n_nodes, width, on_cpu=not self._device)
 
     def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []

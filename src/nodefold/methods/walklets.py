@@ -60,7 +60,9 @@ class Walklets(BiasedWalking, OnWalks):
         return super()._embed(graph)
 
     def _peak_bytes(self, graph: Graph) -> float:
-        return super()._peak_bytes(graph) * (len(self.scales) if self.combine == "pca" else 1)
+        return self._training_bytes(
+            graph, self.dimensions * (len(self.scales) if self.combine == "pca" else 1)
+        )
 
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
         from nodefold.skipgram import Model

@@ -25,15 +25,9 @@ def tasks_per_round(nodes: int) -> int:
     return min(_MOST_TASKS, 2 ** max(1, (nodes // _NODES_PER_TASK).bit_length() - 1))
 
 
-def copies_bytes(corpus: Corpus, rules: Rules) -> int:
-    """Return the memory of the tasks' private rows."""
-    per_slot = 4 * table_shape(rules)[1] + _PER_SLOT
-    return tasks_per_round(len(corpus.counts)) * _slots(corpus, rules) * per_slot
-
-
-def _slots(corpus: Corpus, rules: Rules) -> int:
-    """Return the most rows that a task can touch, and a blank one."""
-    return 1 + min(table_shape(rules)[0], 3 * corpus.longest_chunk + rules.shared)
+def copies_bytes(nodes: int, rows: int, width: int, longest_chunk: int) -> int:
+    """Return about the memory of the tasks' private copies of a table's rows."""
+    return tasks_per_round(nodes) * min(rows, 3 * longest_chunk) * (4 * width + _PER_SLOT)
 
 
 class TaskLearner:
@@ -42,7 +36,7 @@ class TaskLearner:
     def __init__(self, corpus: Corpus, rules: Rules, epochs: int) -> None:
         self._corpus, self._rules, (rows, width) = corpus, rules, table_shape(rules)
         tasks = self.stride = tasks_per_round(len(corpus.counts))
-        slots = _slots(corpus, rules)
+        slots = 1 + min(rows, 3 * corpus.longest_chunk + rules.shared)
         self._copies = Copies(
             values=aligned_zeros(tasks * slots, width).reshape(tasks, slots, width),
             rows=np.zeros((tasks, slots), np.int64),

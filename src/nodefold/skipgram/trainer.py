@@ -14,7 +14,7 @@ from nodefold.runtime.buffers import aligned_zeros
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 from nodefold.runtime.random import fill_random, stream
 from nodefold.runtime.scratch import Scratch, read_into
-from nodefold.skipgram.corpora import Corpus
+from nodefold.skipgram.corpora import CHUNK_VISITS, Corpus
 from nodefold.skipgram.rounds import TaskLearner, copies_bytes
 from nodefold.skipgram.rules import Model, Rules, rules_for, table_shape
 
@@ -63,11 +63,7 @@ def train(
     """Train several models on one pass of the corpus, from the vectors `start` if given."""
     rules = rules_for(corpus.counts, models, negatives, subsample, forward, one_table)
     nodes, (rows, width) = len(corpus.counts), table_shape(rules)
-    # The learner's copies are freed before the output is made.
-    beside = 4 * nodes * sum(model.dimensions for model in models)
-    if new_learner is TaskLearner:
-        beside = max(beside, copies_bytes(corpus, rules))
-    needed = 4 * width * rows + max(beside, 0 if start is None else start.nbytes) + _PER_NODE * nodes
+    needed = training_bytes(nodes, rows, width, new_learner is TaskLearner, corpus.longest_chunk)
     require_room(needed, "Training", FEWER_DIMENSIONS)
     learner, table = new_learner(corpus, rules, epochs), aligned_zeros(rows, width)
     columns = np.concatenate(
@@ -89,6 +85,12 @@ def train(
 
     parallel_map(copy_out, blocks(nodes, 2**11))
     return Trained(vectors, (sums[:, 0] / np.maximum(sums[:, 1], 1)).tolist(), int(sums[:, 1].sum()))
+
+
+def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool, longest_chunk: int = CHUNK_VISITS) -> int:
+    """Return the memory of a table, and of the learner's copies or else the output, which is made after they go."""
+    copies = copies_bytes(nodes, rows, width, longest_chunk) if on_cpu else 0
+    return 4 * rows * width + max(copies, 4 * nodes * width) + _PER_NODE * nodes
 
 
 def _run_epochs(

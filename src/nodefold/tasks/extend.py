@@ -61,6 +61,7 @@ def extend(
     embedding, which the keywords of `ReadOptions` override. Old vectors stay as they are, even zero ones
     unless `fill_isolated`. The result's `parameters["extended"]` counts the graph's nodes: `known`, `new`,
     and the new ones that are `unreachable` from any known one.
+    A job that cannot stay within `memory`, such as "6GB", is refused.
 
     >>> emb = extend(Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c")])
     >>> emb["c"].tolist(), emb.parameters["extended"]
@@ -180,7 +181,7 @@ class _Placer:
 
 def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
     """Return the memory of the output, and of the matrices that place the new nodes from their neighbours."""
-    new = np.count_nonzero(is_new)
+    new = int(np.count_nonzero(is_new))
     neighbours = min(graph.n_nodes, np.diff(graph.indptr)[is_new].sum() + _EXAMPLE_NEIGHBOURS * bool(new))
     rows = len(old) + _MATRICES_OF_NEW * new + _MATRICES_OF_NEIGHBOURS * neighbours
     return 4 * rows * old.dimensions + _PER_ENTRY * len(graph.indices)

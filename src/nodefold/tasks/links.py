@@ -35,6 +35,7 @@ def links(
     In a bipartite graph they are on the other side. `nodes` (ids or a file) and `side` choose whose links are
     listed, and `names` maps ids to display names, by which `nodes` may also go. The graph is read by the
     rules stored with the embedding, which the keywords of `ReadOptions` override.
+    A job that cannot stay within `memory`, such as "6GB", is refused.
 
     >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
     >>> links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()

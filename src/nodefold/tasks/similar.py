@@ -41,7 +41,7 @@ def similar(
     Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names,
     which may stand for them in `node`, `to` and `among`.
     `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
-    `device="cuda"` runs the exact search on a GPU.
+    `device="cuda"` runs the exact search on a GPU. A job that cannot stay within `memory`, such as "6GB", is refused.
 
     >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
     >>> similar(emb, "a").to_polars()["neighbour"].to_list()

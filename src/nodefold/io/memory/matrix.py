@@ -62,7 +62,7 @@ def _canonical(matrix: Any) -> Any:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(f"An adjacency matrix is 2-D and real, not {matrix.ndim}-D and {matrix.dtype}.")
     require_nodes(max(matrix.shape), "the matrix")
-    count = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    count = matrix.nnz if sparse.issparse(matrix) else int(np.count_nonzero(matrix))
     require_room(_PER_ENTRY * count, "Reading the matrix")
     entries = sparse.csr_array(matrix.copy() if sparse.issparse(matrix) else matrix, dtype=np.float64)
     entries.sum_duplicates()

@@ -10,7 +10,7 @@ from nodefold.io.sources import require_room_to_read
 _NUMBER, _TEXT, _INLINE_TEXT = 8, 16, 12  # A cell. Short text lies within its 16 bytes.
 _NUMBERING, _HASHING, _WEIGHING = 16, 28, 30
 _LINE, _CELL_OF_LINE = 100, 32
-_RAGGED_CELL, _ID = 56, 120
+_RAGGED_CELL, _ID = 44, 120
 _WINDOW, _WINDOWS = 2**14, 32
 _SAMPLE_ROWS = 1024
 
