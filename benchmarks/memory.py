@@ -17,8 +17,9 @@ import psutil
 
 WALKS = "--num-walks 1 --walk-length 5 --epochs 1"
 METHODS = {
-    **dict.fromkeys(["auto", "prone", "fastrp", "netmf", "grarep", "hope", "spectral", "arope"], ""),
-    **dict.fromkeys(["sepne", "nystrom"], ""),
+    **dict.fromkeys(
+        ["auto", "prone", "fastrp", "netmf", "hope", "spectral", "arope", "sepne", "nystrom"], ""
+    ),
     "mnmf": "--iterations 2 --communities 20",
     "deepwalk": f"{WALKS} --init old.nodefold",
     "node2vec": f"{WALKS} --q 2 --extend",
@@ -28,6 +29,9 @@ METHODS = {
 JOBS = {
     name: f"embed graph.csv -o out.parquet --method {name} {flags}" for name, flags in METHODS.items()
 } | {
+    # These two form an n×n matrix, so they get a small graph, most of whose nodes are isolated.
+    "grarep": "embed small.csv -o out.parquet --method grarep",
+    "netmf, dense": "embed small.csv -o out.parquet --method netmf --window-size 2",
     "from walks": "embed walks.txt --from-walks --method deepwalk --window-size 1 --epochs 1 -o out.csv",
     "info": "info graph.csv",
     "walks": "walks graph.csv -o out.parquet --num-walks 1 --q 2",
@@ -76,6 +80,10 @@ def write_inputs(kind: str, nodes: int) -> None:
     if kind == "dense":
         table = table.with_columns(weight=random.integers(1, 1000, len(table)))
     table.write_csv("graph.csv")
+    loops = np.arange(4000, 13_000).repeat(2).reshape(-1, 2)
+    pl.DataFrame(np.vstack([HeavyTailed(4000, 20_000).edge_array(), loops]), ["source", "target"]).write_csv(
+        "small.csv"
+    )
     ids = (graph := nf.read_graph("graph.csv")).ids
     labels = random.integers(0, 10, len(ids))
     vectors = random.normal(size=(10, 128))[labels] + random.normal(size=(len(ids), 128))

@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import polars as pl
@@ -147,3 +148,37 @@ def test_under_a_limit_on_addresses_a_job_works_or_is_refused(megabytes, status)
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert result.returncode == status, result.stderr
     assert ("Raise ulimit -v" in result.stderr) == bool(status)
+
+
+def test_one_long_label_does_not_pad_the_others():
+    vectors = nf.Embedding(range(20_000), np.tile(np.eye(2), (10_000, 1)))
+    labels = {node: "ab"[node % 2] for node in range(20_000)} | {0: "c" * 5000}
+    tracemalloc.start()
+    classes = nf.classify(vectors, labels, repeats=1).classes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (classes, peak < 1e8) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "work"),
+    [
+        ("embed w.tsv --from-walks --method deepwalk -o out.emb", "nodefold.skipgram.train"),
+        ("extend v.npz w.tsv --no-header -o out.emb", "nodefold.tasks.extend.extend"),
+        ("drift v.npz spaced.npz --aligned out.emb", "nodefold.tasks.drift.drift"),
+    ],
+)
+def test_ids_that_the_output_cannot_hold_are_refused_before_the_work(
+    line, work, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "w.tsv").write_text("0\ta b\n1\ta b\n")
+    nf.Embedding(["0", "a b"], np.eye(2, 4)).save("spaced.npz")
+    monkeypatch.setattr(work, None)
+    assert main(line.split()) == 2
+    assert "cannot hold the id 'a b'" in capsys.readouterr().err
+
+
+def test_a_rankings_repr_has_no_control_characters():
+    shown = repr(nf.similar(nf.Embedding(["a\x1b[2J", "b"], [[1, 0], [1, 1]])))
+    assert "\x1b" not in shown
+    assert "a\\x1b[2J" in shown

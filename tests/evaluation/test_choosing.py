@@ -109,8 +109,8 @@ def test_every_protocol_keeps_to_the_memory_given():
         with pytest.raises(nf.InputError, match=r"may use 100 MB"):
             protocol(graph, "prone", memory="100MB")
     methods = ["prone", nf.ProNE(memory="100MB"), nf.ProNE(client=object())]
-    by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="200MB").rows
-    assert "may use 200 MB" in by_all.refusal
+    by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="600MB").rows
+    assert "of memory" in by_all.refusal  # It fits in 600 MB, but not beside this process.
     assert "may use 100 MB" in by_one.refusal
     assert "leave out client" in on_cluster.refusal
 

@@ -12,6 +12,7 @@ from typing import NoReturn
 from nodefold import __version__
 from nodefold.cli.streams import standard_streams
 from nodefold.errors import InputError, printable
+from nodefold.runtime.limits import budget, require_room
 
 COMMANDS = {
     "embed": "Write one vector per node of a graph.",
@@ -82,7 +83,12 @@ def _run(words: list[str]) -> None:
     parsers = {name: commands.add_parser(name, help=job, description=job) for name, job in COMMANDS.items()}
     if not words or words[0] not in parsers:
         parser.parse_args(words or ["--help"])
-    with _notices_on_stderr():
+    # One budget covers reading, the work and saving. It begins before any large library is loaded.
+    first_look = Parser(prog=parsers[words[0]].prog, add_help=False)
+    first_look.add_argument("--memory")
+    with _notices_on_stderr(), budget(first_look.parse_known_args(words)[0].memory):
+        if not {"-h", "--help"} & set(words):
+            require_room(0, f"nodefold {words[0]}")
         importlib.import_module(f"nodefold.cli.{words[0]}").run(parsers[words[0]], words[1:])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nodefold.cli import flags, rankings
 from nodefold.cli.reports import show_table
-from nodefold.io import check_destination
+from nodefold.io import check_destination, load
 from nodefold.io.tables import check_table_destination
 from nodefold.runtime import log
 
@@ -26,7 +26,10 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     from nodefold.tasks.drift import drift
 
     k = None if options.k is None else checked_k(options.k)
-    moved = drift(options.old, options.new, names=flags.names_from(options), workers=options.workers)
+    new = load(options.new)
+    if options.aligned:
+        check_destination(options.aligned, ids=new.ids)
+    moved = drift(options.old, new, names=flags.names_from(options), workers=options.workers)
     if options.aligned:
         moved.aligned.save(options.aligned)
     added, removed = len(moved.added), len(moved.removed)

@@ -13,7 +13,7 @@ from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.methods.factorisation import Streaming
 from nodefold.methods.sampled import OnWalks
-from nodefold.methods.walking import DRAWING_PARAMETERS
+from nodefold.methods.walking import DRAWING_PARAMETERS, NumberedWalks
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -37,7 +37,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     }
     extras = {name: content for name, content in files.items() if content is not None}
     if isinstance(estimator, OnWalks) and options.from_walks:
-        estimator.fit_walks(_walks_path(parser, options), **extras)
+        from nodefold.io.walks import as_walks
+
+        walks = NumberedWalks(*as_walks(_walks_path(parser, options)))
+        check_destination(options.output, ids=walks.ids)
+        estimator.fit_walks(walks, **extras)
     else:
         graph = flags.graph_from(parser, options)
         check_destination(options.output, ids=graph.ids)

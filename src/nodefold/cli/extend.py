@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from nodefold.cli import flags
 from nodefold.cli.reports import save_vectors
 from nodefold.io import check_destination
+from nodefold.runtime import threads
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
@@ -22,8 +23,15 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_destination(options.output, inputs=[options.vectors, source])
+    from nodefold.tasks.checks import checked_workers, finite_embedding
     from nodefold.tasks.extend import extend
+    from nodefold.tasks.later_edges import read_like
 
+    with threads(checked_workers(options.workers)):
+        old = finite_embedding(options.vectors)
+        graph = read_like(old, source, flags.reading_from(options))
+    for ids in (old.ids, graph.ids):
+        check_destination(options.output, ids=ids)
     settings = {name: getattr(options, name) for name in ("fill_isolated", "seed", "workers")}
-    extended = extend(options.vectors, source, **settings, **flags.reading_from(options))
+    extended = extend(old, graph, **settings)
     save_vectors(extended, options, started, extended.parameters["extended"])

@@ -1,7 +1,7 @@
 """Several methods on one graph, by score, time and memory."""
 
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,10 @@ from nodefold.io import as_graph
 from nodefold.methods import METHODS, method_class
 from nodefold.methods.estimator import Estimator
 from nodefold.runtime import current_workers, log, threads
-from nodefold.runtime.limits import budget
+from nodefold.runtime.limits import budget, current_budget, held_memory
+
+_SHARED = 1.5e8  # Bytes that two processes need only once: the libraries' code, and a margin.
+_WAITING_PROCESS = 1e8
 
 # The most nodes and edges at which each group of methods runs unasked.
 _DEFAULT_METHODS = (
@@ -160,14 +163,22 @@ def _name(estimator: Estimator) -> str:
     return vars(type(estimator)).get("name", type(estimator).__name__)
 
 
+def _budget_less(elsewhere: float) -> AbstractContextManager[None]:
+    """Hold one of the two processes to what a budget leaves beside the other."""
+    total = current_budget.get()
+    return budget(max(total - elsewhere, 1e6) if total else None)
+
+
 def _row(estimator: Estimator, meter: Meter, objective: LabelObjective | LinkObjective) -> ComparedMethod:
     parameters: dict[str, Any] = {}
     try:
         parameters = estimator.resolved_params()
-        fit = meter.fit(estimator)
+        with _budget_less(held_memory() - _SHARED + 4 * objective.graph.n_nodes * estimator.dimensions):
+            fit = meter.fit(estimator)
     except InputError as refusal:
         return ComparedMethod(_name(estimator), parameters, refusal=str(refusal))
-    score = objective.score(fit.vectors)
+    with _budget_less(_WAITING_PROCESS):
+        score = objective.score(fit.vectors)
     return ComparedMethod(
         _name(estimator), fit.parameters, score.mean, score.std, score.setting, fit.seconds, fit.peak_bytes
     )

@@ -1,5 +1,6 @@
 """Labels in any accepted form, joined to the vectors of their nodes."""
 
+import itertools
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -117,7 +118,10 @@ def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> An
     positions = np.full(rows.max() + 2, -1)  # The spare last entry answers for row -1.
     positions[kept_rows] = np.arange(len(kept_rows))
     nodes = positions[rows]
-    classes, columns = np.unique(np.array(names)[nodes >= 0], return_inverse=True)
+    kept = list(itertools.compress(names, (nodes >= 0).tolist()))  # An array would pad each to the longest.
+    classes = sorted(set(kept))
+    column_of = {name: column for column, name in enumerate(classes)}
+    columns = np.fromiter(map(column_of.__getitem__, kept), np.int64, len(kept))
     if len(classes) < 2:
         raise InputError(
             f"Every labelled node with a vector is in the class {_examples(classes)}. "

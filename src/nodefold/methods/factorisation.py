@@ -1,5 +1,6 @@
 """What the factorisation methods share: which nodes are factorised, and what the others get."""
 
+import math
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
@@ -12,10 +13,12 @@ from nodefold.linalg.sparse import Csr, restricted
 from nodefold.methods.adjacency import LEVEL_RANGE, adjacency_matrix, moderated
 from nodefold.methods.components import node_keys, without_missed
 from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmetric
-from nodefold.methods.placement import Placed, device_job, graph_bytes
+from nodefold.methods.placement import Placed, device_job, fixed_bytes
 from nodefold.methods.unreached import complete
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_memory
+
+_MATRICES_APART = 3.5  # Those of `component_vectors`, and their operators.
 
 
 @estimator
@@ -75,11 +78,16 @@ class Factorisation(Estimator):
         held = self._small_bytes(graph) + 4 * graph.n_nodes * self._columns(graph)
         if self._device:
             return nullcontext(device_job(self._device, job, graph, held, output))
-        require_memory(graph_bytes(graph) + held, job, self._remedy)
+        require_memory(fixed_bytes(graph) + held, job, self._remedy)
         return nullcontext((open_backend(), np.zeros(output, np.float32)))
 
     def _columns(self, graph: Graph) -> int:
-        return self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
+        """Return the peak width of the tall matrices: in factorising, or in filling the other components."""
+        components = graph.components()
+        apart = float(np.mean(~self._factorised(components) & ~graph.isolated))
+        factorising = (1 - apart) * self._tall_matrices * sketch_width(self.dimensions, graph.n_nodes)
+        filling = (1 + _MATRICES_APART * apart) * self.dimensions
+        return math.ceil(max(factorising + apart * self.dimensions, filling))
 
     def _small_bytes(self, graph: Graph) -> float:
         """Return the memory needed apart from the graph and `_tall_matrices` as wide as the output."""

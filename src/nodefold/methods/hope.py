@@ -16,8 +16,10 @@ from nodefold.methods.adjacency import NARROW_RANGE
 from nodefold.methods.estimator import estimator
 from nodefold.methods.factorisation import Factorisation
 from nodefold.methods.parameters import param
+from nodefold.runtime import blocks
 from nodefold.runtime.random import stream
 
+_BLOCK = 2**12
 _TOLERANCE = 1e-4
 
 
@@ -71,13 +73,18 @@ class HOPE(Factorisation):
         """Give a component that was not factorised the same vector in both halves, so that they multiply."""
         apart = super()._complete(ops, graph, adjacency, vectors)
         if len(apart):
-            half, rank, rows = self.dimensions // 2, self._split, vectors[apart]
+            half, rank, parts = self.dimensions // 2, self._split, blocks(len(apart), _BLOCK)
+            is_last_used = any(vectors[apart[part], -half:].any() for part in parts)
+            both = np.empty((len(apart), half), np.float32)
+            for part in parts:
+                rows = vectors[apart[part]]
+                units = unit_block(np, rows[:, -half:] if is_last_used else rows[:, :half])
+                both[part] = units * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5
             # The factorised halves move apart, to make room.
             vectors[:, half : half + rank] = vectors[:, rank : 2 * rank]
             vectors[:, rank:half] = 0
-            both = unit_block(np, rows[:, -half:] if rows[:, -half:].any() else rows[:, :half])
             vectors[apart] = 0
-            vectors[apart, : 2 * half] = np.tile(both * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5, 2)
+            vectors[apart, :half] = vectors[apart, half : 2 * half] = both
             self._split = half
         return apart
 

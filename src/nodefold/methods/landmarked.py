@@ -21,15 +21,16 @@ from nodefold.methods.estimator import Estimator, estimator, notice_rank, symmet
 from nodefold.methods.kept import Kept
 from nodefold.methods.landmarks import choose_landmarks
 from nodefold.methods.parameters import param
-from nodefold.methods.placement import graph_bytes
+from nodefold.methods.placement import fixed_bytes
 from nodefold.methods.reach import Reach
 from nodefold.runtime import blocks, current_workers, log, parallel_map, phase, threads
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_memory, require_room
 from nodefold.runtime.random import fill_random, stream
 from nodefold.separated import Landmarks, Polynomial, Proximity
 
 SMALL_NODES, SMALL_PATHS = 20_000, 2e7
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
+_PER_ENTRY = 24  # Bytes of the scaled copies of an edge.
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
 _FAINT = 1e-6  # A landmark with less of the mean length is outside the leading singular vectors.
 _STEP = 0.1  # How far a node beyond the landmarks' reach lies from the mean of its nearer neighbours.
@@ -61,7 +62,7 @@ class Landmarked(Estimator):
             self._index, self._reading = IdIndex(graph.ids), graph.reading
             rows = np.arange(graph.n_nodes) if nodes is None else self._rows(nodes)
             require_memory(
-                graph_bytes(graph) + 16 * len(rows) * self.dimensions, self.name, "Ask for fewer nodes."
+                fixed_bytes(graph) + 16 * len(rows) * self.dimensions, self.name, "Ask for fewer nodes."
             )
             self._fitted_with = self.resolved_params()
             self._start(symmetric(graph, self.name))
@@ -108,7 +109,7 @@ class Landmarked(Estimator):
         candidates = self._own_nodes(self._components)
         self._chosen = self._choose(int(candidates.sum()))
         count = self._chosen["landmarks"]
-        require_memory(100 * count**2, f"{count:,} landmarks", "Try fewer.")
+        require_room(100 * count**2 + _PER_ENTRY * self._adjacency.nnz, f"{count:,} landmarks", "Try fewer.")
         nodes = choose_landmarks(self._adjacency, candidates, count, self._chosen["landmark_rule"], self.seed)
         self.landmarks_, sources = graph.ids[nodes], nodes
         if len(nodes):
@@ -176,6 +177,15 @@ class Landmarked(Estimator):
         fill_random(steps, rows.astype(np.int64), stream(self.seed, 21), 1.0)
         return unit_block(np, sums) + _STEP * unit_block(np, steps)
 
+    def _block_bytes(self, rows: np.ndarray) -> float:
+        """Return the memory of solving one block, which reads the edges and vectors of the nodes in its reach."""
+        indptr = self._adjacency.indptr
+        entries, square = int((indptr[rows + 1] - indptr[rows]).sum()), 0
+        if self._chosen["proximity"] == "P+P2":
+            entries, square = self._adjacency.nnz, len(rows) * (len(rows) + len(self.landmarks_))
+        reach = min(len(indptr), entries) + 6 * len(rows)
+        return _PER_ENTRY * entries + 24 * square + 16 * self.dimensions * reach
+
     def _solved(self, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
         if self._cluster:
             # Workers get the landmarks and the graph, but none of what only this process uses.
@@ -184,6 +194,9 @@ class Landmarked(Estimator):
             vars(solver).update(dict.fromkeys(local))
             yield from self._cluster.map(solver._solve, parts)
             return
+        at_once = min(len(parts), current_workers())
+        needed = at_once * max(map(self._block_bytes, parts)) + 8 * self.dimensions * sum(map(len, parts))
+        require_room(needed, f"{self.name}'s blocks", "Raise memory (--memory), or use fewer workers.")
         for some in blocks(len(parts), 16 * current_workers()):
             yield from parallel_map(self._solve, parts[some])
 
@@ -191,6 +204,8 @@ class Landmarked(Estimator):
         """Embed, whole, the components that have no landmark."""
         if len(rows):
             nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
+            needed = 4 * len(nodes) * (2 * self.dimensions + 4 * self._columns_apart)
+            require_room(needed, "Placing the small components", FEWER_DIMENSIONS)
             vectors = np.zeros((len(nodes), self.dimensions), np.float32)
             ops, columns = open_backend(), self._columns_apart
             part, keys = restricted(self._adjacency, nodes), node_keys(self._index.ids, nodes)

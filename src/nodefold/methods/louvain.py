@@ -3,10 +3,12 @@
 import numpy as np
 
 from nodefold.linalg.sparse import Csr, csr, of_rows, row_sums
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.pool import interruptibly
 from nodefold.runtime.random import stream
 
 _RESOLUTIONS = [1.5**step for step in range(12)]  # A higher one gives more communities.
+_PER_ENTRY, _PER_NODE = 76, 600  # Bytes, as measured.
 
 
 def louvain(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
@@ -18,6 +20,7 @@ def louvain(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
 
     labels = np.arange(n := adjacency.shape[0])
     if adjacency.nnz:
+        require_room(_PER_ENTRY * adjacency.nnz + _PER_NODE * n, "Finding communities")
         arrays = zip((adjacency.indptr, adjacency.indices, adjacency.data), ("i8", "i4", "f8"), strict=True)
         matrix = [np.ascontiguousarray(*typed) for typed in arrays]
         _, found = interruptibly(lambda: leiden_csr(*matrix, n, resolution=resolution, seed=stream(seed, 7)))

@@ -20,9 +20,10 @@ from nodefold.methods.mnmf_updates import Factors, Weights
 from nodefold.methods.parameters import param, redeclared
 from nodefold.methods.placement import require_device_memory
 from nodefold.runtime import log
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import require_room
 
 _HIGHEST_WEIGHT = 1e6
+_PER_ENTRY = 20  # Bytes of the operators made from an edge.
 _PRODUCTS_PER_SWEEP = 7
 _TRIAL_SURPLUS = 3
 # A row of U may lie along one axis, and so nearer to a small component's random direction than to any
@@ -162,7 +163,7 @@ class MNMF(Factorisation):
         if self._device:
             require_device_memory(self._device, n, adjacency.nnz, max(width, columns), needed, *words)
         else:
-            require_memory(needed, *words)
+            require_room(needed + _PER_ENTRY * adjacency.nnz, *words)
         self._weights = self._weights_for(adjacency)
         begin = partial(first_factors, ops, adjacency, self._weights, width, self.seed)
         if self.start == "informed":

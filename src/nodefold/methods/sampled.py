@@ -19,7 +19,7 @@ from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import require_room_beside
 from nodefold.methods.unreached import complete, nonzero_rows
-from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
+from nodefold.methods.walking import DRAWING_PARAMETERS, NumberedWalks, Walking
 from nodefold.runtime import log
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 
@@ -156,7 +156,7 @@ class OnWalks(Walking, Sampled):
                     raise InputError(
                         f"{declared.name} has no effect on walks that are already drawn. Leave it out."
                     )
-            ids, visits, lengths = as_walks(walks)
+            ids, visits, lengths = walks if isinstance(walks, NumberedWalks) else as_walks(walks)
             self._begin(ids, init, [visits, lengths])
             vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
         self._end(ids, vectors, {})

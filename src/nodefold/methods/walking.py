@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -99,6 +99,14 @@ class WalkSettings(BiasedWalking):
     _uses_cluster = _uses_gpu = True
 
     memory: str | None = param(None, MEMORY_HELP)
+
+
+class NumberedWalks(NamedTuple):
+    """Given walks, once read: the ids, every visit as a position in them, and each walk's length."""
+
+    ids: np.ndarray
+    visits: np.ndarray
+    lengths: np.ndarray
 
 
 class Walks:

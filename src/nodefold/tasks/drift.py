@@ -11,6 +11,7 @@ from nodefold.errors import InputError
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
+from nodefold.runtime.limits import budget, require_room
 from nodefold.tasks.checks import checked_workers, finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.neighbours import directions
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _REWEIGHTINGS = 3
 _SAMPLE = 2**16  # Enough nodes to fix a rotation.
+_PER_NODE = 200  # Bytes of matching the ids, and of the table.
 _BLOCK = 2**11
 _ROUNDING = 1e-6  # Of a float32 cosine.
 _CHANCE = 1e-6  # How rarely two unrelated directions may pass for one.
@@ -58,6 +60,7 @@ class Drift:
     def aligned(self) -> Embedding:
         """The whole new embedding, turned into the old one's space."""
         new = self.new
+        require_room(4 * len(new) * self.rotation.shape[1], "Aligning the vectors")
         with threads():
             vectors = _turned(new.vectors, self.rotation)
         if len(self.unturned):
@@ -83,7 +86,9 @@ class Drift:
         write_table(self.to_polars(), path)
 
 
-def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) -> Drift:
+def drift(
+    old: Any, new: Any, *, names: Any = None, workers: int | None = None, memory: str | None = None
+) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
     The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it. A refit turns
@@ -94,8 +99,10 @@ def drift(old: Any, new: Any, *, names: Any = None, workers: int | None = None) 
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked_workers(workers)):
+    with threads(checked_workers(workers)), budget(memory):
         old, new = finite_embedding(old), finite_embedding(new)
+        sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
+        require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
         rows = shared_rows(old.ids, new.ids, "The two embeddings")
         compared = np.flatnonzero((rows >= 0) & ~new.isolated & ~old.isolated[rows])
         _check_count(len(compared), min(old.dimensions, new.dimensions))

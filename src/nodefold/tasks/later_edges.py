@@ -44,7 +44,7 @@ def typed_like(old: np.ndarray, new: np.ndarray, known: np.ndarray) -> np.ndarra
         return new
     typed = new.copy()
     for side in set(pairs[0]):
-        own = np.array(pairs[0]) == side
+        own = np.array(pairs[0], dtype=object) == side
         bare = _retyped(as_ids(pairs[1][own]), _types(old, side), _types(known, side))
         typed[own] = pair_up([side] * len(bare), bare)
     return typed

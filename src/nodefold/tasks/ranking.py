@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nodefold.embedding import Embedding
+from nodefold.errors import printable
 from nodefold.io.tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import uses_polars
@@ -41,7 +42,7 @@ class Ranking:
         return int((self.rows >= 0).sum())
 
     def __repr__(self) -> str:
-        return f"<Ranking: {len(self):,} rows>\n{self.to_polars()}"
+        return printable(f"<Ranking: {len(self):,} rows>\n{self.to_polars()}", keep="\n")
 
     @uses_polars
     def to_polars(self) -> "pl.DataFrame":

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError, counted
-from nodefold.io.tabular.footprint import require_room_for_lines
+from nodefold.io.tabular.footprint import require_room_for_lines, require_room_for_ragged_lines
 from nodefold.io.tabular.layout import QUOTED_CELL, TRAILING_COMMENT, Dialect, Layout
 
 _BATCH = 2**15
@@ -67,6 +67,7 @@ def read_lines(data: bytes, path: str, layout: Layout) -> Cells:
 
 def ragged_rows(data: bytes, path: str, dialect: Dialect) -> pl.DataFrame:
     """Return rows of any length as the columns `line` and `cells`, without comments and empty cells."""
+    require_room_for_ragged_lines(data, path, dialect.separator)
     rows, _ = _split(_numbered_lines(data), path, dialect)
     cell = pl.element().str.strip_chars()
     rows = rows.with_columns(pl.col("cells").list.eval(cell.filter(cell != "")))

@@ -10,14 +10,16 @@ from nodefold.errors import InputError, counted
 from nodefold.ids import PLAIN_INTEGER
 from nodefold.io import names
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import EmptyError
+from nodefold.io.sources import EmptyError, require_room_to_read
 from nodefold.io.tabular.cells import Cells, read_lines, width_error
+from nodefold.io.tabular.footprint import count_in
 from nodefold.io.tabular.header import commented_header, is_header
 from nodefold.io.tabular.layout import Layout, find_layout, is_number
 from nodefold.io.tabular.regular import read_regular
 from nodefold.io.tabular.table import Table
 
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
+_PER_REWRITTEN_LINE = 200  # Bytes of the pieces that a substitution joins.
 _MOVIELENS = rb"(?:[\w:]+\n)?\d+::\d+::\d"
 _NETWORKX = rb"(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n"
 
@@ -39,8 +41,10 @@ NO_HINTS = Hints()
 def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_HINTS) -> Table:
     """Read UTF-8 text, deciding whether its first row is a header."""
     if options.delimiter == "::" or (not options.delimiter and re.match(_MOVIELENS, data[:4096])):
+        require_room_to_read(len(data), path)
         data, options = data.replace(b"::", b"\t"), replace(options, delimiter="tab")
     elif re.match(_NETWORKX, data[:65536] + b"\n"):
+        require_room_to_read(2 * len(data) + _PER_REWRITTEN_LINE * count_in(data, b"\n"), path)
         return _read_attributed(data, path, options)
     return _read_delimited(data, path, options, hints)
 

@@ -8,6 +8,7 @@ from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, Source, list_parts, read_source
 from nodefold.io.tabular.cells import WidthError, ragged_rows
+from nodefold.io.tabular.footprint import require_room_for_ids
 from nodefold.io.tabular.joined import read_parts, table_of
 from nodefold.io.tabular.layout import find_layout
 from nodefold.io.tabular.nodes import named, node_column, node_ids, side_column
@@ -50,6 +51,7 @@ def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None)
 
 
 def _from_table(table: Table, options: ReadOptions, multi_label: bool | None) -> Labels:
+    require_room_for_ids(table.columns, table.path)
     node = node_column(table, options.source)
     nodes, columns = node_ids(table, node), _label_columns(table, node, options.target)
     if len(columns) == 1:

@@ -10,6 +10,7 @@ from nodefold.io import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, list_parts, read_source
 from nodefold.io.tabular.delimited import Hints
+from nodefold.io.tabular.footprint import require_room_for_ids
 from nodefold.io.tabular.joined import read_parts, table_of
 from nodefold.io.tabular.table import Table, id_array
 
@@ -19,6 +20,7 @@ def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
         table = read_parts(parts, options, is_list=True)
     else:
         table = table_of(read_source(parts[0], options), options, Hints(is_list=True))
+    require_room_for_ids(table.columns[:2], table.path)
     if options.source is not None:
         nodes = node_ids(table, node_column(table, options.source))
     elif not table.header and len(table.columns[0]) == 1 and not table.is_typed:  # All typed on one line.

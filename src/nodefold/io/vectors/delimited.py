@@ -9,6 +9,7 @@ from nodefold.io import names
 from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tables import write_delimited
 from nodefold.io.tabular.escapes import unescaped
+from nodefold.io.tabular.footprint import require_room_for_vectors
 from nodefold.io.tabular.layout import is_count, is_number
 from nodefold.io.tabular.table import id_array
 from nodefold.io.text import extension
@@ -32,6 +33,7 @@ def save(embedding: Embedding, path: str) -> None:
 def read(path: str) -> Embedding:
     """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
     data, separator = read_bytes(path), "\t" if extension(path) == ".tsv" else ","
+    require_room_for_vectors(data, path, separator)
     with refusing(path, f"a table of vectors separated by {separator!r}"):
         top = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False, n_rows=1)
         first = [cell or "" for cell in top.row(0)]

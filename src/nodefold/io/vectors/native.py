@@ -17,7 +17,7 @@ from nodefold.io.destination import replacing
 from nodefold.io.sources import refusing
 from nodefold.io.vectors.metadata import describe, restore, to_json
 from nodefold.runtime import blocks
-from nodefold.runtime.limits import require_memory
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.mapped import evicting
 
 FORMAT_VERSION = 1
@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 _MAGIC = b"NODEFOLD"
 _PREFIX = struct.Struct("<8sIIQ")  # The magic, the format version, and the header's CRC-32 and length.
 _ALIGNMENT = 64
+_JSON_GROWTH = 16  # From ids as JSON to Python's objects.
 _PLAIN_KINDS = "biufcSU"
 
 
@@ -87,7 +88,8 @@ def _read_array(file: BinaryIO, start: int, name: str, entry: dict[str, Any], ma
         raise ValueError(f"it ends before {name} does")
     if mapped and size:
         return np.memmap(file, dtype, "r", offset, shape)
-    require_memory(size, f"Loading {name}", "Map the vectors instead, with load(path, mmap=True).")
+    growth = _JSON_GROWTH if dtype == np.uint8 else 1
+    require_room(growth * size, f"Loading {name}", "Raise memory (--memory), or use load(path, mmap=True).")
     array = np.empty(shape, dtype)
     file.seek(offset)
     file.readinto(_bytes(array))  # type: ignore[attr-defined]

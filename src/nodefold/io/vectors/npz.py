@@ -10,12 +10,13 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import pair_up, printed_forms, split_pairs
 from nodefold.io.destination import replacing
-from nodefold.io.sources import refusing
+from nodefold.io.sources import refusing, require_room_to_read
 from nodefold.io.vectors.metadata import describe, restore, to_json
 from nodefold.runtime import blocks
 from nodefold.runtime.limits import fits_in_memory, shown_size
 
 _KEYS = (("ids", "vectors"), ("IDs", "data"))  # Ours, and PecanPy's.
+_GROWTH = 1.5  # Vectors of float64 are converted.
 _CHARACTER_BYTES = 4
 _BLOCK_BYTES = 2**24
 # NumPy pads every id to the longest. That is refused where it makes a large array that is nearly all padding.
@@ -57,6 +58,9 @@ def read(path: str) -> Embedding:
         keys = next((keys for keys in _KEYS if set(keys) <= set(archive.files)), None)
         if keys is None:
             raise InputError(f"{path} has {', '.join(archive.files) or 'nothing'}, not ids and vectors.")
+        require_room_to_read(
+            _GROWTH * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), path
+        )
         ids = archive[keys[0]]
         if {"sides", "side_ids"} <= set(archive.files):
             ids = pair_up(archive["sides"].tolist(), archive["side_ids"])

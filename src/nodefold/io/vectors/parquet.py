@@ -7,12 +7,14 @@ import polars as pl
 from nodefold.embedding import Embedding
 from nodefold.errors import InputError
 from nodefold.ids import pair_up
-from nodefold.io.sources import list_parts, refusing
+from nodefold.io.sources import list_parts, refusing, require_room_to_read
 from nodefold.io.tables import write_parquet
+from nodefold.io.tabular.footprint import scanned_bytes
 from nodefold.io.vectors.metadata import describe, restore, to_json
 from nodefold.runtime import uses_polars
 
 _METADATA_KEY = "nodefold"
+_GROWTH = 3  # The file's pages, the column, and the matrix.
 _GROUP_NUMBERS = 2**20
 
 
@@ -29,6 +31,9 @@ def read(path: str) -> Embedding:
     """Read a file, or the parts in a folder in the order of their names."""
     parts = list_parts(path)
     with refusing(path, "Parquet vectors"):
+        require_room_to_read(
+            _GROWTH * sum(scanned_bytes(pl.scan_parquet(part, glob=False)) for part in parts), path
+        )
         frame = pl.concat(map(_read_part, parts), how="vertical_relaxed")
         if not frame.height or frame["id"].has_nulls() or frame["vector"].has_nulls():
             raise InputError(f"{path} is empty, or has a row without an id or a vector.")

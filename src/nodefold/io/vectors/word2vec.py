@@ -10,9 +10,9 @@ from nodefold.embedding import Embedding
 from nodefold.errors import InputError, counted
 from nodefold.ids import printed_forms
 from nodefold.io.destination import replacing
-from nodefold.io.sources import read_bytes
+from nodefold.io.sources import as_text, read_bytes, require_room_to_read
+from nodefold.io.tabular.footprint import require_room_for_vectors
 from nodefold.io.tabular.table import id_array
-from nodefold.io.text import as_utf8
 from nodefold.runtime import blocks, phase, uses_polars
 
 _NUMBERS_PER_BLOCK = 2**21
@@ -49,8 +49,9 @@ def read(path: str) -> Embedding:
     data = read_bytes(path)
     if b"\0" in data[:4096] and re.match(rb"\d+ \d+\n", data):
         raise InputError(f"{path} is binary word2vec, which is read under the extension .bin.")
-    data = as_utf8(data, path)
+    data = as_text(data, path)
     if b"\t" in data or re.search(rb"  | \n|\n ", data[:65536]) or data.endswith((b"\n\n", b" ")):
+        require_room_to_read(3 * len(data), path)
         data = re.sub(rb"(?m)^ | $", b"", re.sub(rb"[ \t]{2,}|\t", b" ", data)).rstrip()
     sizes = re.match(rb"(\d{1,18}) (\d{1,18})(?:\n|$)", data)
     skipped = int(sizes is not None)
@@ -58,6 +59,7 @@ def read(path: str) -> Embedding:
     width = len([lines.readline() for _ in range(skipped + 1)][-1].split()) - 1
     if width < 1 or (sizes and width != int(sizes[2])):
         raise _bad_line(data, path, skipped, int(sizes[2]) if sizes else 1)
+    require_room_for_vectors(data, path, " ")
     frame = _parse(data, path, skipped, width)
     if sizes and frame.height != int(sizes[1]):
         raise InputError(
