@@ -62,7 +62,7 @@ class Sampled(Estimator):
         with self._running():
             graph = self._graph_to_fit(graph, y)
             self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
-            needed = self._peak_bytes(graph)
+            needed = max(self._peak_bytes(graph), self._completing_bytes(graph))
             require_room_beside(graph, needed, f"{self.name} on this graph", FEWER_DIMENSIONS)
             empty = graph.isolated.all()
             vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
@@ -75,6 +75,11 @@ class Sampled(Estimator):
     def _peak_bytes(self, graph: Graph) -> float:
         """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
         return self._training_bytes(graph, self.dimensions)
+
+    def _completing_bytes(self, graph: Graph) -> float:
+        """Return the memory of the output and of filling its small components, which comes after training."""
+        apart = ~in_trained_component(graph.components(), self.dimensions) & ~graph.isolated
+        return 4 * self.dimensions * (graph.n_nodes + _MISSED_MATRICES * int(apart.sum()))
 
     def _training_bytes(self, graph: Graph, width: int, tables: int = 2) -> float:
         from nodefold.skipgram.trainer import training_bytes

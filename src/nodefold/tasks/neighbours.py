@@ -22,6 +22,7 @@ _TILES_PER_TASK = 32
 _LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
 _LAST_ROW = 2**32 - 1
 _PER_NEIGHBOUR = 48  # Bytes of the heaps, and of sorting and unpacking them.
+_PER_LISTED = 136  # Bytes of the result and its table, which should not be refused after the search.
 _EMPTY = -(2**63)
 
 
@@ -56,7 +57,7 @@ def nearest(
 def require_room_to_rank(queries: np.ndarray, k: int, searching: float, inputs: float) -> None:
     """Refuse a search that cannot fit, if it holds `searching` bytes beside the neighbours that it finds."""
     require_room(
-        searching + _PER_NEIGHBOUR * k * len(queries),
+        max(searching + _PER_NEIGHBOUR * k * len(queries), _PER_LISTED * k * len(queries)),
         f"Listing {k:,} neighbours of each node",
         "Raise memory (--memory), or ask for fewer.",
         inputs,
