@@ -19,7 +19,7 @@ from nodefold.methods.estimator import Estimator, estimator
 from nodefold.methods.parameters import param
 from nodefold.methods.placement import require_room_beside
 from nodefold.methods.unreached import complete, nonzero_rows
-from nodefold.methods.walking import DRAWING_PARAMETERS, Walking
+from nodefold.methods.walking import DRAWING_PARAMETERS, NumberedWalks, Walking
 from nodefold.runtime import log
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 
@@ -63,7 +63,7 @@ class Sampled(Estimator):
         with self._running():
             graph = self._graph_to_fit(graph, y)
             self._begin(graph.ids, init, [*graph.arrays(), np.array(graph.directed)])
-            needed = self._peak_bytes(graph)
+            needed = max(self._peak_bytes(graph), self._completing_bytes(graph))
             require_room_beside(graph, needed, f"{self.name} on this graph", FEWER_DIMENSIONS)
             empty = graph.isolated.all()
             vectors = np.zeros((graph.n_nodes, self.dimensions), np.float32) if empty else self._embed(graph)
@@ -75,7 +75,17 @@ class Sampled(Estimator):
 
     def _peak_bytes(self, graph: Graph) -> float:
         """Return the least that a fit adds, so as to refuse at once. Each step checks its own need again."""
-        return 3 * 4 * graph.n_nodes * self.dimensions
+        return self._training_bytes(graph, self.dimensions)
+
+    def _completing_bytes(self, graph: Graph) -> float:
+        """Return the memory of the output and of filling its small components, which comes after training."""
+        apart = ~in_trained_component(graph.components(), self.dimensions) & ~graph.isolated
+        return 4 * self.dimensions * (graph.n_nodes + _MISSED_MATRICES * int(apart.sum()))
+
+    def _training_bytes(self, graph: Graph, width: int, tables: int = 2) -> float:
+        from nodefold.skipgram.trainer import training_bytes
+
+        return training_bytes(graph.n_nodes, tables * graph.n_nodes, width, on_cpu=not self._device)
 
     def _begin(self, ids: np.ndarray, init: Any, inputs: list[np.ndarray]) -> None:
         self.losses_: list[float] = []
@@ -152,7 +162,7 @@ class OnWalks(Walking, Sampled):
                     raise InputError(
                         f"{declared.name} has no effect on walks that are already drawn. Leave it out."
                     )
-            ids, visits, lengths = as_walks(walks)
+            ids, visits, lengths = walks if isinstance(walks, NumberedWalks) else as_walks(walks)
             self._begin(ids, init, [visits, lengths])
             vectors = self._learn(GivenWalks(visits, lengths, len(ids), self.seed), None)
         self._end(ids, vectors, {})
