@@ -4,20 +4,28 @@ import json
 import os
 import time
 from argparse import Namespace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from nodefold import __version__
 from nodefold.embedding import Embedding
 from nodefold.io.tables import write_table
 from nodefold.runtime import log
+from nodefold.runtime.limits import require_room
 from nodefold.runtime.mapped import evicting
 
 if TYPE_CHECKING:
     import polars as pl
 
+_PIECES_AT_ONCE = 2**14
+_PER_CELL = 120  # Bytes, in a list of dicts.
+
 
 def print_json(report: dict[str, Any]) -> None:
-    print(json.dumps({**report, "version": __version__}, indent=2))
+    pieces = json.JSONEncoder(indent=2).iterencode({**report, "version": __version__})
+    while text := "".join(islice(pieces, _PIECES_AT_ONCE)):  # All of them would take many times the report.
+        print(text, end="")
+    print()
 
 
 def show_table(
@@ -27,6 +35,7 @@ def show_table(
     if options.output or not options.json:
         write_table(table, options.output)
     if options.json:
+        require_room(0 if options.output else _PER_CELL * table.height * table.width, "The JSON report")
         print_json(report | ({"output": options.output} if options.output else {key: table.to_dicts()}))
 
 

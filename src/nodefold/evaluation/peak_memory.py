@@ -1,13 +1,13 @@
 """The most resident memory that a piece of work adds to this process."""
 
-import ctypes
-import gc
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from nodefold.runtime.limits import release_free_pages
 
 _SAMPLE_SECONDS = 0.002
 
@@ -23,7 +23,7 @@ def added_memory() -> Iterator[AddedMemory]:
     import psutil
 
     process, memory, done = psutil.Process(), AddedMemory(), threading.Event()
-    _release_free_pages()
+    release_free_pages()  # They would be used again unseen.
     before = process.memory_info().rss
 
     def sample() -> None:
@@ -41,13 +41,6 @@ def added_memory() -> Iterator[AddedMemory]:
         if not exact:
             watcher.join()
         memory.peak = max(memory.peak, (_high_water_mark() if exact else process.memory_info().rss) - before)
-
-
-def _release_free_pages() -> None:
-    """Pages that the allocator kept from earlier work would be used again unseen."""
-    gc.collect()
-    with suppress(AttributeError, OSError, TypeError):  # Only glibc has this call.
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _reset_high_water_mark() -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from nodefold.errors import InputError
 from nodefold.graph import Graph
 from nodefold.ids import as_ids
 from nodefold.io import check_writable, replacing
-from nodefold.io.sources import refusing
+from nodefold.io.sources import refusing, require_room_to_read
 from nodefold.io.vectors.metadata import to_json
 from nodefold.io.vectors.native import decode_ids, encode_ids
 
@@ -92,6 +93,9 @@ def load_split(path: str | os.PathLike[str]) -> Split:
         described = json.loads(archive["split"].item())
         if described["format"] > _FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer nodefold. Upgrade nodefold.")
+        require_room_to_read(
+            3 * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), os.fspath(path)
+        )
         graph = _restore_graph(archive, described)
         hidden, non_edges = (_rows(archive[name], graph.n_nodes) for name in ("hidden", "non_edges"))
         if hidden.shape != non_edges.shape or hidden.shape[1:] != (2,):

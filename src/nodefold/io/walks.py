@@ -16,13 +16,16 @@ from nodefold.errors import InputError
 from nodefold.ids import as_ids, printed_forms
 from nodefold.io.destination import check_writable, output_extension, replacing
 from nodefold.io.numbering import number
-from nodefold.io.sources import read_bytes, refusing
+from nodefold.io.sources import read_text, refusing, require_room_to_read
+from nodefold.io.tabular.footprint import require_room_for_ragged_lines
 from nodefold.io.tabular.table import file_ids
-from nodefold.io.text import PathLike, as_utf8, extension, require_file
+from nodefold.io.text import PathLike, extension, require_file
 from nodefold.io.vectors import check_printed_ids
 from nodefold.runtime import uses_polars
 
 _SEPARATORS = {".txt": " ", ".walks": " ", ".tsv": "\t", ".parquet": None}
+_GROUP_VISITS, _SAMPLE_WALKS = 2**18, 1024
+_PER_VISIT = 48  # Bytes, in reading Parquet.
 
 
 def check_walks_destination(
@@ -68,11 +71,12 @@ def write_walks(
             return
         # Polars cannot append to a Parquet file, but it can stream parts into one.
         with tempfile.TemporaryDirectory(prefix=".nodefold-", dir=Path(path).resolve().parent) as folder:
-            parts = [pl.LazyFrame(schema={"walk": pl.List(names.dtype)})]
+            length, parts = 1, [pl.LazyFrame(schema={"walk": pl.List(names.dtype)})]
             for count, batch in enumerate(batches):
                 lists(batch).to_frame().write_parquet(part := Path(folder, str(count)), compression="lz4")
+                length = batch.shape[1]
                 parts.append(pl.scan_parquet(part, glob=False))
-            pl.concat(parts).sink_parquet(file)
+            pl.concat(parts).sink_parquet(file, row_group_size=1 + _GROUP_VISITS // length)
 
 
 def as_walks(walks: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -105,9 +109,14 @@ def _read(path: str) -> tuple[pl.Series, np.ndarray]:
     if extension(path) == ".parquet":
         require_file(path)
         with refusing(path, "Parquet with a list column walk"):
+            scan = pl.scan_parquet(path, glob=False).select(pl.col("walk").list.len())
+            usual = scan.head(_SAMPLE_WALKS).mean().collect().item() or 0
+            require_room_to_read(_PER_VISIT * usual * scan.select(pl.len()).collect().item(), path)
             walks = pl.read_parquet(path, glob=False)["walk"].cast(pl.List(pl.String)).drop_nulls()
     else:
-        lines = pl.Series([as_utf8(read_bytes(path), path).decode()]).str.split("\n").explode()
+        data = read_text(path)
+        require_room_for_ragged_lines(data, path, " ")
+        lines = pl.Series([data.decode()]).str.split("\n").explode()
         walks = lines.str.extract_all(r"[^\t]+" if extension(path) == ".tsv" else r"[^ \t]+")
     walks = walks.list.drop_nulls()
     walks = walks.filter(walks.list.len() > 0)
