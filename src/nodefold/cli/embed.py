@@ -8,6 +8,7 @@ from nodefold.cli import Parser, flags
 from nodefold.cli.reports import report_parts, save_vectors
 from nodefold.errors import InputError
 from nodefold.fitting.estimator import Estimator
+from nodefold.fitting.problem import NumberedWalks
 from nodefold.fitting.walking import WALK_PARAMETERS
 from nodefold.io import ReadOptions, check_destination, load
 from nodefold.methods import DEFAULT_METHOD, METHODS, method_class
@@ -34,7 +35,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     }
     extras = {name: content for name, content in files.items() if content is not None}
     if method.abilities.walks and options.from_walks:
-        estimator.fit_walks(_walks_path(parser, options), **extras)
+        from nodefold.io.walk_files import as_walks
+
+        walks = NumberedWalks(*as_walks(_walks_path(parser, options)))
+        check_destination(options.output, ids=walks.ids)
+        estimator.fit_walks(walks, **extras)
     else:
         graph = flags.graph_from(parser, options)
         check_destination(options.output, ids=graph.ids)

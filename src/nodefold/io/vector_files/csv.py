@@ -10,6 +10,7 @@ from nodefold.io.infer.dialect import is_count, is_number
 from nodefold.io.result_tables import write_delimited
 from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tables.escapes import unescaped
+from nodefold.io.tables.footprint import require_room_for_vectors
 from nodefold.io.tables.table import id_array
 from nodefold.io.text import extension
 from nodefold.runtime import blocks, uses_polars
@@ -32,6 +33,7 @@ def save(embedding: Embedding, path: str) -> None:
 def read(path: str) -> Embedding:
     """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
     data, separator = read_bytes(path), "\t" if extension(path) == ".tsv" else ","
+    require_room_for_vectors(data, path, separator)
     with refusing(path, f"a table of vectors separated by {separator!r}"):
         top = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False, n_rows=1)
         first = [cell or "" for cell in top.row(0)]
