@@ -79,7 +79,7 @@ class Sampled(Estimator):
 
     def _completing_bytes(self, graph: Graph) -> float:
         """Return the memory of the output and of filling its small components, which comes after training."""
-        apart = ~in_trained_component(graph.components(), self.dimensions) & ~graph.isolated
+        apart = ~self._own_nodes(graph.components()) & ~graph.isolated
         return 4 * self.dimensions * (graph.n_nodes + _MISSED_MATRICES * int(apart.sum()))
 
     def _training_bytes(self, graph: Graph, width: int, tables: int = 2) -> float:
