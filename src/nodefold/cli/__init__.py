@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from nodefold import __version__
 from nodefold.cli.streams import standard_streams
-from nodefold.errors import InputError, printable
+from nodefold.errors import InputError, as_flags, printable
 from nodefold.runtime.limits import budget, require_room
 
 COMMANDS = {
@@ -30,6 +30,9 @@ COMMANDS = {
     "tune": "Search a method's main parameters.",
 }
 
+# The Python arguments whose flag has another name in every command.
+_RENAMED = {"client": "scheduler", "space": "search"}
+
 
 class Parser(argparse.ArgumentParser):
     """A parser whose errors are one message, like every other mistake of a user's."""
@@ -41,9 +44,17 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message.rstrip('.')}. See: {self.prog} --help")
 
 
+class _CommandParser(Parser):
+    """A parser with the flags that every command has."""
+
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
+        self.add_argument("--quiet", action="store_true", help="Print no progress or notices, only errors.")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
-    with standard_streams():
+    with standard_streams(), as_flags(_RENAMED):
         try:
             _run(list(sys.argv[1:] if arguments is None else arguments))
         except BrokenPipeError:  # The reader, such as `head`, has what it wanted.
@@ -79,25 +90,29 @@ def _run(words: list[str]) -> None:
         epilog="Example: nodefold embed edges.csv -o vectors.parquet",
     )
     parser.add_argument("--version", action="version", version=f"nodefold {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(
+        dest="command", required=True, metavar="COMMAND", parser_class=_CommandParser
+    )
     parsers = {name: commands.add_parser(name, help=job, description=job) for name, job in COMMANDS.items()}
     if not words or words[0] not in parsers:
         parser.parse_args(words or ["--help"])
     # One budget covers reading, the work and saving. It begins before any large library is loaded.
-    first_look = Parser(prog=parsers[words[0]].prog, add_help=False)
+    first_look = _CommandParser(prog=parsers[words[0]].prog, add_help=False)
     first_look.add_argument("--memory")
-    with _notices_on_stderr(), budget(first_look.parse_known_args(words)[0].memory):
+    shared = first_look.parse_known_args(words)[0]
+    with _notices_on_stderr(shared.quiet), budget(shared.memory):
         if not {"-h", "--help"} & set(words):
             require_room(0, f"nodefold {words[0]}")
         importlib.import_module(f"nodefold.cli.{words[0]}").run(parsers[words[0]], words[1:])
 
 
 @contextmanager
-def _notices_on_stderr() -> Iterator[None]:
-    log, handler = logging.getLogger("nodefold"), logging.StreamHandler(sys.stderr)
+def _notices_on_stderr(quiet: bool) -> Iterator[None]:
+    log = logging.getLogger("nodefold")
+    handler = logging.StreamHandler(sys.stderr)
     level = log.level
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.ERROR if quiet else logging.INFO)
     try:
         yield
     finally:

@@ -21,7 +21,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         name: commands.add_parser(name, help=job, description=job) for name, (_, job) in protocols.items()
     }
     if not words or words[0] not in protocols:
-        parser.parse_args(words)
+        parser.parse_args(words[:1])  # Prints the help, or says that a protocol must come first.
     protocols[words[0]][0](parsers[words[0]], words[1:])
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from nodefold.data.graph import Graph
 from nodefold.data.ids import pair_up, split_pairs
-from nodefold.errors import InputError
+from nodefold.errors import InputError, as_flags
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.runtime.limits import MEMORY_HELP
 from nodefold.runtime.parameters import without_none
@@ -119,8 +119,10 @@ def _read_list(options: Namespace, flag: str, read: Callable[..., Any], **keywor
     """Its errors name its own flags, not the graph's."""
     name = flag.replace("-", "_")
     keywords |= {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
+    renamed = {each: f"{flag}-{each}" for each in _TABLE_OPTIONS}
     try:
-        return read(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
+        with as_flags(renamed | {"node": f"{flag}-column", "label": "name-column"}):
+            return read(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
     except InputError as error:
         shared = rf"--(no-)?(?:node-(?=column))?(column|{'|'.join(_TABLE_OPTIONS)})\b"
         raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None
@@ -146,9 +148,12 @@ def add_labels(parser: ArgumentParser, flag: str = "labels") -> None:
         group.add_argument(flag_name(declared), help=help, **_conversion(without_none(declared.type)[0]))
 
 
-def labels_from(options: Namespace) -> Any:
+def labels_from(options: Namespace, prefix: str = "") -> Any:
+    """Read the labels. `prefix` starts the names of their reading flags."""
     keywords = {name: getattr(options, name) for name in (*_TABLE_OPTIONS, "variable", "multi_label")}
-    return read_labels(options.labels, node=options.node_column, label=options.label_column, **keywords)
+    flags = {name: name for name in keywords} | {"node": "node-column", "label": "label-column"}
+    with as_flags({name: prefix + flag for name, flag in flags.items()}):
+        return read_labels(options.labels, node=options.node_column, label=options.label_column, **keywords)
 
 
 def _table_fields(*others: str) -> list[Field]:

@@ -69,7 +69,7 @@ def take_label_flags(parser: ArgumentParser, words: list[str]) -> tuple[Namespac
 def labels_from(options: Namespace) -> Any:
     """Read the labels, if any. Their errors name their own flags, not the graph's."""
     try:
-        return None if options.labels is None else flags.labels_from(options)
+        return None if options.labels is None else flags.labels_from(options, "labels-")
     except InputError as error:
         raise InputError(re.sub(rf"--(no-)?({_LABEL_FLAGS})\b", r"--\1labels-\2", str(error))) from None
 
