@@ -97,9 +97,9 @@ def _run(words: list[str]) -> None:
     if not words or words[0] not in parsers:
         parser.parse_args(words or ["--help"])
     # One budget covers reading, the work and saving. It begins before any large library is loaded.
-    first_look = _CommandParser(prog=parsers[words[0]].prog, add_help=False)
-    first_look.add_argument("--memory")
-    shared = first_look.parse_known_args(words)[0]
+    early_parser = _CommandParser(prog=parsers[words[0]].prog, add_help=False)
+    early_parser.add_argument("--memory")
+    shared = early_parser.parse_known_args(words)[0]
     with _notices_on_stderr(shared.quiet), budget(shared.memory):
         if not {"-h", "--help"} & set(words):
             require_room(0, f"nodefold {words[0]}")

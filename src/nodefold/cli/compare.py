@@ -15,17 +15,19 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         action=flags.Joined,
         nargs="+",
         metavar="M",
-        help="The methods, or all. Default: those that suit the graph's size.",
+        help="The methods to compare, or all. Default: those that suit the graph's size.",
     )
-    parser.add_argument("--dimensions", type=int, default=128, metavar="N", help="The width. Default: 128.")
-    scoring.add_seed_and_workers(parser, "splits and fits")
-    parser.add_argument("--scratch", metavar="FOLDER", help="For matrices that do not fit in memory.")
-    reading, words = scoring.take_label_flags(parser, words)
+    parser.add_argument(
+        "--dimensions", type=int, default=128, metavar="N", help="The width of the vectors. Default: 128."
+    )
+    scoring.add_seed_and_workers(parser, "the splits and fits")
+    parser.add_argument(
+        "--scratch", metavar="FOLDER", help="The folder for matrices that do not fit in memory."
+    )
     options = parser.parse_intermixed_args(words)
     make_estimators(options.methods or "all", dimensions=options.dimensions, seed=options.seed)
-    labels = scoring.labels_from(reading)
-    names = ("dimensions", "train", "hidden", "seed", "workers", "memory", "scratch")
-    given = {name: getattr(options, name) for name in names}
+    labels = flags.labels_from(options, scoring.LABELS_PREFIX)
+    given = flags.values_of(options, "dimensions", "train", "hidden", "seed", "workers", "memory", "scratch")
     report = compare(
         flags.graph_from(parser, options), labels, options.methods, repeats=options.runs, **given
     )

@@ -8,12 +8,13 @@ from nodefold.cli.reports import show_table
 from nodefold.io import check_destination, load
 from nodefold.io.result_tables import check_table_destination
 from nodefold.runtime import log
+from nodefold.runtime.parameters import checked
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
     parser.add_argument("old", metavar="OLD", help="The earlier vectors.")
     parser.add_argument("new", metavar="NEW", help="The later vectors.")
-    parser.add_argument("--aligned", metavar="OUT", help="Also write NEW, turned into the space of OLD.")
+    parser.add_argument("--aligned", metavar="OUT", help="Also write NEW, rotated into the space of OLD.")
     rankings.add_table_flags(parser, None, "The number of nodes to list. Default: all.")
     options = parser.parse_intermixed_args(words)
     inputs = [options.old, options.new, options.names]
@@ -22,10 +23,9 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         check_destination(options.aligned, inputs=inputs)
         if options.output and Path(options.output).resolve() == Path(options.aligned).resolve():
             parser.error("--output and --aligned are the same file")
-    from nodefold.tasks.checks import checked_k
     from nodefold.tasks.drift import drift
 
-    k = None if options.k is None else checked_k(options.k)
+    k = checked("k", options.k, int | None, low=1)
     new = load(options.new)
     if options.aligned:
         check_destination(options.aligned, ids=new.ids)

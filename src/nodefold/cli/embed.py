@@ -49,16 +49,18 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
 
 def add_method(parser: ArgumentParser, words: list[str]) -> type[Estimator]:
     """Add --method and the flags of the method that `words` choose, and return that method."""
-    help = f"One of {', '.join(METHODS)}. Default: {DEFAULT_METHOD}. Add --help for a method's own flags."
-    first_look = Parser(prog=parser.prog, add_help=False)
-    for each in (first_look, parser):
+    help = f"The method: one of {', '.join(METHODS)}. Default: {DEFAULT_METHOD}. Add --help for a method's own flags."
+    method_parser = Parser(prog=parser.prog, add_help=False)
+    for each in (method_parser, parser):
         each.add_argument("--method", default=DEFAULT_METHOD, metavar="M", help=help)
-    method = method_class(first_look.parse_known_args(words)[0].method)
+    method = method_class(method_parser.parse_known_args(words)[0].method)
     flags.add_fields(parser, method, f"parameters of {method.name}")
     for flag in (word.partition("=")[0] for word in words if word.startswith("--")):
         owners = [name for name, other in METHODS.items() if flag in _flags_of(other)]
         if owners and method.name not in owners:
-            raise InputError(f"The method {method.name} has no {flag}. Use --method {' or '.join(owners)}.")
+            raise InputError(
+                f"The method {method.name} has no {flag}.", f"Use --method {' or '.join(owners)}."
+            )
     return method
 
 
@@ -66,14 +68,14 @@ def _add_extras(parser: ArgumentParser, method: type[Estimator]) -> None:
     """Add the flags for what only some methods can do."""
     parser.set_defaults(init=None, nodes=None)
     if "init" in _fit_files(method):
-        parser.add_argument("--init", metavar="FILE", help="Earlier vectors to start from.")
+        parser.add_argument("--init", metavar="FILE", help="Start from these earlier vectors.")
     if "nodes" in _fit_files(method):
         flags.add_list(parser, "nodes", "A list of the nodes to embed. Default: all.")
     if method.abilities.parts:
         flags.add_parts(parser)
     if method.abilities.walks:
         parser.add_argument(
-            "--from-walks", action="store_true", help="The input is a file of walks to train on."
+            "--from-walks", action="store_true", help="Read the input as a file of walks, and train on those."
         )
 
 

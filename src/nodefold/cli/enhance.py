@@ -11,7 +11,7 @@ from nodefold.tasks.enhance import Enhancer, load_or_map
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
     started = time.perf_counter()
-    parser.add_argument("vectors", metavar="VECTORS", help="The vectors, from nodefold or another tool.")
+    flags.add_vectors(parser)
     flags.add_graph(parser)
     flags.add_output(parser)
     flags.add_json(parser)
@@ -25,7 +25,8 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         report_parts(options)
         return
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
-    embedding, graph = load_or_map(options.vectors), flags.graph_from(parser, options)
+    embedding = load_or_map(options.vectors)
+    graph = flags.graph_from(parser, options)
     for ids in (embedding.ids, graph.ids):
         check_destination(options.output, ids=ids)
     save_vectors(enhancer.apply(embedding, graph), options, started)

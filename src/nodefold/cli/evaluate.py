@@ -1,7 +1,6 @@
 """nodefold evaluate PROTOCOL ..."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from typing import Any
+from argparse import ArgumentParser, BooleanOptionalAction
 
 from nodefold.cli import flags, scoring
 from nodefold.cli.embed import add_method
@@ -26,7 +25,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
 
 
 def _classify(parser: ArgumentParser, words: list[str]) -> None:
-    _add_labelled(parser, "Random splits", 5)
+    _add_labelled(parser, "random splits", 5)
     parser.add_argument(
         "--train",
         type=flags.listed(float),
@@ -45,26 +44,34 @@ def _classify(parser: ArgumentParser, words: list[str]) -> None:
         help="Whether the classifier is told each node's number of labels, as in the papers. Default: on.",
     )
     options = parser.parse_args(words)
-    given: dict[str, Any] = _given(options, "scale_free", "known_counts") | {"train": options.train or 0.5}
-    scoring.print_report(classify(options.vectors, flags.labels_from(options), **given), options)
+    given = flags.values_of(options, "repeats", "seed", "workers", "scale_free", "known_counts")
+    scoring.print_report(
+        classify(options.vectors, flags.labels_from(options), train=options.train or 0.5, **given), options
+    )
 
 
 def _cluster(parser: ArgumentParser, words: list[str]) -> None:
-    _add_labelled(parser, "Starts of k-means", 20)
+    _add_labelled(parser, "starts of k-means", 20)
     parser.add_argument("--unit-rows", action="store_true", help="Scale every vector to length 1 first.")
     options = parser.parse_args(words)
-    report = evaluate_clusters(options.vectors, flags.labels_from(options), **_given(options, "unit_rows"))
-    scoring.print_report(report, options)
+    given = flags.values_of(options, "repeats", "seed", "workers", "unit_rows")
+    scoring.print_report(evaluate_clusters(options.vectors, flags.labels_from(options), **given), options)
 
 
 def _links(parser: ArgumentParser, words: list[str]) -> None:
     scoring.add_scored_graph(parser)
-    parser.add_argument("-k", "--k", type=int, default=100, metavar="N", help="Of hits@k. Default: 100.")
+    parser.add_argument(
+        "-k", "--k", type=int, default=100, metavar="N", help="The k of hits@k. Default: 100."
+    )
     parser.add_argument(
         "--save-split", metavar="OUT", help="Make one split, score on it, and save it as .npz."
     )
-    parser.add_argument("--split", metavar="FILE", help="A saved split, in place of GRAPH.")
-    parser.add_argument("--vectors", metavar="FILE", help="Vectors of the training graph of --split.")
+    parser.add_argument("--split", metavar="FILE", help="Use a saved split in place of GRAPH.")
+    parser.add_argument(
+        "--vectors",
+        metavar="FILE",
+        help="Score these vectors, which were made from the training graph of --split.",
+    )
     method = add_method(parser, words)
     options = parser.parse_intermixed_args(words)
     given = flags.given_fields(options, method)
@@ -77,12 +84,11 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
         parser.error("--vectors takes the place of --method")
     if options.save_split:
         check_split_destination(options.save_split, [flags.graph_path(parser, options)])
-    source, hidden = (
-        load_split(options.split) if options.split else flags.graph_from(parser, options),
-        options.hidden,
-    )
+    source = load_split(options.split) if options.split else flags.graph_from(parser, options)
+    hidden = options.hidden
     if options.save_split:
-        source, hidden = split_edges(source, 0.5 if hidden is None else hidden, seed), None
+        source = split_edges(source, 0.5 if hidden is None else hidden, seed)
+        hidden = None
         source.save(options.save_split)
     scored = load(options.vectors) if options.vectors else method.name
     report = evaluate_links(source, scored, repeats=options.runs, hidden=hidden, k=options.k, **given)
@@ -91,13 +97,14 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
 
 def _add_labelled(parser: ArgumentParser, repeated: str, repeats: int) -> None:
     flags.add_vectors(parser)
-    flags.add_labels(parser)
+    parser.add_argument("labels", metavar="LABELS", help=flags.LABELS_HELP)
+    flags.add_label_flags(parser)
     flags.add_json(parser)
     parser.add_argument(
-        "--repeats", type=int, default=repeats, metavar="N", help=f"{repeated}. Default: {repeats}."
+        "--repeats",
+        type=int,
+        default=repeats,
+        metavar="N",
+        help=f"The number of {repeated}. Default: {repeats}.",
     )
     scoring.add_seed_and_workers(parser, "the repeats")
-
-
-def _given(options: Namespace, *others: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("repeats", "seed", "workers", *others)}

@@ -1,19 +1,21 @@
-"""Flags made from the dataclasses that declare parameters and reading options."""
+"""The flags that several commands share, and the files that they name."""
 
-import re
 import typing
 from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
+from functools import partial
 from itertools import repeat
 from typing import Any, Literal
 
 from nodefold.data.graph import Graph
 from nodefold.data.ids import pair_up, split_pairs
-from nodefold.errors import InputError, as_flags
+from nodefold.errors import as_flags
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.runtime.limits import MEMORY_HELP
 from nodefold.runtime.parameters import without_none
+
+LABELS_HELP = "A table of nodes and their labels, or a .mat file of groups."
 
 _TABLE_OPTIONS = ("header", "delimiter", "comments", "encoding", "sheet")
 
@@ -46,7 +48,9 @@ def add_graph(parser: ArgumentParser) -> None:
     """Add the graph's paths, by position or as --input, and the reading flags."""
     help = "The graph: a file, - for standard input, or the parts of an edge table, or their folder."
     parser.add_argument("graph", nargs="*", metavar="GRAPH", help=help)
-    parser.add_argument("--input", action="append", metavar="GRAPH", help="The same, as a flag.")
+    parser.add_argument(
+        "--input", action="append", metavar="GRAPH", help="The graph, given as a flag instead."
+    )
     add_fields(parser, ReadOptions, "reading the graph")
     for name in ("directed", "weighted"):
         parser.add_argument(f"--un{name}", action="store_true", help=f"The same as --no-{name}.")
@@ -85,18 +89,15 @@ def _add_list_flags(parser: ArgumentParser, flag: str) -> None:
     group = parser.add_argument_group(f"reading the file of --{flag}")
     group.add_argument(f"--{flag}-column", metavar="TEXT", help="The column of ids: its name or number.")
     group.add_argument(f"--{flag}-side", metavar="NAME", help="The side that its ids are on, if bipartite.")
-    for declared in _table_fields():
-        help = declared.metadata["help"]
-        group.add_argument(
-            f"--{flag}-{declared.name}", help=help, **_conversion(without_none(declared.type)[0])
-        )
+    _add_reading_flags(group, f"{flag}-", _TABLE_OPTIONS)
 
 
 def nodes_from(options: Namespace, flag: str) -> Any:
     """Read the list that --`flag` names, if it was given."""
-    if getattr(options, flag.replace("-", "_")) is None:
+    if (path := _value(options, flag)) is None:
         return None
-    return _on_side(_read_list(options, flag, read_nodes), getattr(options, f"{flag}_side".replace("-", "_")))
+    nodes = _read(read_nodes, path, options, _table_flags(f"{flag}-") | {"node": f"{flag}-column"})
+    return _on_side(nodes, _value(options, f"{flag}-side"))
 
 
 def add_names(parser: ArgumentParser) -> None:
@@ -105,59 +106,62 @@ def add_names(parser: ArgumentParser) -> None:
 
 
 def names_from(options: Namespace) -> Any:
+    """Read the nodes and names of --names, if it was given."""
     if options.names is None:
         return None
-    try:
-        nodes, names = _read_list(options, "names", read_labels, label=options.name_column, multi_label=False)
-    except InputError as error:
-        message = str(error).partition(" If a row holds several")[0].replace("the label", "the name")
-        raise InputError(message.replace("--label-column", "--name-column")) from None
+    flags = _table_flags("names-") | {"node": "names-column", "label": "name-column"}
+    nodes, names = _read(partial(read_labels, multi_label=False), options.names, options, flags)
     return _on_side(nodes, options.names_side), names
-
-
-def _read_list(options: Namespace, flag: str, read: Callable[..., Any], **keywords: Any) -> Any:
-    """Its errors name its own flags, not the graph's."""
-    name = flag.replace("-", "_")
-    keywords |= {each: getattr(options, f"{name}_{each}") for each in _TABLE_OPTIONS}
-    renamed = {each: f"{flag}-{each}" for each in _TABLE_OPTIONS}
-    try:
-        with as_flags(renamed | {"node": f"{flag}-column", "label": "name-column"}):
-            return read(getattr(options, name), node=getattr(options, f"{name}_column"), **keywords)
-    except InputError as error:
-        shared = rf"--(no-)?(?:node-(?=column))?(column|{'|'.join(_TABLE_OPTIONS)})\b"
-        raise InputError(re.sub(shared, rf"--\1{flag}-\2", str(error))) from None
 
 
 def _on_side(nodes: Any, side: str | None) -> Any:
     return nodes if side is None or split_pairs(nodes) else pair_up(repeat(side), nodes)
 
 
-def add_labels(parser: ArgumentParser, flag: str = "labels") -> None:
-    """Add the path of a label file, and its reading flags, to a command that reads no graph."""
-    parser.add_argument(flag, metavar="LABELS", help="A table of node and label, or a .mat of groups.")
+def add_label_flags(parser: ArgumentParser, prefix: str = "") -> None:
+    """Add the flags for reading labels. A command that also reads a graph needs a `prefix` for them."""
     group = parser.add_argument_group("reading the labels")
     for name in ("node", "label"):
-        group.add_argument(
-            f"--{name}-column", metavar="TEXT", help=f"The {name}s' column: its name or number."
-        )
-    group.add_argument(
-        "--multi-label", action=BooleanOptionalAction, help="Whether a row has several labels."
-    )
-    for declared in _table_fields("variable"):
-        help = declared.metadata["help"]
-        group.add_argument(flag_name(declared), help=help, **_conversion(without_none(declared.type)[0]))
+        help = f"The column of {name}s: its name or number."
+        group.add_argument(f"--{prefix}{name}-column", metavar="TEXT", help=help)
+    help = "Whether a row has several labels."
+    group.add_argument(f"--{prefix}multi-label", action=BooleanOptionalAction, help=help)
+    _add_reading_flags(group, prefix, (*_TABLE_OPTIONS, "variable"))
 
 
 def labels_from(options: Namespace, prefix: str = "") -> Any:
-    """Read the labels. `prefix` starts the names of their reading flags."""
-    keywords = {name: getattr(options, name) for name in (*_TABLE_OPTIONS, "variable", "multi_label")}
-    flags = {name: name for name in keywords} | {"node": "node-column", "label": "label-column"}
-    with as_flags({name: prefix + flag for name, flag in flags.items()}):
-        return read_labels(options.labels, node=options.node_column, label=options.label_column, **keywords)
+    """Read the labels, if they were given, by the flags that `add_label_flags` added."""
+    if options.labels is None:
+        return None
+    flags = _table_flags(prefix, "variable", "multi_label")
+    flags |= {name: f"{prefix}{name}-column" for name in ("node", "label")}
+    return _read(read_labels, options.labels, options, flags)
 
 
-def _table_fields(*others: str) -> list[Field]:
-    return [declared for declared in fields(ReadOptions) if declared.name in (*_TABLE_OPTIONS, *others)]
+def _add_reading_flags(group: Any, prefix: str, names: Sequence[str]) -> None:
+    for declared in fields(ReadOptions):
+        if declared.name in names:
+            conversion = _conversion(without_none(declared.type)[0])
+            group.add_argument(f"--{prefix}{declared.name}", help=declared.metadata["help"], **conversion)
+
+
+def _table_flags(prefix: str, *others: str) -> dict[str, str]:
+    return {name: prefix + name for name in (*_TABLE_OPTIONS, *others)}
+
+
+def _read(read: Callable[..., Any], path: str, options: Namespace, flags: dict[str, str]) -> Any:
+    """Read a file. `flags` has the flag for each keyword of `read`, so messages name those and not the graph's."""
+    with as_flags(flags):
+        return read(path, **{name: _value(options, flag) for name, flag in flags.items()})
+
+
+def _value(options: Namespace, flag: str) -> Any:
+    return getattr(options, flag.replace("-", "_"))
+
+
+def values_of(options: Namespace, *names: str) -> dict[str, Any]:
+    """Return the values of some flags, as keywords."""
+    return {name: getattr(options, name) for name in names}
 
 
 def add_output(parser: ArgumentParser, what: str = "vectors", required: bool = True) -> None:
@@ -166,7 +170,7 @@ def add_output(parser: ArgumentParser, what: str = "vectors", required: bool = T
 
 
 def add_parts(parser: ArgumentParser) -> None:
-    help = "With --scheduler: OUT is a new folder, in which the workers write Parquet parts."
+    help = "With --scheduler, have the workers write Parquet parts into the new folder OUT."
     parser.add_argument("--parts", action="store_true", help=help)
 
 
@@ -185,7 +189,9 @@ def add_memory(parser: ArgumentParser) -> None:
 
 def add_resources(parser: ArgumentParser) -> None:
     add_memory(parser)
-    parser.add_argument("--workers", type=int, metavar="N", help="Threads. Default: all usable cores.")
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="The number of threads. Default: all usable cores."
+    )
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     import polars as pl
 
 _PIECES_AT_ONCE = 2**14
-_PER_CELL = 120  # Bytes, in a list of dicts.
+_PER_CELL = 120  # Bytes of a table's cell in a list of dicts.
 
 
 def print_json(report: dict[str, Any]) -> None:
     pieces = json.JSONEncoder(indent=2).iterencode({**report, "version": __version__})
-    while text := "".join(islice(pieces, _PIECES_AT_ONCE)):  # All of them would take many times the report.
+    while text := "".join(islice(pieces, _PIECES_AT_ONCE)):  # Joining all at once would take far more memory.
         print(text, end="")
     print()
 

@@ -10,12 +10,16 @@ from nodefold.runtime.device import DEVICE_HELP
 def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_vectors(parser)
     parser.add_argument(
-        "node", nargs="*", metavar="NODE", help="Whose neighbours to list. Default: every node's."
+        "node", nargs="*", metavar="NODE", help="The nodes whose neighbours to list. Default: every node's."
     )
-    flags.add_list(parser, "to", "A set of nodes instead: rank the others by their mean cosine to it.")
+    flags.add_list(parser, "to", "Rank the other nodes by their mean cosine to this set of nodes.")
     flags.add_list(parser, "among", "A list of the nodes that may be neighbours.")
     parser.add_argument("--side", metavar="NAME", help="The side that neighbours must be on, if bipartite.")
-    parser.add_argument("--approximate", action="store_true", help="Use an index. Needs the ann extra.")
+    parser.add_argument(
+        "--approximate",
+        action="store_true",
+        help="Search an HNSW index, which may miss some. It needs the ann extra.",
+    )
     parser.add_argument("--device", default="cpu", metavar="TEXT", help=f"{DEVICE_HELP} Default: cpu.")
     rankings.add_table_flags(parser, 10, "The number of neighbours. Default: 10.")
     options = parser.parse_intermixed_args(words)

@@ -17,7 +17,7 @@ class _Results(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if self._stream is None:
-            raise InputError("Standard output is closed. Send it to a file or a pipe.")
+            raise InputError("Standard output is closed.", "Send it to a file or a pipe.")
         try:
             self._stream.write(printable(text, keep="\t\n") if self._stream.isatty() else text)
             self._stream.flush()

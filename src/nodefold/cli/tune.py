@@ -6,30 +6,34 @@ from typing import Any
 from nodefold.cli import Parser, flags, scoring
 from nodefold.cli.embed import add_method
 from nodefold.evaluation.search_space import search_space
-from nodefold.evaluation.tuning import check_limits, tune
+from nodefold.evaluation.tuning import checked_limits, tune
 from nodefold.fitting.estimator import Estimator
 
 
 def run(parser: ArgumentParser, words: list[str]) -> None:
     scoring.add_scored_graph(parser)
     scoring.add_graph_labels(parser)
-    parser.add_argument("--budget", type=float, default=60, metavar="SECONDS", help="Default: 60.")
-    parser.add_argument("--trials", type=int, metavar="N", help="The most fits. Default: no limit.")
+    parser.add_argument(
+        "--budget", type=float, default=60, metavar="SECONDS", help="The time to search for. Default: 60."
+    )
+    parser.add_argument(
+        "--trials", type=int, metavar="N", help="The most settings to try. Default: no limit."
+    )
     parser.add_argument(
         "--search",
         action="append",
         metavar="NAME=VALUES",
-        help="Values to try instead of the usual ones, as in p=0.5,2 or scales=1+2,1+2+3. May be repeated.",
+        help="Try these values instead of the usual ones, as in p=0.5,2 or scales=1+2,1+2+3. "
+        "Give the flag once for each parameter.",
     )
     method = add_method(parser, words)
-    reading, words = scoring.take_label_flags(parser, words)
     options = parser.parse_intermixed_args(words)
     fixed = flags.given_fields(options, method)
     space = dict(_values(parser, method, text) for text in options.search) if options.search else None
     search_space(method(**fixed), fixed, space)
-    check_limits(options.budget, options.trials)
-    labels = scoring.labels_from(reading)
-    given = {name: getattr(options, name) for name in ("budget", "trials", "train", "hidden")}
+    checked_limits(options.budget, options.trials)
+    labels = flags.labels_from(options, scoring.LABELS_PREFIX)
+    given = flags.values_of(options, "budget", "trials", "train", "hidden")
     graph = flags.graph_from(parser, options)
     report = tune(graph, method.name, labels, space=space, repeats=options.runs, **given, **fixed)
     scoring.print_report(report, options)
@@ -40,8 +44,9 @@ def _values(parser: ArgumentParser, method: type[Estimator], text: str) -> tuple
     name, _, listed = text.partition("=")
     if not listed:
         parser.error(f"--search takes NAME=VALUES, such as p=0.5,2, not {text!r}")
-    name, flag = name.replace("-", "_"), name.replace("_", "-")
-    method().set_params(**{name: None})  # Refuses an unknown name, with a hint.
+    flag = name.replace("_", "-")
+    name = name.replace("-", "_")
+    method.refuse_unknown([name])
     reader = Parser(prog=parser.prog, add_help=False)
     flags.add_fields(reader, method, "parameters")
     switches = {"true": f"--{flag}", "false": f"--no-{flag}"}

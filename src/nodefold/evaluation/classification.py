@@ -1,21 +1,21 @@
 """Node classification, as the embedding papers score it."""
 
 import os
-from collections.abc import Iterable
-from numbers import Real
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
+from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
-from nodefold.runtime import current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, require_room
+from nodefold.runtime import current_workers, parallel_map, phase
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
 from nodefold.runtime.progress import advancer
+from nodefold.tasks.checks import limited_to
 
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.
 # That keeps one copy of the training features in memory, and tasks short enough for Ctrl-C.
@@ -52,10 +52,13 @@ def classify(
     >>> classify(embedding, {node: "odd" if node % 2 else "even" for node in range(40)}).micro_f1
     100.0
     """
-    shares = _checked_shares(train)
-    run = check_run(repeats, seed, workers)
-    with threads(workers), budget(memory):
-        return classify_joined(join_labels(embedding, labels), shares, scale_free, known_counts, **run)
+    shares = checked("train", train, Sequence[float], above=0, below=1)
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory):
+        return classify_joined(
+            join_labels(embedding, labels), shares, scale_free, known_counts, repeats, seed
+        )
 
 
 def classify_joined(
@@ -128,7 +131,8 @@ def _score_share(
 
 
 def _summarise(f1: np.ndarray, share: float, form: str, c: float) -> ShareScore:
-    (micro, macro), (micro_std, macro_std) = f1.mean(axis=0).tolist(), f1.std(axis=0).tolist()
+    micro, macro = f1.mean(axis=0).tolist()
+    micro_std, macro_std = f1.std(axis=0).tolist()
     return ShareScore(share, micro, micro_std, macro, macro_std, form, c)
 
 
@@ -148,15 +152,8 @@ def training_size(share: float, nodes: int) -> int:
     if size < 2:
         raise InputError(
             f"A training share of {share:g} is {size} of the {nodes:,} labelled nodes with a vector, "
-            "and at least 2 are needed. Raise train (--train), or label more nodes."
+            "and at least 2 are needed.",
+            f"Raise {option_name('train')}, or label more nodes.",
+            "train",
         )
     return size
-
-
-def _checked_shares(train: Any) -> list[float]:
-    shares: list[Any] = list(train) if np.iterable(train) and not isinstance(train, str) else [train]
-    if not shares or not all(isinstance(share, Real) and 0 < float(share) < 1 for share in shares):
-        raise InputError(
-            f"train (--train) must be one or more shares above 0 and below 1, such as 0.5, not {train!r}."
-        )
-    return [float(share) for share in shares]

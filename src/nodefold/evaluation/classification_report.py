@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from nodefold import __version__
-from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.errors import counted
+from nodefold.evaluation.display import Report, left_out, spread
 
 
 @dataclass(frozen=True)
@@ -65,5 +66,6 @@ class ClassificationReport(Report):
 
 
 def _table_row(score: ShareScore) -> list[str]:
-    micro, macro = spread(score.micro_f1, score.micro_f1_std), spread(score.macro_f1, score.macro_f1_std)
+    micro = spread(score.micro_f1, score.micro_f1_std)
+    macro = spread(score.macro_f1, score.macro_f1_std)
     return [f"{100 * score.train:g}%", micro, macro, score.rows, f"{score.c:g}"]

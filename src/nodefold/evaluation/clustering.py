@@ -9,15 +9,17 @@ import numpy as np
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
+from nodefold.errors import InputError, counted
 from nodefold.evaluation.classification import row_forms
-from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.runtime import current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, load_library, require_room
+from nodefold.runtime.limits import load_library, require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
 
-_PER_NODE, _SCIKIT_LEARN = 100, 1.3e8  # Bytes.
+_PER_NODE = 100  # Bytes in each start of k-means.
+_SCIKIT_LEARN = 1.3e8  # Bytes of the library.
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,9 @@ def evaluate_clusters(
     >>> evaluate_clusters(embedding, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
     100.0
     """
-    run = check_run(repeats, seed, workers)
-    with threads(workers), budget(memory):
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory):
         data = join_labels(embedding, labels)
         load_library("sklearn.cluster", _SCIKIT_LEARN)
         # A copy of the vectors is scaled, and each start of k-means takes two more.
@@ -90,7 +93,8 @@ def evaluate_clusters(
             vectors = row_forms(vectors).get("unit", vectors)
         vectors /= np.abs(vectors).max()
         figures = _cluster(vectors, truth, repeats, seed, workers)
-    (accuracy, nmi), (accuracy_std, nmi_std) = figures.mean(axis=0).tolist(), figures.std(axis=0).tolist()
+    accuracy, nmi = figures.mean(axis=0).tolist()
+    accuracy_std, nmi_std = figures.std(axis=0).tolist()
     return ClusteringReport(
         protocol="k-means with one cluster for each class" + (", on unit rows" if unit_rows else ""),
         accuracy=accuracy,
@@ -102,7 +106,7 @@ def evaluate_clusters(
         isolated=data.isolated,
         missing=data.missing,
         multi_label=len(data.rows) - len(truth),
-        parameters=run | {"unit_rows": bool(unit_rows)},
+        parameters={"repeats": repeats, "seed": seed, "unit_rows": bool(unit_rows)},
     )
 
 
@@ -112,8 +116,9 @@ def _with_one_label(data: LabelledVectors) -> tuple[np.ndarray, np.ndarray]:
     classes, truth = np.unique(data.membership[single].indices, return_inverse=True)
     if len(classes) < 2:
         raise InputError(
-            "Clustering scores only the nodes that have one label, and those cover fewer than two classes. "
-            "Use classify for nodes with several labels."
+            "Clustering scores only the nodes that have one label, and those cover fewer than two classes.",
+            "Use classify for nodes with several labels.",
+            "labels",
         )
     return data.vectors[single], truth
 

@@ -7,22 +7,23 @@ from typing import Any
 
 from nodefold import __version__
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
-from nodefold.evaluation.display import Report, counted, left_out, listed, spread
-from nodefold.evaluation.measured import Meter
+from nodefold.errors import InputError, counted, option, option_name
+from nodefold.evaluation.display import Report, left_out, listed, spread
+from nodefold.evaluation.measured import FitRunner
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.fitting.estimator import Estimator
 from nodefold.io import as_graph
 from nodefold.methods import METHODS, method_class
-from nodefold.runtime import current_workers, log, threads
+from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import budget, current_budget, held_memory
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
 
 _SHARED = 1.5e8  # Bytes that two processes need only once: the libraries' code, and a margin.
-_WAITING_PROCESS = 1e8
+_WAITING_PROCESS = 1e8  # Bytes of a process that is waiting for the next fit.
 
-# The most nodes and edges at which each group of methods runs unasked.
+# The most nodes and edges at which each group of methods runs by default.
 _DEFAULT_METHODS = (
     (float("inf"), float("inf"), ("auto", "prone", "fastrp")),
     (100_000, 2_000_000, ("node2vec", "walklets", "sepne")),
@@ -59,7 +60,8 @@ class Comparison(Report):
     version: str = __version__
 
     def _context(self) -> list[str]:
-        repeats, workers = self.parameters["repeats"], self.parameters["workers"]
+        repeats = self.parameters["repeats"]
+        workers = self.parameters["workers"]
         lines = [f"{self.nodes:,} nodes, {counted(repeats, 'repeat')}, {counted(workers, 'thread')}"]
         if best := self.baseline:
             lines.append(f"Without vectors: {spread(best.mean, best.std, 4)} by {best.setting['heuristic']}")
@@ -69,9 +71,11 @@ class Comparison(Report):
         return [["Method", self.metric, "Seconds", "Peak MB", "Scored with"], *map(self._cells, self.rows)]
 
     def _cells(self, row: ComparedMethod) -> list[str]:
-        twins = [other.parameters for other in self.rows if other.method == row.method]
+        same_method = [other.parameters for other in self.rows if other.method == row.method]
         differing = {
-            key: value for key, value in row.parameters.items() if any(t.get(key) != value for t in twins)
+            key: value
+            for key, value in row.parameters.items()
+            if any(other.get(key) != value for other in same_method)
         }
         if row.parameters and len({other.parameters.get("dimensions") for other in self.rows} - {None}) > 1:
             differing["dimensions"] = row.parameters.get("dimensions")
@@ -109,17 +113,18 @@ def compare(
     >>> sorted(row.method for row in compare(cliques, methods=["prone", "fastrp"], dimensions=4).rows)
     ['fastrp', 'prone']
     """
-    run = check_run(repeats, seed, workers)
-    with threads(workers), budget(memory), notices_once():
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory), notices_once():
         graph = as_graph(graph)
         methods = default_methods(graph) if methods is None else methods
         estimators = make_estimators(methods, dimensions, seed=seed, scratch=scratch)
-        objective = make_objective(graph, labels, train, hidden, hold_out=False, **run)
+        objective = make_objective(graph, labels, train, hidden, repeats, seed, hold_out=False)
         rows = []
-        with closing(Meter(objective.graph, len(estimators), scratch)) as meter:
+        with closing(FitRunner(objective.graph, len(estimators), scratch)) as runner:
             for place, estimator in enumerate(estimators, 1):
                 log.info(f"Fitting {_name(estimator)} ({place} of {len(estimators)}).")
-                rows.append(_row(estimator, meter, objective))
+                rows.append(_row(estimator, runner, objective))
         return Comparison(
             protocol=objective.protocol,
             metric=objective.metric,
@@ -145,12 +150,15 @@ def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) 
     Estimator(**shared).resolved_params()
     given = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     if not given:
-        raise InputError(f"methods is empty. The methods are: {', '.join(METHODS)}.")
+        raise InputError(
+            f"{option_name('methods')} is empty.", f"The methods are: {', '.join(METHODS)}.", "methods"
+        )
     widths = {each.dimensions if isinstance(each, Estimator) else dimensions for each in given}
     if dimensions is not None and dimensions not in widths:
         raise InputError(
-            f"dimensions={dimensions} is for methods given by name, and an estimator keeps its own. "
-            f"Give it to each estimator, as in ProNE(dimensions={dimensions})."
+            f"{option('dimensions', dimensions)} is for methods given by name, and an estimator keeps its own.",
+            f"Give it to each estimator, as in ProNE(dimensions={dimensions}).",
+            "dimensions",
         )
     return [
         each if isinstance(each, Estimator) else method_class(each)(**shared)
@@ -159,7 +167,7 @@ def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) 
 
 
 def _name(estimator: Estimator) -> str:
-    """A subclass without a `name` of its own goes by its class's, so that it is not taken for its base."""
+    """Return a row's name. A subclass without its own `name` gets its class's, to tell it from its base."""
     return vars(type(estimator)).get("name", type(estimator).__name__)
 
 
@@ -169,12 +177,14 @@ def _budget_less(elsewhere: float) -> AbstractContextManager[None]:
     return budget(max(total - elsewhere, 1e6) if total else None)
 
 
-def _row(estimator: Estimator, meter: Meter, objective: LabelObjective | LinkObjective) -> ComparedMethod:
+def _row(
+    estimator: Estimator, runner: FitRunner, objective: LabelObjective | LinkObjective
+) -> ComparedMethod:
     parameters: dict[str, Any] = {}
     try:
         parameters = estimator.resolved_params()
         with _budget_less(held_memory() - _SHARED + 4 * objective.graph.n_nodes * estimator.dimensions):
-            fit = meter.fit(estimator)
+            fit = runner.fit(estimator)
     except InputError as refusal:
         return ComparedMethod(_name(estimator), parameters, refusal=str(refusal))
     with _budget_less(_WAITING_PROCESS):

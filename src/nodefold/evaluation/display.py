@@ -43,12 +43,8 @@ class Report:
 
 
 def spread(mean: float, deviation: float, decimals: int = 2) -> str:
-    """One repeat has a deviation of 0, which would claim a precision that was not measured."""
+    """Return a mean ± its deviation. A single repeat's deviation of 0 is left out, since it was not measured."""
     return f"{mean:.{decimals}f}" + (f" ± {deviation:.{decimals}f}" if deviation else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(values: dict[str, Any]) -> str:

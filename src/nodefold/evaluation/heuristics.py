@@ -20,12 +20,12 @@ def heuristic_scores(graph: Graph, pairs: np.ndarray) -> dict[str, np.ndarray]:
     require_room(_PER_PAIR * len(pairs), "Scoring the pairs")
     degrees = np.diff(graph.indptr)
     degrees[graph.indices[graph.loop_positions]] -= 1
-    rarity = 1 / np.log(np.maximum(degrees, 2))
+    node_weights = 1 / np.log(np.maximum(degrees, 2))
     common, adamic_adar = np.zeros((2, len(pairs)))
 
     def score(block: slice) -> None:
         _shared_neighbours(
-            graph.indptr, graph.indices, rarity, pairs[block], common[block], adamic_adar[block]
+            graph.indptr, graph.indices, node_weights, pairs[block], common[block], adamic_adar[block]
         )
 
     parallel_map(score, blocks(len(pairs), _BLOCK_PAIRS))
@@ -39,7 +39,7 @@ def heuristic_scores(graph: Graph, pairs: np.ndarray) -> dict[str, np.ndarray]:
 def _shared_neighbours(
     indptr: np.ndarray,
     indices: np.ndarray,
-    rarity: np.ndarray,
+    node_weights: np.ndarray,
     pairs: np.ndarray,
     counts: np.ndarray,
     sums: np.ndarray,
@@ -49,7 +49,8 @@ def _shared_neighbours(
         short, long = indices[indptr[first] : indptr[first + 1]], indices[indptr[second] : indptr[second + 1]]
         if len(short) > len(long):
             short, long = long, short
-        search, at = len(long) > _SEARCH_RATIO * len(short), 0
+        search = len(long) > _SEARCH_RATIO * len(short)
+        at = 0
         for node in short:
             stop = len(long)
             while search and at < stop:
@@ -59,4 +60,4 @@ def _shared_neighbours(
                 at += 1
             if at < len(long) and long[at] == node and node != first and node != second:
                 counts[pair] += 1
-                sums[pair] += rarity[node]
+                sums[pair] += node_weights[node]

@@ -8,26 +8,26 @@ import numpy as np
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import require_rows
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run, share_of
-from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.errors import InputError, counted, option_name
+from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
 from nodefold.evaluation.link_metrics import ranked
 from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
 from nodefold.evaluation.notices import notices_once
+from nodefold.evaluation.ordering import in_graph_order
 from nodefold.evaluation.pair_features import OPERATORS, pair_features
 from nodefold.evaluation.split import Split
 from nodefold.evaluation.splitting import split_edges
 from nodefold.fitting.estimator import Estimator
 from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, method_class
-from nodefold.runtime import blocks, current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_k, require_finite
+from nodefold.runtime import blocks, current_workers, parallel_map, phase
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
 
 PROTOCOL = "hidden edges against as many non-edges; logistic regression fitted on half, scored on the rest"
-# Of each kind. More would cost memory, and teach a few hundred weights nothing new.
+# The most edges, and the most non-edges, to fit on. A few hundred weights need no more.
 _MAX_FITTED_PAIRS = 25_000
 _BLOCK_PAIRS = 1024
 _PER_PAIR = 96  # Bytes of the scores, and of ranking them.
@@ -107,12 +107,14 @@ def evaluate_links(
     >>> evaluate_links(cliques, "prone", dimensions=4, repeats=1)["hadamard"].auc > 0.9
     True
     """
-    run = check_run(repeats, seed, workers)
-    checked_k(k)
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    k = checked("k", k, int, low=1)
     embedder = _embedder(graph_or_split, method, method_parameters, workers)
-    figures, first = [], None
+    figures = []
+    first = None
     memory = method_parameters.get("memory")
-    with threads(workers), budget(memory), notices_once(), phase("Evaluating links", repeats) as advance:
+    with limited_to(workers, memory), notices_once(), phase("Evaluating links", repeats) as advance:
         for repeat, split in enumerate(_splits(graph_or_split, hidden, repeats, seed), seed):
             fitted, scored = halves(split, repeat)
             embedding = embedder
@@ -130,14 +132,20 @@ def evaluate_links(
         protocol=PROTOCOL,
         operators={name: _summarise([each[name] for each in figures]) for name in OPERATORS},
         heuristics={name: _summarise([each[name] for each in figures]) for name in HEURISTICS},
-        k=int(k),
+        k=k,
         nodes=split.train.n_nodes - isolated,
         isolated=isolated,
         hidden_edges=len(split.hidden_rows),
         scored_edges=len(scored[0]),
         method=first[1],
         method_parameters=first[2],
-        parameters=run | {"hidden": first[0]["hidden"], "split_seed": first[0]["seed"], "k": int(k)},
+        parameters={
+            "repeats": repeats,
+            "seed": seed,
+            "hidden": first[0]["hidden"],
+            "split_seed": first[0]["seed"],
+            "k": k,
+        },
     )
 
 
@@ -146,8 +154,9 @@ def halves(split: Split, seed: int) -> tuple[np.ndarray, np.ndarray]:
     count = len(split.hidden_rows)
     if count < 2:
         raise InputError(
-            "Only one edge is hidden, and link prediction needs one to fit on and one to score. "
-            "Use a larger graph, or raise hidden (--hidden)."
+            "Only one edge is hidden, and link prediction needs one to fit on and one to score.",
+            f"Use a larger graph, or raise {option_name('hidden')}.",
+            "hidden",
         )
     order = np.random.default_rng([seed, 2]).permutation(count)
     pairs = np.stack([split.hidden_rows, split.non_edge_rows])[:, order]
@@ -159,7 +168,8 @@ def operator_scores(
 ) -> dict[str, np.ndarray]:
     """Return each operator's scores of the `scored` edges, followed by those of the `scored` non-edges."""
     names = list(operators)
-    count, width = 2 * fitted.shape[1], vectors.shape[1]
+    count = 2 * fitted.shape[1]
+    width = vectors.shape[1]
     fitting = min(current_workers(), len(names)) * (16 * count * width + solver_bytes(count, width))
     require_room(max(fitting, _PER_PAIR * 2 * scored.shape[1]), "Scoring the pairs")
     weights = parallel_map(lambda name: _fit_operator(vectors, fitted, name), names)
@@ -189,35 +199,32 @@ def _embedder(
         return estimator
     if not isinstance(source, Split):
         raise InputError(
-            "Vectors of the whole graph have seen the edges that would be hidden. "
-            "Call split_edges, embed split.train, and give that split with its vectors."
+            "Vectors of the whole graph have seen the edges that would be hidden.",
+            "Call split_edges, embed split.train, and give that split with its vectors.",
         )
     if unused := [name for name in parameters if name != "memory"]:
-        raise InputError(f"Given vectors take no method parameters, such as {unused[0]}.")
+        raise InputError(
+            f"Given vectors take no method parameters, such as {option_name(unused[0])}.", option=unused[0]
+        )
     return method
 
 
 def _splits(source: Any, hidden: float | None, repeats: int, seed: int) -> Iterator[Split]:
     if isinstance(source, Split):
         if hidden is not None:
-            raise InputError("A split has its edges hidden already. Leave out hidden (--hidden).")
+            raise InputError(
+                "A split has its edges hidden already.", f"Leave out {option_name('hidden')}.", "hidden"
+            )
         return iter([source] * repeats)
-    share, graph = share_of("hidden", 0.5 if hidden is None else hidden), as_graph(source)
+    share = checked("hidden", 0.5 if hidden is None else hidden, float, above=0, below=1)
+    graph = as_graph(source)
     return (split_edges(graph, share, seed + repeat) for repeat in range(repeats))
 
 
 def _vectors(embedding: Embedding, split: Split) -> np.ndarray:
-    """Return the vectors in the order of the graph's rows. Other tools may have left isolated nodes out."""
-    graph = split.train
-    if embedding.ids is graph.ids:
-        return embedding.vectors
-    require_room(
-        12 * graph.n_nodes * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
-    )
-    vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
-    vectors[~graph.isolated] = embedding.vectors[require_rows(embedding.ids, graph.ids[~graph.isolated])]
-    require_finite(vectors, graph.ids)
-    return vectors / (np.abs(vectors).max() or 1)  # Products of very long or short vectors leave float32.
+    """Return the vectors by the graph's rows. Another tool's are scaled, so that their products fit in float32."""
+    vectors = in_graph_order(embedding, split.train)
+    return vectors if embedding.ids is split.train.ids else vectors / (np.abs(vectors).max() or 1)
 
 
 def _summarise(figures: list[tuple[float, float, float]]) -> LinkScore:

@@ -21,7 +21,8 @@ _CG_TOLERANCE = 0.2
 # Beyond these, float32 products turn denormal, which is slow and changes nothing.
 _MAX_MARGIN = 30.0
 _MIN_PENALTY = 1e-18
-_BLOCK_NODES, _BLOCKS_AT_ONCE = 4096, 64
+_BLOCK_NODES = 4096
+_BLOCKS_AT_ONCE = 64
 
 
 class LogisticSolver:
@@ -94,15 +95,16 @@ class LogisticSolver:
                 active, residual, direction, size, goal, diagonal, curvature = (
                     rows[going] for rows in (active, residual, direction, size, goal, diagonal, curvature)
                 )
-            product = penalty * direction + self._curved(direction, curvature)
+            product = penalty * direction + self._hessian_product(direction, curvature)
             length = size / np.maximum(_row_dots(direction, product), np.finfo(np.float32).tiny)
             step[active] += length * direction
             residual = residual - length * product
-            previous, size = size, _row_dots(residual, residual / diagonal)
+            previous = size
+            size = _row_dots(residual, residual / diagonal)
             direction = residual / diagonal + size / previous * direction
         return step
 
-    def _curved(self, direction: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    def _hessian_product(self, direction: np.ndarray, curvature: np.ndarray) -> np.ndarray:
         """Return the loss's Hessian times `direction`, reading each block of features from memory once."""
 
         def of_block(part: slice) -> np.ndarray:
@@ -150,7 +152,7 @@ def _search_line(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Shorten the steps that overshoot. Return their lengths, and the margins and errors that they lead to.
 
-    The test is on the objective's slope, because differences of its value drown in float32 rounding.
+    The test is on the objective's slope, because differences of its value are lost in float32 rounding.
     """
     length = np.ones_like(decrement)
     moved = margins + shift

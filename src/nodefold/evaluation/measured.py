@@ -1,6 +1,5 @@
 """Each fit in a process of its own, where neither the caller's memory nor another method's can hide its peak."""
 
-import copy
 import logging
 import math
 import multiprocessing
@@ -19,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
+from nodefold.errors import InputError, flag_names, option_name
 from nodefold.evaluation.measured_process import Job, MeasuredFit, Notice, send, serve
 from nodefold.fitting.components import node_keys
 from nodefold.fitting.estimator import Estimator
@@ -28,16 +27,19 @@ from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import current_budget, parse_size, usable_memory
 from nodefold.runtime.pool import interruptibly
 
-_SMALL_ENTRIES, _MOST_PROCESSES = 1_000_000, 4
+_SMALL_ENTRIES = 1_000_000
+_MOST_PROCESSES = 4
 
 _starting = threading.Lock()
 
 
-class Meter:
+class FitRunner:
     """Measures about `fits` fits of one graph. `scratch` serves the estimators that have none. Close it after use."""
 
     def __init__(self, graph: Graph, fits: int = 1, scratch: Any = None) -> None:
-        self._graph, self._fits_left, self._scratch = graph, fits, scratch
+        self._graph = graph
+        self._fits_left = fits
+        self._scratch = scratch
         self._processes: list[_Process] = []
 
     def fit(self, estimator: Estimator) -> MeasuredFit:
@@ -75,12 +77,14 @@ class Meter:
         import cloudpickle
 
         if estimator.client is not None:
-            raise InputError("Time and memory are measured in one process, so leave out client.")
-        if type(estimator) in METHODS.values():
-            unfitted, graph = type(estimator)(**estimator.get_params()), self._numbered
-        else:  # A subclass may have attributes that are not parameters, and may look at the ids.
-            unfitted, graph = copy.copy(estimator), self._graph
-            vars(unfitted).pop("embedding_", None)
+            raise InputError(
+                "Time and memory are measured in one process.",
+                f"Leave out {option_name('client')}.",
+                "client",
+            )
+        # A user's subclass may look at the ids.
+        graph = self._numbered if type(estimator) in METHODS.values() else self._graph
+        unfitted = estimator.checked_copy()
         vars(unfitted).update(
             workers=estimator.workers or current_workers(),
             memory=min(usable_memory(), parse_size(estimator.memory) if estimator.memory else math.inf),
@@ -88,7 +92,9 @@ class Meter:
             checkpoint=0,  # Writing one, or resuming from one, would falsify the time.
         )
         try:
-            return Job(cloudpickle.dumps(unfitted), graph, log.getEffectiveLevel() or logging.DEBUG)
+            return Job(
+                cloudpickle.dumps(unfitted), graph, log.getEffectiveLevel() or logging.DEBUG, flag_names()
+            )
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"It cannot be copied to a process of its own: {error}.") from None
 
@@ -149,9 +155,10 @@ class _Process:
 
 @contextmanager
 def _not_as_daemon() -> Iterator[None]:
-    """Let a pool's worker start a process. Python forbids it for fear of orphans, but ours ends with its parent."""
+    """Let a pool's worker start a process. Python forbids that to prevent orphans, but ours ends with its parent."""
     caller = multiprocessing.current_process()
-    was_daemon, caller.daemon = caller.daemon, False
+    was_daemon = caller.daemon
+    caller.daemon = False
     try:
         yield
     finally:

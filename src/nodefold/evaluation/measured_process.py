@@ -8,20 +8,19 @@ import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.ids import require_rows
-from nodefold.errors import InputError
+from nodefold.errors import InputError, as_flags
+from nodefold.evaluation.ordering import in_graph_order
 from nodefold.evaluation.peak_memory import added_memory
 from nodefold.io import as_graph
 from nodefold.runtime import log, threads
-from nodefold.tasks.checks import require_finite
 
 _WARM_UP_NODES = 200
 # Enough to reach the code that a full run needs.
@@ -35,6 +34,7 @@ class Job:
     estimator: bytes  # Pickled, so that the warm-up and each fit start from a copy of their own.
     graph: Graph
     log_level: int
+    flags: Mapping[str, str] | None  # From `flag_names`, so that messages spell options as the caller's do.
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,8 @@ def serve(caller: socket.socket) -> None:
         with caller.makefile("rb") as stream:
             job = pickle.load(stream)
         threading.Thread(target=_end_with, args=(caller,), daemon=True).start()
-        outcome = _measure(job)
+        with nullcontext() if job.flags is None else as_flags(job.flags):
+            outcome = _measure(job)
     except (InputError, MemoryError) as error:
         outcome = str(error) or "Out of memory."
     except Exception as error:
@@ -92,7 +93,7 @@ def serve(caller: socket.socket) -> None:
 
 
 def _end_with(caller: socket.socket) -> None:
-    """The caller sends nothing after the job, so reading returns only when it has gone, even by a kill."""
+    """Exit when the caller does. It sends nothing after the job, so reading returns only once it has gone."""
     with suppress(OSError):
         caller.recv(1)
     os._exit(1)
@@ -120,7 +121,8 @@ def _warm_up(job: Job) -> None:
     """Load the method's libraries and kernels on a small graph of the same kind."""
     from scipy.sparse import csr_array
 
-    estimator, graph = pickle.loads(job.estimator), job.graph
+    estimator = pickle.loads(job.estimator)
+    graph = job.graph
     chances = np.random.default_rng(0).random((_WARM_UP_NODES, _WARM_UP_NODES))
     matrix = (chances < 0.03) * (1.0 if graph.weights is None else chances)
     vars(estimator).update(
@@ -139,14 +141,5 @@ def _timed_fit(job: Job) -> MeasuredFit:
         seconds = time.perf_counter() - started
     embedding = estimator.embedding_
     parameters = embedding.parameters or estimator.resolved_params()
-    return MeasuredFit(_in_order(embedding, job.graph), parameters, seconds, memory.peak)
-
-
-def _in_order(embedding: Embedding, graph: Graph) -> np.ndarray:
-    """Return the vectors by the graph's rows. A subclass may have reordered them, or left isolated nodes out."""
-    vectors = np.asarray(embedding.vectors)
-    if embedding.ids is not graph.ids:
-        vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
-        vectors[~graph.isolated] = embedding.vectors[require_rows(embedding.ids, graph.ids[~graph.isolated])]
-    require_finite(vectors, graph.ids)
-    return vectors
+    vectors = in_graph_order(embedding, job.graph)
+    return MeasuredFit(vectors, parameters, seconds, memory.peak)

@@ -1,4 +1,4 @@
-"""Keeping many fits of one graph from repeating themselves."""
+"""A log filter, so that many fits of one graph give each notice only once."""
 
 import logging
 from collections.abc import Iterator

@@ -1,13 +1,13 @@
 """What `compare` and `tune` score a method on: labels if there are any, and otherwise hidden edges."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import share_of
+from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification import classify_joined, row_forms, training_size
 from nodefold.evaluation.heuristics import heuristic_scores
 from nodefold.evaluation.labelled import labels_on
@@ -16,6 +16,7 @@ from nodefold.evaluation.link_prediction import PROTOCOL, halves, operator_score
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
 from nodefold.evaluation.splitting import split_edges
 from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
 
 # The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.
 _HELD_OUT = 0.3
@@ -40,35 +41,40 @@ class LabelObjective:
     def __init__(
         self, graph: Graph, labels: Any, train: float, repeats: int, seed: int, hold_out: bool
     ) -> None:
-        self.graph, self.parameters = graph, {"train": train, "repeats": repeats, "seed": seed}
+        self.graph = graph
+        self.parameters = {"train": train, "repeats": repeats, "seed": seed}
         self._data = labels_on(graph, labels)
-        self.nodes, self.isolated, self.missing = (
-            len(self._data.rows),
-            self._data.isolated,
-            self._data.missing,
-        )
+        self.nodes = len(self._data.rows)
+        self.isolated = self._data.isolated
+        self.missing = self._data.missing
         self._seen, self._folds = _set_aside(self.nodes, "labelled nodes", seed, hold_out)
         training_size(train, len(self._seen))
-        self._share, self._repeats, self._seed = train, repeats, seed
+        self._classify = partial(
+            classify_joined, shares=[train], scale_free=True, known_counts=True, repeats=repeats, seed=seed
+        )
 
     def score(self, vectors: np.ndarray) -> Score:
         require_room(4 * len(self._seen) * vectors.shape[1], "Classifying")
-        rows, membership = self._data.rows[self._seen], self._data.membership[self._seen]
-        data = replace(self._data, rows=rows, vectors=vectors[rows], membership=membership)
-        best = classify_joined(data, [self._share], True, True, self._repeats, self._seed).scores[0]
+        rows = self._data.rows[self._seen]
+        data = replace(
+            self._data, rows=rows, vectors=vectors[rows], membership=self._data.membership[self._seen]
+        )
+        best = self._classify(data).scores[0]
         return Score(best.micro_f1, best.micro_f1_std, {"rows": best.rows, "c": best.c})
 
     def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
-        width, classes = vectors.shape[1], self._data.membership.shape[1]
+        membership = self._data.membership
+        width = vectors.shape[1]
         require_room(
-            8 * self.nodes * width + split_bytes(len(self._seen), width, classes, True), "Classifying"
+            8 * self.nodes * width + split_bytes(len(self._seen), width, membership.shape[1], True),
+            "Classifying",
         )
         forms = row_forms(vectors[self._data.rows])
-        features, membership = forms.get(setting["rows"], forms["raw"]), self._data.membership
+        features = forms.get(setting["rows"], forms["raw"])
         (f1,) = score_split(
             features, membership, self._seen, self._folds, [setting["c"]], lambda amount: None
         )
-        return _over([micro for micro, _ in f1], setting)
+        return _averaged([micro for micro, _ in f1], setting)
 
     def baseline(self) -> Score | None:
         return None
@@ -82,8 +88,10 @@ class LinkObjective:
 
     def __init__(self, graph: Graph, hidden: float, repeats: int, seed: int, hold_out: bool) -> None:
         split = split_edges(graph, hidden, seed)
-        self.graph, self.parameters = split.train, {"hidden": hidden, "repeats": repeats, "seed": seed}
-        self.isolated, self.missing = int(graph.isolated.sum()), 0
+        self.graph = split.train
+        self.parameters = {"hidden": hidden, "repeats": repeats, "seed": seed}
+        self.isolated = int(graph.isolated.sum())
+        self.missing = 0
         self.nodes = graph.n_nodes - self.isolated
         seen, folds = _set_aside(len(split.hidden_rows), "hidden edges", seed, hold_out)
         pairs = np.stack([split.hidden_rows, split.non_edge_rows])
@@ -95,7 +103,8 @@ class LinkObjective:
         return _best("operator", [_aucs(operator_scores(vectors, *half)) for half in self._halves])
 
     def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
-        fitted, operator = self._halves[0][0], setting["operator"]
+        fitted = self._halves[0][0]
+        operator = setting["operator"]
         return _best(
             "operator", [_aucs(operator_scores(vectors, fitted, fold, [operator])) for fold in self._folds]
         )
@@ -118,16 +127,18 @@ def make_objective(
     if labels is None:
         if train is not None:
             raise InputError(
-                "train (--train) is a share of the labels. Give labels (--labels), or leave it out."
+                f"{option_name('train')} is a share of the labels.",
+                f"Give {option_name('labels')}, or leave it out.",
+                "train",
             )
-        return LinkObjective(
-            graph, share_of("hidden", 0.5 if hidden is None else hidden), repeats, seed, hold_out
-        )
+        share = checked("hidden", 0.5 if hidden is None else hidden, float, above=0, below=1)
+        return LinkObjective(graph, share, repeats, seed, hold_out)
     if hidden is not None:
-        raise InputError("With labels, no edges are hidden. Leave out hidden (--hidden) or the labels.")
-    return LabelObjective(
-        graph, labels, share_of("train", 0.5 if train is None else train), repeats, seed, hold_out
-    )
+        raise InputError(
+            "With labels, no edges are hidden.", f"Leave out {option_name('hidden')} or the labels.", "hidden"
+        )
+    share = checked("train", 0.5 if train is None else train, float, above=0, below=1)
+    return LabelObjective(graph, labels, share, repeats, seed, hold_out)
 
 
 def _set_aside(count: int, what: str, seed: int, hold_out: bool) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -148,9 +159,9 @@ def _aucs(scores: dict[str, np.ndarray]) -> dict[str, float]:
 
 
 def _best(kind: str, repeats: list[dict[str, float]]) -> Score:
-    scores = (_over([each[name] for each in repeats], {kind: name}) for name in repeats[0])
+    scores = (_averaged([each[name] for each in repeats], {kind: name}) for name in repeats[0])
     return max(scores, key=lambda score: score.mean)
 
 
-def _over(figures: list[float], setting: dict[str, Any]) -> Score:
+def _averaged(figures: list[float], setting: dict[str, Any]) -> Score:
     return Score(float(np.mean(figures)), float(np.std(figures)), setting)

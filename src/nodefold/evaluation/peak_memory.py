@@ -22,8 +22,10 @@ def added_memory() -> Iterator[AddedMemory]:
     """Yield an object whose `peak`, in bytes, is set when the body ends."""
     import psutil
 
-    process, memory, done = psutil.Process(), AddedMemory(), threading.Event()
-    release_free_pages()  # They would be used again unseen.
+    process = psutil.Process()
+    memory = AddedMemory()
+    done = threading.Event()
+    release_free_pages()  # The work could reuse them without raising the resident size.
     before = process.memory_info().rss
 
     def sample() -> None:
@@ -31,7 +33,8 @@ def added_memory() -> Iterator[AddedMemory]:
             memory.peak = max(memory.peak, process.memory_info().rss - before)
 
     # Linux records the exact peak. Elsewhere a thread watches.
-    exact, watcher = _reset_high_water_mark(), threading.Thread(target=sample, daemon=True)
+    exact = _reset_high_water_mark()
+    watcher = threading.Thread(target=sample, daemon=True)
     if not exact:
         watcher.start()
     try:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.errors import InputError
-from nodefold.evaluation.resources import resources_of
+from nodefold.errors import InputError, option, option_name
+from nodefold.fitting.configured import RESOURCES
 from nodefold.fitting.estimator import Estimator
 from nodefold.runtime.parameters import checked_values
 
@@ -22,12 +22,14 @@ def search_space(start: Estimator, fixed: Iterable[str], space: Any = None) -> d
         space = {name: values for name, values in start.abilities.tuning.items() if name not in fixed}
     if not isinstance(space, Mapping) or not space:
         raise InputError(
-            f"There is nothing to search. Leave one of {', '.join(start.abilities.tuning)} unset, "
-            "or give space={'name': [values]} (--search name=values)."
+            "There is nothing to search.",
+            f"Leave one of {', '.join(map(option_name, start.abilities.tuning))} unset, "
+            f"or list values to try with {option('space')}.",
+            "space",
         )
     checked = {name: _distinct_values(start, name, values) for name, values in space.items()}
     if math.prod(map(len, checked.values())) > _MAX_GRID:
-        raise InputError(f"The space has more than {_MAX_GRID:,} settings. Give fewer values.")
+        raise InputError(f"The space has more than {_MAX_GRID:,} settings.", "Give fewer values.", "space")
     return checked
 
 
@@ -45,17 +47,18 @@ class Grid:
     def take(self, best: dict[str, Any]) -> dict[str, Any]:
         place = [values.index(best[name]) for name, values in self._space.items()]
         nearest = (self._untried != place).sum(axis=1).argmin()
-        taken, self._untried = self._untried[nearest], np.delete(self._untried, nearest, axis=0)
+        taken = self._untried[nearest]
+        self._untried = np.delete(self._untried, nearest, axis=0)
         return {name: values[at] for (name, values), at in zip(self._space.items(), taken, strict=True)}
 
 
 def _distinct_values(start: Estimator, name: str, values: Any) -> list[Any]:
-    type(start)().set_params(**{name: None})  # Refuses an unknown name, with a hint.
-    if name in (unsearchable := ("seed", "preset", *resources_of(start))):
+    start.refuse_unknown([name])
+    if name in (unsearchable := ("seed", "preset", "device", *RESOURCES)):
         own = (each.name for each in fields(start) if each.name not in unsearchable)
-        raise InputError(f"{name} cannot be searched. These can: {', '.join(own)}.")
+        raise InputError(f"{name} cannot be searched.", f"These can: {', '.join(own)}.", "space")
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"The space needs a list of values for {name}, not {values!r}.")
+        raise InputError(f"The space needs a list of values for {name}, not {values!r}.", option="space")
     distinct: list[Any] = []
     for value in [getattr(start, name), *values]:
         checked = checked_values(type(start)(**{name: value}))[name]

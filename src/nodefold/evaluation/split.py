@@ -11,7 +11,7 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.ids import as_ids
-from nodefold.errors import InputError
+from nodefold.errors import InputError, flag_names, option
 from nodefold.io import check_writable, replacing
 from nodefold.io.sources import refusing, require_room_to_read
 from nodefold.io.vector_files.metadata import to_json
@@ -72,7 +72,7 @@ class Split:
 
 def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> None:
     if Path(path).suffix.lower() != ".npz":
-        raise InputError(f"{path}: a split is saved as .npz. Give the file that extension.")
+        raise InputError(f"{path}: a split is saved as .npz.", "Give the file that extension.")
     check_writable(path, inputs)
 
 
@@ -89,10 +89,12 @@ def load_split(path: str | os.PathLike[str]) -> Split:
     with refusing(os.fspath(path), "a saved split"), open(path, "rb") as file:
         archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
         if "split" not in archive.files:
-            raise ValueError("it was not written by Split.save or --save-split")
+            raise ValueError(
+                f"it was not written by {'Split.save' if flag_names() is None else option('save_split')}"
+            )
         described = json.loads(archive["split"].item())
         if described["format"] > _FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer nodefold. Upgrade nodefold.")
+            raise InputError(f"{path} was written by a newer nodefold.", "Upgrade nodefold.")
         require_room_to_read(
             3 * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), os.fspath(path)
         )
@@ -104,10 +106,11 @@ def load_split(path: str | os.PathLike[str]) -> Split:
 
 
 def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
-    """Check the arrays on the way, since kernels index by them without checks."""
+    """Return the saved graph. Its arrays are checked here, since kernels index by them without checks."""
     from scipy.sparse import csr_array
 
-    ids, indptr = as_ids(decode_ids(archive["ids"])), archive["indptr"].astype(np.int64)
+    ids = as_ids(decode_ids(archive["ids"]))
+    indptr = archive["indptr"].astype(np.int64)
     indices = _rows(archive["indices"], len(ids))
     weights = archive["weights"].astype(np.float64) if "weights" in archive.files else None
     values = np.ones(len(indices), bool) if weights is None else weights

@@ -7,12 +7,11 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.evaluation.checks import share_of
 from nodefold.evaluation.split import Split
 from nodefold.io import as_graph
 from nodefold.runtime import kernel, log
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.checks import whole_number
+from nodefold.runtime.parameters import checked
 
 _PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
@@ -29,8 +28,12 @@ def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
     >>> split.train.n_edges, split.hidden.shape, "d" in split.hidden, "d" in split.non_edges
     (3, (1, 2), False, True)
     """
-    parameters = {"hidden": share_of("hidden", hidden), "seed": whole_number("seed", seed, 0)}
-    graph, random = as_graph(graph), np.random.default_rng([seed, 1])
+    parameters = {
+        "hidden": checked("hidden", hidden, float, above=0, below=1),
+        "seed": checked("seed", seed, int, low=0),
+    }
+    graph = as_graph(graph)
+    random = np.random.default_rng([seed, 1])
     require_room(_PER_ENTRY * len(graph.indices) + 64 * graph.n_nodes, "Hiding edges")
     pairs = _PairNumbers(graph)
     rows = graph.entry_rows()

@@ -2,23 +2,21 @@
 
 import time
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
-from nodefold.evaluation.display import Report, counted, left_out, listed, spread
+from nodefold.errors import InputError, counted, option_name
+from nodefold.evaluation.display import Report, left_out, listed, spread
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
-from nodefold.evaluation.resources import resources_of
 from nodefold.evaluation.search_space import Grid, search_space
+from nodefold.fitting.configured import RESOURCES
 from nodefold.io import as_graph
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
-from nodefold.runtime import log, threads
-from nodefold.runtime.limits import budget as memory_budget
-from nodefold.tasks.checks import whole_number
+from nodefold.runtime import log
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,9 @@ class Tuning(Report):
         tried = f"{len(self.trials):,} of {counted(len(self.trials) + self.untried, 'setting')}"
         lines = [f"{self.method}: {self.nodes:,} nodes, {tried} in {self.seconds:.1f} s"]
         if len(self.trials) == 1 and self.untried:
-            lines.append("Only the defaults were tried. Raise budget (--budget) or trials (--trials).")
+            lines.append(
+                f"Only the defaults were tried. Raise {option_name('budget')} or {option_name('trials')}."
+            )
         elif self.best.values == self.defaults.values:
             lines.append("The search found nothing better than the defaults.")
         elif self.best.score <= self.defaults.score:
@@ -110,14 +110,15 @@ def tune(
     >>> tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
     True
     """
-    run = check_run(repeats, seed, workers)
-    check_limits(budget, trials)
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    budget, trials = checked_limits(budget, trials)
     start = method_class(method)(**fixed, seed=seed, workers=workers)
     fixed = {name: value for name, value in start.resolved_params().items() if name in (*fixed, "seed")}
     space = search_space(start, fixed, space)
-    with threads(workers), memory_budget(start.memory), notices_once():
-        objective = make_objective(as_graph(graph), labels, train, hidden, hold_out=True, **run)
-        search = _Search(start.name, fixed | resources_of(start), objective)
+    with limited_to(workers, start.memory), notices_once():
+        objective = make_objective(as_graph(graph), labels, train, hidden, repeats, seed, hold_out=True)
+        search = _Search(start.name, fixed | {name: getattr(start, name) for name in RESOURCES}, objective)
         untried = search.run(space, budget, trials, seed)
         defaults = search.finalist(search.first)
         best = defaults if search.best is search.first else search.finalist(search.best)
@@ -134,15 +135,13 @@ def tune(
         nodes=objective.nodes,
         isolated=objective.isolated,
         missing=objective.missing,
-        parameters=objective.parameters
-        | {"budget": float(budget), "trials": trials and int(trials), "space": space},
+        parameters=objective.parameters | {"budget": budget, "trials": trials, "space": space},
     )
 
 
-def check_limits(budget: Any, trials: Any) -> None:
-    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < float("inf"):
-        raise InputError(f"budget (--budget) must be a number of seconds above 0, not {budget!r}.")
-    whole_number("trials", 1 if trials is None else trials, 1)
+def checked_limits(budget: float, trials: int | None) -> tuple[float, int | None]:
+    """Return the most seconds and the most fits that a search may take."""
+    return checked("budget", budget, float, above=0), checked("trials", trials, int | None, low=1)
 
 
 @dataclass(frozen=True)
@@ -156,7 +155,9 @@ class _Search:
     """The trials so far. Only the first fit and the best keep their vectors."""
 
     def __init__(self, method: str, fixed: dict[str, Any], objective: LabelObjective | LinkObjective) -> None:
-        self.method, self.fixed, self.objective = method, fixed, objective
+        self.method = method
+        self.fixed = fixed
+        self.objective = objective
         self.trials: list[Trial] = []
         self.started = time.perf_counter()
 
@@ -165,7 +166,8 @@ class _Search:
         grid = Grid(space, seed)
         self.first = self.best = self._fit(grid.take({name: values[0] for name, values in space.items()}))
         while grid and len(self.trials) != limit and self._time_after_another() <= budget:
-            values, started = grid.take(self.best.values), time.perf_counter()
+            values = grid.take(self.best.values)
+            started = time.perf_counter()
             try:
                 self.best = max(self.best, self._fit(values), key=lambda fit: fit.score.mean)
             except InputError as refusal:

@@ -1,6 +1,7 @@
-"""Checks of the numbers and vectors that tasks, evaluations and reports are given."""
+"""Checks of the resources and vectors that tasks and evaluations are given."""
 
-from numbers import Integral
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,38 +9,26 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.ids import printed
 from nodefold.errors import InputError
-from nodefold.runtime import blocks, parallel_map
+from nodefold.io import load
+from nodefold.runtime import blocks, parallel_map, threads
+from nodefold.runtime.limits import budget
+from nodefold.runtime.parameters import checked
 
 
-def whole_number(name: str, value: Any, minimum: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-        raise InputError(f"{with_flag(name)} must be a whole number of at least {minimum}, not {value!r}.")
-    return int(value)
-
-
-def with_flag(name: str) -> str:
-    return f"{name} (--{name.replace('_', '-')})"
-
-
-def checked_k(k: Any) -> int:
-    return whole_number("k", k, 1)
-
-
-def checked_workers(workers: Any) -> int | None:
-    return None if workers is None else whole_number("workers", workers, 0)
+@contextmanager
+def limited_to(workers: int | None, memory: str | float | None) -> Iterator[None]:
+    """Hold the body to the threads and the memory that a user gave."""
+    with threads(checked("workers", workers, int | None, low=0)), budget(memory):
+        yield
 
 
 def as_embedding(source: Any) -> Embedding:
-    """Return an `Embedding`, or the one in a file."""
-    if isinstance(source, Embedding):
-        return source
-    from nodefold.io import load
-
-    return load(source)
+    """Return an `Embedding` as it is, or else the one in a file."""
+    return source if isinstance(source, Embedding) else load(source)
 
 
 def finite_embedding(source: Any) -> Embedding:
-    """As `as_embedding`, unless there are no vectors or one holds NaN or infinity."""
+    """Return `as_embedding(source)`, but refuse one that is empty or holds NaN or infinity."""
     embedding = as_embedding(source)
     if not embedding.vectors.size:
         raise InputError("There are no vectors.")
@@ -48,7 +37,10 @@ def finite_embedding(source: Any) -> Embedding:
 
 
 def require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
+    """Refuse vectors that hold NaN or infinity, and name the first node that has one."""
     if not all(parallel_map(lambda part: np.isfinite(vectors[part]).all(), blocks(len(vectors), 2**12))):
         broken = ids[~np.isfinite(vectors).all(axis=1)]
         others = f", nor are {len(broken) - 1:,} more" if len(broken) > 1 else ""
-        raise InputError(f"The vector of {printed(broken[0])} is not finite{others}. Mend or remove it.")
+        raise InputError(
+            f"The vector of {printed(broken[0])} is not finite{others}.", "Correct or remove it."
+        )

@@ -12,8 +12,8 @@ from nodefold.errors import InputError
 from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_workers, finite_embedding
+from nodefold.runtime.limits import require_room
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.ranking import node_table
 
@@ -99,7 +99,7 @@ def drift(
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked_workers(workers)), budget(memory):
+    with limited_to(workers, memory):
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)

@@ -8,9 +8,10 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, plus_identity
 from nodefold.engines.search.exact import nearest, renumbered
-from nodefold.runtime import log, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.runtime import log
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.ranking import Ranking
@@ -41,8 +42,8 @@ def links(
     >>> links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
     [('a', 'c'), ('c', 'a')]
     """
-    k = checked_k(k)
-    with threads(checked_workers(workers)), budget(memory):
+    k = checked("k", k, int, low=1)
+    with limited_to(workers, memory):
         embedding = finite_embedding(embedding)
         graph = read_like(embedding, graph, reading)
         placed, missing = _in_graph_order(embedding, graph)
@@ -75,20 +76,21 @@ def _unlinked_neighbours(
     copied = len(vectors) if graph.sides else len(queries) * (len(queries) < len(vectors))
     needed = _PER_ENTRY * (len(graph.indices) + graph.n_nodes) + 12 * k * len(queries)
     require_room(needed + 4 * copied * vectors.shape[1], "Listing the known edges", inputs=vectors.nbytes)
-    rows, cosines = np.full((len(queries), k), -1), np.full((len(queries), k), np.nan, np.float32)
-    taken = plus_identity(graph.to_scipy())
+    rows = np.full((len(queries), k), -1)
+    cosines = np.full((len(queries), k), np.nan, np.float32)
+    known = plus_identity(graph.to_scipy())
     for side in np.unique(graph.node_sides[queries]):
         own = graph.node_sides[queries] == side
         pool = np.flatnonzero(graph.node_sides != side) if graph.sides else np.arange(graph.n_nodes)
-        found, scores = _search(vectors, taken, queries[own], pool, k)
+        found, scores = _search(vectors, known, queries[own], pool, k)
         rows[own, : found.shape[1]], cosines[own, : found.shape[1]] = found, scores
     return rows, cosines
 
 
 def _search(
-    vectors: np.ndarray, taken: Csr, queries: np.ndarray, pool: np.ndarray, k: int
+    vectors: np.ndarray, known: Csr, queries: np.ndarray, pool: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    excluded = taken[queries][:, pool]
+    excluded = known[queries][:, pool]
     excluded.sort_indices()
     asked, candidates = (vectors if len(rows) == len(vectors) else vectors[rows] for rows in (queries, pool))
     rows, cosines = nearest(asked, candidates, k, (excluded.indptr, excluded.indices))

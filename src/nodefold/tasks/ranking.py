@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.errors import printable
+from nodefold.errors import option_name, printable
 from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import uses_polars
@@ -15,7 +15,7 @@ from nodefold.runtime.limits import require_room
 if TYPE_CHECKING:
     import polars as pl
 
-_PER_ROW = 120  # Bytes of a table, and of writing it.
+_PER_ROW = 120  # Bytes to hold and write one row of the table.
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +50,9 @@ class Ranking:
         import polars as pl
 
         require_room(
-            _PER_ROW * self.rows.size, "The table of neighbours", "Raise memory (--memory), or ask for fewer."
+            _PER_ROW * self.rows.size,
+            "The table of neighbours",
+            f"Raise {option_name('memory')}, or ask for fewer neighbours.",
         )
         nodes = node_table(self.ids, self.names)
         query, place = np.nonzero(self.rows >= 0)

@@ -10,11 +10,12 @@ from nodefold.data.embedding import Embedding, is_one_id
 from nodefold.data.ids import as_ids, printed, require_rows, selected
 from nodefold.engines.search.approximate import index_class, roughly_nearest
 from nodefold.engines.search.exact import directions, nearest, renumbered
-from nodefold.errors import InputError
-from nodefold.runtime import log, threads
+from nodefold.errors import InputError, option
+from nodefold.runtime import log
 from nodefold.runtime.device import on_device
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
 from nodefold.tasks.ranking import Ranking
 
@@ -47,14 +48,21 @@ def similar(
     >>> similar(emb, "a").to_polars()["neighbour"].to_list()
     ['b', 'c']
     """
-    k = checked_k(k)
+    k = checked("k", k, int, low=1)
     if to is not None and (node is not None or approximate):
-        raise InputError("--to makes one exact ranking, so it cannot go with a node or --approximate.")
+        raise InputError(
+            f"{option('to')} makes one exact ranking, so it cannot go with a node or {option('approximate', True)}.",
+            option="to",
+        )
     if approximate and str(device) != "cpu":
-        raise InputError("--approximate has no GPU path. Leave it out: a GPU searches exactly.")
+        raise InputError(
+            f"{option('approximate', True)} has no GPU path.",
+            "Leave it out: a GPU searches exactly.",
+            "approximate",
+        )
     if approximate:
         index_class()
-    with threads(checked_workers(workers)), budget(memory), on_device(device) as gpu:
+    with limited_to(workers, memory), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
         named = None if names is None else Names(embedding.ids, names)
@@ -73,13 +81,13 @@ def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray
     if node is None:
         return np.arange(len(embedding))
     wanted = as_ids([node]) if is_one_id(node) else selected(embedding.ids, node)
-    rows, doubts = match_rows(embedding.ids, wanted, names)
-    if doubts:
-        raise InputError(doubts[0])
+    rows, ambiguities = match_rows(embedding.ids, wanted, names)
+    if ambiguities:
+        raise InputError(ambiguities[0])
     if len(unknown := np.flatnonzero(rows < 0)):
         rows[unknown] = require_rows(embedding.ids, wanted[unknown])
-    if len(lonely := rows[~embedding.vectors[rows].any(axis=1)]):
-        log.warning(f"{printed(embedding.ids[lonely[0]])} is isolated, so it has no neighbours.")
+    if len(isolated := rows[~embedding.vectors[rows].any(axis=1)]):
+        log.warning(f"{printed(embedding.ids[isolated[0]])} is isolated, so it has no neighbours.")
     return rows
 
 
@@ -104,6 +112,9 @@ def _near_set(
     )
     centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
     if not centre.any():
-        raise InputError("The vectors of --to cancel out, so every node is as close to them as any other.")
+        raise InputError(
+            f"The vectors of {option('to')} cancel out, so every node is as close to them as any other.",
+            option="to",
+        )
     rows, cosines = search(centre, vectors[pool], k)
     return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))

@@ -1,4 +1,4 @@
-"""What a map is coloured by: the user's labels, or communities among the vectors."""
+"""What a map shows, and its coloured groups: the user's labels, or communities among the vectors."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,8 +10,9 @@ _PALETTE = (
     *("#2f6fdb", "#f28a1e", "#1f9e5a", "#d9363e", "#8a55d6", "#17b3c7", "#e05fb0", "#8c5a34", "#a9b31a"),
     *("#173a75", "#f2c230", "#0d5c4a", "#8f1d45", "#8fb4f2", "#f7a890", "#7fd68f", "#c9a6ee", "#4d4d4d"),
 )
-_POOLED, _UNLABELLED = "#a3a7ad", "#d9dce0"
-_LINKS = 10
+_POOLED = "#a3a7ad"
+_UNLABELLED = "#d9dce0"
+_LINKS = 10  # Each node's edges in the nearest-neighbour graph.
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,19 @@ class Group:
     rows: np.ndarray
 
 
+@dataclass(frozen=True)
+class Scene:
+    """What both the page and the picture show."""
+
+    title: str
+    notes: list[str]
+    names: list[str]
+    positions: np.ndarray
+    groups: list[Group]
+
+
 def grouped(labels: list[list[str]]) -> list[Group]:
-    """Group rows by their commonest label, largest first. Those that find no colour left are pooled."""
+    """Group rows by their commonest label, largest first. Groups beyond the last colour are pooled."""
     counts = Counter(label for own in labels for label in own)
     members: dict[str | None, list[int]] = {}
     for row, own in enumerate(labels):
@@ -39,12 +51,13 @@ def grouped(labels: list[list[str]]) -> list[Group]:
 
 
 def communities_among(units: np.ndarray, sample: np.ndarray, seed: int) -> list[list[str]]:
-    """Run Louvain on the sample's nearest-neighbour graph. Each other row joins its nearest in the sample."""
+    """Find communities in the sample's nearest-neighbour graph. Each other row joins its nearest in the sample."""
     from nodefold.engines.graphs.leiden import by_falling_size, louvain
     from nodefold.engines.linalg.sparse import csr
     from nodefold.engines.search.exact import nearest
 
-    anchors, count = units[sample], len(sample)
+    anchors = units[sample]
+    count = len(sample)
     found = np.zeros(count, np.int64)
     if links := min(_LINKS, int(np.sqrt(count)), count - 1):
         rows = nearest(anchors, anchors, links, exclude=np.arange(count))[0]

@@ -11,18 +11,20 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
+from nodefold.data.ids import printed_forms
+from nodefold.errors import InputError, counted
 from nodefold.io import check_writable, replacing
 from nodefold.io.text import PathLike
 from nodefold.runtime import threads
 from nodefold.runtime.limits import load_library
-from nodefold.tasks.explore.groups import Group, grouped
+from nodefold.tasks.explore.groups import Group, Scene, grouped
 from nodefold.tasks.explore.page import page_of
 from nodefold.tasks.explore.picture import draw
 from nodefold.tasks.explore.projection import PLOT_EXTRA
 
-_PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
-_MATPLOTLIB = 6e7  # Bytes, with a picture.
+_PAGES = (".html", ".htm")
+_PICTURES = (".png", ".svg", ".pdf")
+_MATPLOTLIB = 6e7  # Bytes of the library and of one picture.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +54,7 @@ class NodeMap:
     @property
     def title(self) -> str:
         origin = f", by {self.embedding.method}" if self.embedding.method else ""
-        return f"{len(self.ids):,} node{'s' * (len(self.ids) > 1)}{origin}"
+        return f"{counted(len(self.ids), 'node')}{origin}"
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -71,7 +73,7 @@ class NodeMap:
 
     def to_html(self) -> str:
         """Return the whole page, which needs no other file."""
-        return page_of(self)
+        return page_of(self._scene(), printed_forms(self.ids), self.labels, self.neighbours)
 
     def save(self, path: PathLike) -> None:
         """Write the page (.html) or a picture (.png, .svg or .pdf)."""
@@ -83,7 +85,10 @@ class NodeMap:
             if suffix in _PAGES:
                 file.write(self.to_html().encode())
             else:
-                draw(self, file, suffix[1:])
+                draw(self._scene(), file, suffix[1:])
+
+    def _scene(self) -> Scene:
+        return Scene(self.title, self.notes, self.names, self.positions, self.groups)
 
     def __repr__(self) -> str:
         return f"<NodeMap: {self.title}>"

@@ -4,39 +4,40 @@ import base64
 import json
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from nodefold.data.ids import printed_forms
-
-if TYPE_CHECKING:
-    from nodefold.tasks.explore.node_map import NodeMap
+from nodefold.tasks.explore.groups import Scene
 
 
-def page_of(node_map: "NodeMap") -> str:
+def page_of(
+    scene: Scene, ids: list[str], labels: list[list[str]], neighbours: tuple[np.ndarray, np.ndarray]
+) -> str:
+    """Return the page. `neighbours` has the rows of each node's nearest neighbours, and their cosines."""
     # Users' text is only in the data, and without a "<" nothing there can end its element.
-    data = json.dumps(_data(node_map), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(_data(scene, ids, labels, *neighbours), separators=(",", ":")).replace("<", "\\u003c")
     return Template(_asset("page.html")).substitute(
         style=_asset("page.css"), script=_asset("page.js"), data=data
     )
 
 
-def _data(node_map: "NodeMap") -> dict[str, Any]:
-    ids, (rows, cosines) = printed_forms(node_map.ids), node_map.neighbours
+def _data(
+    scene: Scene, ids: list[str], labels: list[list[str]], rows: np.ndarray, cosines: np.ndarray
+) -> dict[str, Any]:
     captions: dict[str, int] = {}
-    caption_of = [captions.setdefault(", ".join(own), len(captions)) for own in node_map.labels]
+    caption_of = [captions.setdefault(", ".join(own), len(captions)) for own in labels]
     return {
-        "title": node_map.title,
-        "notes": node_map.notes,
+        "title": scene.title,
+        "notes": scene.notes,
         "ids": ids,
-        "names": None if node_map.names == ids else node_map.names,
+        "names": None if scene.names == ids else scene.names,
         "captions": list(captions),
         "captionOf": _packed(caption_of, "<u4"),
         "groups": [
-            {"name": g.name, "colour": g.colour, "rows": _packed(g.rows, "<u4")} for g in node_map.groups
+            {"name": g.name, "colour": g.colour, "rows": _packed(g.rows, "<u4")} for g in scene.groups
         ],
-        "positions": _packed(_centred_in_unit_square(node_map.positions), "<f4"),
+        "positions": _packed(_centred_in_unit_square(scene.positions), "<f4"),
         "neighbours": _packed(rows, "<u4"),
         "thousandths": _packed(np.rint(1000 * cosines), "<i2"),
     }

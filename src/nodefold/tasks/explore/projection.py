@@ -1,34 +1,42 @@
 """Two coordinates for each vector: a sample is laid out, and the rest go beside their neighbours in it."""
 
 from importlib.util import find_spec
+from typing import Literal
 
 import numpy as np
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.runtime import current_workers, log, phase
+
+Layout = Literal["tsne", "pca"]
 
 LAYOUTS = {"tsne": "t-SNE", "pca": "PCA"}
 PLOT_EXTRA = "install nodefold with its plot extra"
 
 _PERPLEXITY = 30
 _FEWEST_FOR_TSNE = 10
-_EARLY_STEPS, _LATE_STEPS = 125, 275
+_EARLY_STEPS = 125
+_LATE_STEPS = 275
 _ROWS_PER_THREAD = 1000  # With fewer, threads spend their time waiting for one another.
-_ANCHORS = 6
-_REACH = 0.02  # A share of the map's width.
+_ANCHORS = 6  # The sampled neighbours that place a node outside the sample.
+_REACH = 0.02  # A neighbour further than this share of the map's width from the nearest one counts little.
 
 
-def chosen_layout(layout: str | None) -> str:
+def chosen_layout(layout: Layout | None) -> Layout:
     """Return the layout asked for, or else the best that is installed."""
     if layout == "pca" or find_spec("openTSNE"):
         return layout or "tsne"
     if layout:
-        raise InputError(f"The t-SNE layout needs openTSNE: {PLOT_EXTRA}. Or use --layout pca.")
+        raise InputError(
+            f"The t-SNE layout needs openTSNE: {PLOT_EXTRA}.", f"Or use {option('layout', 'pca')}.", "layout"
+        )
     log.warning(f"The layout is PCA, in which groups overlap. For t-SNE, {PLOT_EXTRA}.")
     return "pca"
 
 
-def lay_out(units: np.ndarray, sample: np.ndarray, layout: str, seed: int) -> tuple[np.ndarray, str]:
+def lay_out(
+    units: np.ndarray, sample: np.ndarray, layout: Layout | None, seed: int
+) -> tuple[np.ndarray, str]:
     """Return the positions of unit vectors, and the layout used. It is fitted to the rows in `sample`."""
     positions = _principal_plane(units, sample)
     if layout == "pca" or len(units) < _FEWEST_FOR_TSNE:
@@ -37,7 +45,7 @@ def lay_out(units: np.ndarray, sample: np.ndarray, layout: str, seed: int) -> tu
     if len(sample) < len(units):
         positions = _beside_neighbours(units, units[sample], fitted)
     positions[sample] = fitted
-    return positions, layout
+    return positions, "tsne"
 
 
 def _principal_plane(units: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -57,7 +65,7 @@ def _tsne(units: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
     perplexity = min(_PERPLEXITY, (len(units) - 1) // 3)
     rows, cosines = nearest(units, units, 3 * perplexity, exclude=np.arange(len(units)))
     known = PrecomputedNeighbors(rows, np.sqrt(2 - 2 * cosines, dtype=np.float64))
-    # The noise parts equal vectors, which would otherwise feel the same forces for ever.
+    # The noise separates equal vectors, which would otherwise feel the same forces for ever.
     start = 1e-4 * (start / (start.std() or 1) + np.random.default_rng(seed).normal(0, 0.01, start.shape))
     with phase("t-SNE", _EARLY_STEPS + _LATE_STEPS) as advance:
         optimiser = TSNE(

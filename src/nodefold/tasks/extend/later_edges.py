@@ -9,7 +9,7 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.ids import PLAIN_INTEGER, as_ids, is_pair, pair_up, printed, printed_forms, split_pairs
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io import ReadOptions, as_graph
 from nodefold.io.objects.dispatch import are_paths
 
@@ -19,15 +19,18 @@ _GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
 
 def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> Graph:
     """Return a graph read by the embedding's rules, unless `overrides` say otherwise, with its sides' names."""
-    given, sides = ReadOptions.from_keywords(overrides).given(), _sides_of(embedding)
+    given = ReadOptions.from_keywords(overrides).given()
+    sides = _sides_of(embedding)
     rules = {} if isinstance(source, Graph) else _rules(embedding, source, sides, given)
     try:
         graph = as_graph(source, **rules | given)
     except InputError as error:
-        if not (blamed := [name for name in rules if name not in given and f"--{name}" in str(error)]):
+        if error.option not in rules or error.option in given:
             raise
-        stored = ", ".join(f"{name}={rules[name]!r}" for name in blamed)
-        raise InputError(f"{error} (The vectors were made with {stored}. A flag overrides that.)") from None
+        stored = (
+            f"The vectors were made with {option(error.option, rules[error.option])}, which you can override."
+        )
+        raise InputError(error.problem, f"{error.remedy} {stored}".lstrip(), error.option) from None
     return _with_sides(graph, sides) if sides else graph
 
 

@@ -11,34 +11,37 @@ from nodefold.data.graph import Graph
 from nodefold.engines.graphs.hops import search_from
 from nodefold.engines.linalg import open_backend
 from nodefold.engines.linalg.sparse import Csr, row_normalised, row_sums
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.fitting.adjacency import adjacency_matrix, components_of
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
 from nodefold.fitting.problem import symmetric
 from nodefold.fitting.unreached import nonzero_rows, usual_length
-from nodefold.runtime import blocks, log, parallel_map, threads
-from nodefold.runtime.limits import budget, require_room
+from nodefold.runtime import blocks, log, parallel_map
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
-from nodefold.tasks.checks import checked_workers, finite_embedding, whole_number
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.from_neighbours import (
-    Cloud,
+    Moments,
     Neighbourhoods,
-    apart,
     by_example,
     by_mean,
     choose_examples,
-    cohort_share,
+    homogeneity_of,
+    neutral_directions,
     plain_mean,
     polar,
 )
 from nodefold.tasks.extend.later_edges import read_like, typed_like
-from nodefold.tasks.extend.provenance import fitted_rows, mark_as_added
 from nodefold.tasks.inputs import listing, shared_rows
 
 Placed = tuple[np.ndarray, np.ndarray]  # Nodes, and their vectors.
 
 _SAMPLE_ROWS = 2**11
-_MATRICES_OF_NEW, _MATRICES_OF_NEIGHBOURS, _PER_ENTRY = 14, 2, 32  # Measured.
+# The measured peak memory: copies of each new node's vector and of each neighbour's, and bytes for each edge.
+_MATRICES_OF_NEW = 14
+_MATRICES_OF_NEIGHBOURS = 2
+_PER_ENTRY = 32
 _EXAMPLE_NEIGHBOURS = 2**15
 
 
@@ -64,8 +67,8 @@ def extend(
     >>> emb["c"].tolist(), emb.parameters["extended"]
     ([0.0, 2.0], {'known': 1, 'new': 1, 'unreachable': 0})
     """
-    seed = whole_number("seed", seed, 0)
-    with threads(checked_workers(workers)), budget(memory):
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory):
         old = finite_embedding(embedding)
         graph = symmetric(read_like(old, graph, reading), "extend")
         rows = shared_rows(old.ids, graph.ids, "The vectors and the graph")
@@ -74,12 +77,11 @@ def extend(
         rows[is_new] = np.arange(len(old), len(ids))
         require_room(_peak_bytes(old, graph, is_new), "extend", inputs=old.vectors.nbytes)
         vectors = _with_room(old.vectors, len(ids))
-        fitted = fitted_rows(old)
+        fitted = int(old.parameters.get("fitted_rows", len(old)))
         placer = _Placer(graph, vectors, rows, fitted)
         was_zero = ~is_new & ~placer.known & ~graph.isolated
-        # Keyed by size, or each day's first stray component would get the same direction.
+        # The stream depends on the size, so that each call in a chain gives unreachable nodes other directions.
         reached = placer.place(stream(seed, len(old)))
-    mark_as_added(vectors[len(old) :])
     if not fill_isolated:
         _restore_zeros(old, vectors, rows[was_zero])
     counts = _report(is_new, graph.ids[is_new & ~reached])
@@ -88,10 +90,15 @@ def extend(
 
 
 class _Placer:
-    """Fills in the zero rows of `vectors`, of which `rows` are the graph's nodes and the first `fitted` a method's."""
+    """Fills in the zero rows of `vectors`.
+
+    `rows` has the row of each of the graph's nodes. The first `fitted` rows came from a method, not from `extend`.
+    """
 
     def __init__(self, graph: Graph, vectors: np.ndarray, rows: np.ndarray, fitted: int) -> None:
-        self.graph, self.vectors, self.rows = graph, vectors, rows
+        self.graph = graph
+        self.vectors = vectors
+        self.rows = rows
         self.adjacency = adjacency_matrix(graph)
         self.degrees = row_sums(self.adjacency)
         self.nonzero = nonzero_rows(vectors)
@@ -100,27 +107,28 @@ class _Placer:
             raise InputError(
                 "The graph shares only isolated nodes with the vectors, so nothing can be placed."
             )
-        self.placed, self.fitted = self.known.copy(), self.known & (rows < fitted)
+        self.placed = self.known.copy()
+        self.fitted = self.known & (rows < fitted)
         sample = np.flatnonzero(self.nonzero)
-        self.old = Cloud.of(polar(vectors[sample[:: len(sample) // _SAMPLE_ROWS + 1]])[0])
+        self.old = Moments.of(polar(vectors[sample[:: len(sample) // _SAMPLE_ROWS + 1]])[0])
 
     def place(self, seed: int) -> np.ndarray:
-        """Return a mask of the nodes that a path joins to a known one."""
+        """Fill in the vectors, and return a mask of the nodes that a path joins to a known one."""
         hops, order = search_from(self.adjacency, self.known)
-        # First vectors, so that the edges among new nodes can count too.
-        for ring in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
-            self._write(*self._by_rule(plain_mean, ring))
-        cohort = cohort_share(
+        # Give each node a rough vector, in breadth-first order, so that edges among new nodes can count too.
+        for level in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
+            self._write(*self._by_rule(plain_mean, level))
+        homogeneity = homogeneity_of(
             self.adjacency[order], ~self.known, len(order) / (len(order) + self.nonzero.sum())
         )
-        spread = partial(by_mean, old=self.old, cohort=cohort)
+        spread = partial(by_mean, old=self.old, homogeneity=homogeneity)
         sides = [order[self.graph.node_sides[order] == side] for side in (0, 1)]
-        # Two rounds, so that the second has new neighbours whose vectors are no longer blurred.
+        # Refine them twice. In the second round, the new neighbours no longer have only their rough vectors.
         for nodes, vectors in [self._by_rule(spread, nodes) for nodes in sides]:
             self._write(nodes, vectors)
         for nodes, vectors in [self._by_example(nodes) or self._by_rule(spread, nodes) for nodes in sides]:
             self._write(nodes, vectors)
-        self._fill_strays(seed)
+        self._fill_unreachable(seed)
         return hops >= 0
 
     def _by_rule(self, rule: Callable[[Neighbourhoods], np.ndarray], nodes: np.ndarray) -> Placed:
@@ -143,7 +151,7 @@ class _Placer:
         return nodes, by_example(both, self.old, self.vectors[self.rows[examples]], anchored[:, None])
 
     def _examples(self, side: int) -> np.ndarray:
-        """Return fitted nodes with fitted neighbours, of which a file of only the new nodes' edges has none."""
+        """Return a sample of the fitted nodes that have fitted neighbours. A file of only new edges has none."""
         counts = np.diff(self.adjacency.indptr)
         to_others = np.bincount(self.adjacency[np.flatnonzero(~self.fitted)].indices, minlength=len(counts))
         nodes = np.flatnonzero(self.fitted & (counts > to_others) & (self.graph.node_sides == side))
@@ -164,16 +172,19 @@ class _Placer:
         self.vectors[self.rows[nodes]] = vectors
         self.placed[nodes] = self.vectors[self.rows[nodes]].any(axis=1)
 
-    def _fill_strays(self, seed: int) -> None:
-        """Treat as a missed component what is unreachable, or lies between neighbours that cancel."""
+    def _fill_unreachable(self, seed: int) -> None:
+        """Give vectors of their own to the nodes that are unreachable, or whose neighbours' vectors cancel."""
         if not len(nodes := np.flatnonzero(~self.placed & ~self.graph.isolated)):
             return
-        among, ops = self.adjacency[nodes][:, nodes], open_backend()
+        among = self.adjacency[nodes][:, nodes]
+        ops = open_backend()
         components = components_of(among)
         columns = columns_apart(self.vectors.shape[1], len(nodes), len(nodes) / len(self.vectors))
         keys = node_keys(self.graph.ids, nodes)
         fill = ops.gather(component_vectors(ops, among, components, keys, columns, seed))
-        self.vectors[self.rows[nodes]] = apart(fill, self.old) * usual_length(self.vectors, self.nonzero)
+        self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * usual_length(
+            self.vectors, self.nonzero
+        )
 
 
 def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
@@ -199,7 +210,7 @@ def _restore_zeros(old: Embedding, vectors: np.ndarray, rows: np.ndarray) -> Non
     if len(rows):
         log.warning(
             f"Old nodes that were isolated and now have edges keep their zeros, "
-            f"unless you give --fill-isolated: {listing(old.ids[rows])}."
+            f"unless you give {option('fill_isolated', True)}: {listing(old.ids[rows])}."
         )
 
 

@@ -1,0 +1,50 @@
+"""Labels in any accepted form, as a list of nodes and a list of class names."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from nodefold.errors import InputError
+from nodefold.io import read_labels
+from nodefold.runtime.limits import require_room
+
+_PER_LABEL = 300  # Bytes of a node and its label as Python objects, and of looking them up.
+
+
+def label_pairs(labels: Any) -> tuple[list[Any], list[str]]:
+    """Return a node and a class name for each label that a node has. None and NaN are no label."""
+    nodes, values = _columns(labels)
+    if set(map(type, values)) <= {str, int}:
+        return nodes, list(map(str, values))
+    pairs = [
+        (node, str(name))
+        for node, value in zip(nodes, values, strict=True)
+        for name in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
+        if name is not None and (name == name) is not False
+    ]
+    return [node for node, _ in pairs], [name for _, name in pairs]
+
+
+def _columns(labels: Any) -> tuple[list[Any], list[Any]]:
+    if isinstance(labels, str | os.PathLike):
+        labels = read_labels(labels)
+    if hasattr(labels, "items") and not hasattr(labels, "columns"):
+        labels = ([node for node, _ in labels.items()], [value for _, value in labels.items()])
+    if not (isinstance(labels, tuple | list) and len(labels) == 2 and all(map(_is_column, labels))):
+        raise InputError(
+            "labels must be a path, a mapping from a node to its label or list of labels, "
+            "or a pair of arrays (nodes, labels).",
+            option="labels",
+        )
+    require_room(_PER_LABEL * len(labels[0]), "Matching the labels")
+    nodes, values = (column.tolist() if hasattr(column, "tolist") else list(column) for column in labels)
+    if len(nodes) != len(values):
+        raise InputError(
+            f"labels has {len(nodes):,} nodes but {len(values):,} labels.", "Give one for each.", "labels"
+        )
+    return nodes, values
+
+
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
