@@ -10,7 +10,7 @@ from bandwidth import COLUMNS, best_seconds, product_traffic
 from generate import HeavyTailed
 
 import nodefold as nf
-from nodefold.engines.linalg.backends.torch_backend import TensorBackend
+from nodefold.engines.linalg.backends.torch_backend import TorchBackend
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.runtime.device import open_device
@@ -70,7 +70,7 @@ def speed(options: argparse.Namespace) -> None:
 
 def bandwidth(options: argparse.Namespace) -> None:
     device = open_device(options.device)
-    matrix, ops = adjacency_matrix(heavy(options.nodes)), TensorBackend(device)
+    matrix, ops = adjacency_matrix(heavy(options.nodes)), TorchBackend(device)
     operator, x = ops.operator(matrix), ops.random(matrix.shape[0], COLUMNS, 0)
     target = torch.empty_like(x)
     # Reading one value back waits for the device to finish.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodefold.engines.linalg import open_backend
+from nodefold.engines.linalg import Backend, open_backend
 
 
 class Sealed:
@@ -15,7 +15,7 @@ class Sealed:
         raise AssertionError("a method looked inside a tall matrix")
 
 
-class SealedBackend:
+class SealedBackend(Backend):
     def __init__(self):
         self._held = {}
 
@@ -25,10 +25,7 @@ class SealedBackend:
         return handle
 
     def prepare(self, operator):
-        return self.operator(operator.formed())
-
-    def operator(self, matrix):
-        return self._seal(matrix.toarray().astype(np.float64))
+        return self._seal(operator.formed().toarray().astype(np.float64))
 
     def tall(self, array):
         return self._seal(np.array(array, np.float64))
@@ -70,7 +67,7 @@ class SealedBackend:
     def gather(self, x, rows=None):
         return self._held[x][slice(None) if rows is None else rows].astype(np.float32)
 
-    def saving_cost(self, x):
+    def saving_cost(self, shape):
         return 0
 
     def write(self, x, destination, rows, first_column=0):

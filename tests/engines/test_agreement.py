@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 from devices import every_tensor_device
 from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file
-from scipy import sparse
 
 import nodefold as nf
-from nodefold.engines.linalg import open_backend
 from nodefold.runtime.device import open_device
 
 pytestmark = every_tensor_device
@@ -53,23 +51,6 @@ def test_blocks_runs_and_pieces_of_hubs_join_up(graph, method, device, monkeypat
         monkeypatch.setattr(f"nodefold.engines.linalg.backends.torch_backend.{name}", size)
     monkeypatch.setattr("nodefold.engines.linalg.torch_sums._LONGEST", 4)
     assert_same_cosines(*(nf.embed(graph, method, dimensions=16, device=d) for d in (device, "cpu")))
-
-
-def test_a_product_with_hubs_and_empty_rows(device):
-    from nodefold.engines.linalg.backends.torch_backend import TensorBackend
-
-    rng, ops = np.random.default_rng(0), TensorBackend(open_device(device))
-    matrix = rng.normal(size=(9, 5000)) * np.array([0, 1, 0, 0, 1, 1, 0, 1, 0])[:, None]
-    x = rng.normal(size=(5000, 3))
-    found = ops.gather(ops.product(ops.operator(sparse.csr_array(matrix)), ops.tall(x)))
-    np.testing.assert_allclose(found, matrix @ x, atol=1e-3)
-
-
-def test_the_random_start_is_the_same(device):
-    from nodefold.engines.linalg.backends.torch_backend import TensorBackend
-
-    keys, backends = np.array([0, 5, 2**31 - 1]), (TensorBackend(open_device(device)), open_backend())
-    np.testing.assert_array_equal(*(ops.gather(ops.random(keys, 300, 2**63 - 1)) for ops in backends))
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -79,7 +79,7 @@ def test_memory_that_goes_during_the_job_is_a_clear_error(monkeypatch):
     def exhausted(*arguments):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr("nodefold.engines.linalg.backends.torch_backend.TensorBackend._allocate", exhausted)
+    monkeypatch.setattr("nodefold.engines.linalg.backends.torch_backend.TorchBackend._allocate", exhausted)
     with pytest.raises(nf.InputError, match="ran out of memory"):
         JOBS["prone"]("torch-cpu")
 

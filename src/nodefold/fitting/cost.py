@@ -67,11 +67,11 @@ def device_job(
     device: "Device", job: str, graph: Graph, held: float, output: tuple[int, int], on_host: float = 0
 ) -> tuple[Backend, np.ndarray]:
     """Return a backend on the device and zeros for the output, or refuse a job that either side cannot hold."""
-    from nodefold.engines.linalg.backends.torch_backend import TensorBackend
+    from nodefold.engines.linalg.backends.torch_backend import TorchBackend
 
     require_device_memory(device, graph.n_nodes, len(graph.indices), output[1], held, job)
     require_memory(fixed_bytes(graph) + on_host + 4 * output[0] * output[1], job, "Try fewer dimensions.")
-    return TensorBackend(device), np.zeros(output, np.float32)
+    return TorchBackend(device), np.zeros(output, np.float32)
 
 
 @estimator
@@ -119,7 +119,7 @@ class Placed(Budgeted):
 
         if not self._cluster:
             return Resumable(DiskBackend(scratch.folder, strip) if strip else open_backend(), scratch)
-        from nodefold.engines.linalg.backends.dask import ClusterBackend
+        from nodefold.engines.linalg.backends.dask import DaskBackend
 
         require_memory(fixed_bytes(graph), "Preparing this graph for a cluster")
         if (needed := graph_bytes(graph) + _STRIPS * 4 * graph.n_nodes * LINE) > self._cluster.memory:
@@ -127,7 +127,7 @@ class Placed(Budgeted):
                 f"Each worker holds the whole graph, and needs about {shown_size(needed)}; "
                 f"one has {shown_size(self._cluster.memory)}. Start fewer workers, with more memory each."
             )
-        return ClusterBackend(self._cluster)
+        return DaskBackend(self._cluster)
 
     @contextmanager
     def _writing_parts(self, folder: Any) -> Iterator[Callable[..., None]]:

@@ -7,43 +7,49 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from distributed import Future
 
-from nodefold.engines.linalg import row_lengths
-from nodefold.engines.linalg.backends import dask_tasks as worker
-from nodefold.engines.linalg.backends.dask import ClusterBackend, ClusterTall
+from nodefold.data.embedding import Embedding
+from nodefold.engines.linalg import Backend, RemoteVectors, Tall, row_lengths
+from nodefold.engines.linalg.backends.dask import DaskBackend, DaskTall
+from nodefold.engines.linalg.backends.dask_tasks import assemble
 from nodefold.errors import InputError
 
 
-class SpreadVectors:
-    """Zeros, with tall matrices placed in some of their rows. It reads and writes whole rows like an array."""
+class SpreadVectors(RemoteVectors):
+    """Zeros, with a cluster's tall matrices placed in some of their rows."""
 
-    def __init__(self, ops: Any, shape: tuple[int, int]) -> None:
-        self.shape, self.nonzero = shape, np.zeros(shape[0], bool)
-        self._ops: ClusterBackend = ops
-        self._placed: list[tuple[ClusterTall, np.ndarray, slice]] = []
+    def __init__(self, ops: Backend, shape: tuple[int, int]) -> None:
+        assert isinstance(ops, DaskBackend)
+        self.shape = shape
+        self.nonzero = np.zeros(shape[0], bool)
+        self._ops = ops
+        self._placed: list[tuple[DaskTall, np.ndarray, slice]] = []
 
-    def place(self, x: Any, rows: np.ndarray, columns: slice) -> None:
-        """Put x in `rows`, which are ascending."""
-        ops: Any = self._ops
+    def place(self, x: Tall, rows: np.ndarray, columns: slice) -> None:
+        assert isinstance(x, DaskTall)
         self._placed.append((x, rows, columns))
-        self.nonzero[rows] = row_lengths(ops, x) > 0
+        in_other_columns = self.nonzero[rows] & (x.shape[1] < self.shape[1])
+        self.nonzero[rows] = in_other_columns | (row_lengths(self._ops, x) > 0)
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         return next(self._ops.cluster.results([self._assembled(rows)]))
 
-    def __setitem__(self, rows: np.ndarray, values: np.ndarray) -> None:
-        self.place(self._ops.tall(values), rows, slice(0, self.shape[1]))
+    def __setitem__(self, where: np.ndarray | tuple[np.ndarray, slice], values: np.ndarray) -> None:
+        rows, columns = where if isinstance(where, tuple) else (where, slice(0, self.shape[1]))
+        self.place(self._ops.tall(values), rows, columns)
 
     def save(self, folder: Path, ids: np.ndarray, **described: Any) -> None:
-        """Have the workers write parts beside `folder`, then give them its name."""
+        """Have the workers write the parts into a temporary folder, and then rename it to `folder`."""
         partial = folder.with_name(f".{folder.name[:40]}.{secrets.token_hex(4)}.partial")
-        cluster, parts = self._ops.cluster, self._ops.row_blocks(len(ids))
+        cluster = self._ops.cluster
+        parts = self._ops.row_blocks(len(ids))
         paths = [partial / f"part-{number:06}.parquet" for number in range(len(parts))]
         partial.mkdir()
         try:
             tasks = (
                 cluster.submit(
-                    worker.save_part,
+                    _save_part,
                     self._assembled(np.arange(rows.start, rows.stop)),
                     ids[rows],
                     described,
@@ -62,7 +68,7 @@ class SpreadVectors:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
-    def _assembled(self, wanted: np.ndarray) -> Any:
+    def _assembled(self, wanted: np.ndarray) -> Future:
         """Return a future of the ascending rows `wanted`."""
         placements, pieces = [], []
         for x, rows, columns in self._placed:
@@ -73,4 +79,8 @@ class SpreadVectors:
                     )
                     placements.append((taken.astype(np.int32), places.astype(np.int32), columns))
                     pieces.append(piece)
-        return self._ops.cluster.submit(worker.assemble, (len(wanted), self.shape[1]), placements, *pieces)
+        return self._ops.cluster.submit(assemble, (len(wanted), self.shape[1]), placements, *pieces)
+
+
+def _save_part(vectors: np.ndarray, ids: np.ndarray, described: dict[str, Any], path: str) -> None:
+    Embedding(ids, vectors, **described).save(path)

@@ -24,7 +24,7 @@ from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 from nodefold.runtime.parameters import param
 
 if TYPE_CHECKING:
-    from nodefold.engines.skipgram import Corpus, Model
+    from nodefold.engines.skipgram import Corpus, SkipGram
 
 _FEWEST_VISITS = 400_000
 _VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.
@@ -91,7 +91,7 @@ class Sampled(Estimator):
         log.info(f"Trained on {self.pairs_:,} pairs; mean loss {self.loss_:.4f}.")
         self._store(ids, vectors, reading, **self._chosen)
 
-    def _train(self, corpus: "Corpus", models: list["Model"], seed: int, **options: Any) -> np.ndarray:
+    def _train(self, corpus: "Corpus", models: list["SkipGram"], seed: int, **options: Any) -> np.ndarray:
         from nodefold.engines.skipgram import train
 
         wanted = max(self._fewest_visits, corpus.planned_visits / 4)
@@ -110,7 +110,7 @@ class Sampled(Estimator):
         self.pairs_ += trained.pairs
         return trained.vectors
 
-    def _choose_rate(self, corpus: "Corpus", models: list["Model"], subsample: float = 0) -> float:
+    def _choose_rate(self, corpus: "Corpus", models: list["SkipGram"], subsample: float = 0) -> float:
         """Return a rate that is stable on this corpus and on the fit's earlier ones. A given rate is never changed."""
         from nodefold.engines.skipgram.rules import largest_stable_rate
 

@@ -40,12 +40,12 @@ class DeepWalk(OnWalks):
     )
 
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
+        from nodefold.engines.skipgram import SkipGram
 
         usual = _SUBSAMPLE if np.count_nonzero(corpus.counts) * _SUBSAMPLE >= 1 else 0.0
         subsample = self._chosen["subsample"] = usual if self.subsample is None else self.subsample
         vectors = self._train(
-            corpus, [Model(self.dimensions, 1, self.window_size)], self.seed, subsample=subsample
+            corpus, [SkipGram(self.dimensions, 1, self.window_size)], self.seed, subsample=subsample
         )
         return self._complete(graph, vectors) if graph else vectors
 

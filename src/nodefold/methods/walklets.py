@@ -63,14 +63,14 @@ class Walklets(BiasedWalking, OnWalks):
         return super()._peak_bytes(graph) * (len(self.scales) if self.combine == "pca" else 1)
 
     def _learn(self, corpus: "Corpus", graph: Graph | None) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
+        from nodefold.engines.skipgram import SkipGram
 
         scales, reduced = self.resolved_params()["scales"], self.combine == "pca"
         if reduced and self._start is not None:
             raise InputError("init cannot go with combine='pca': its scales are mixed.")
         widths = [self.dimensions] * len(scales) if reduced else shares(self.dimensions, len(scales))
         vectors = self._train(
-            corpus, [Model(w, s, s) for w, s in zip(widths, scales, strict=True)], self.seed
+            corpus, [SkipGram(w, s, s) for w, s in zip(widths, scales, strict=True)], self.seed
         )
         parts = np.split(vectors, np.cumsum(widths)[:-1], axis=1)
         self._parts = {

@@ -105,6 +105,10 @@ class Scratch:
                 return folder
             twin += 1
 
+    @property
+    def takes_checkpoints(self) -> bool:
+        return bool(self._interval)
+
     def restored(self) -> Path | None:
         """Return the folder of the checkpoint that an earlier run of this job left, if any."""
         # The family's name is cheap, where the job's takes a pass over its inputs.
@@ -148,7 +152,7 @@ class Scratch:
     def require_space(self, needed: float, job: str) -> None:
         """Refuse, before any work, a job whose files would not fit."""
         try:
-            for path in self.folder.glob("*.tile"):  # Left by a killed run.
+            for path in self.folder.glob("*.matrix"):  # Left by a killed run.
                 _remove(path)
             free = shutil.disk_usage(self.folder).free
         except OSError as error:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from nodefold.engines.linalg import open_backend, orthonormalise, randomized_svd
+from nodefold.engines.linalg import Operator, open_backend, orthonormalise, randomized_svd
 
 
 def with_spectrum(values, rows=300, seed=0):
@@ -15,7 +15,7 @@ def with_spectrum(values, rows=300, seed=0):
 
 def svd_of(matrix, rank):
     ops = open_backend()
-    products = (partial(ops.product, ops.operator(sparse.csr_array(m))) for m in (matrix, matrix.T))
+    products = (partial(ops.product, ops.prepare(Operator(sparse.csr_array(m)))) for m in (matrix, matrix.T))
     factor, values = randomized_svd(ops, *products, ops.random(len(matrix), rank + 10, 0), rank, 5)
     return ops.gather(factor), values
 

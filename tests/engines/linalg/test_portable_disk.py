@@ -9,8 +9,9 @@ import psutil
 import pytest
 from scipy.sparse import random_array
 
+from nodefold.engines.linalg import Operator
 from nodefold.engines.linalg.backends.disk import DiskBackend
-from nodefold.engines.linalg.backends.memory import CpuBackend
+from nodefold.engines.linalg.backends.memory import MemoryBackend
 from nodefold.runtime import threads
 from nodefold.runtime.mapped import evicting, mapped_zeros
 
@@ -38,8 +39,8 @@ def test_the_bytes_are_those_of_memory(tmp_path):
     matrix = random_array((5000, 5000), density=0.001, format="csr", dtype=np.float32, random_state=0)
     with threads(4):
         on_disk, in_memory = (
-            ops.gather(ops.times(ops.product(ops.operator(matrix), ops.tall(VALUES)), VALUES[:40]))
-            for ops in (DiskBackend(tmp_path, 16), CpuBackend())
+            ops.gather(ops.times(ops.product(ops.prepare(Operator(matrix)), ops.tall(VALUES)), VALUES[:40]))
+            for ops in (DiskBackend(tmp_path, 16), MemoryBackend())
         )
     assert on_disk.tobytes() == in_memory.tobytes()
     assert not list(tmp_path.iterdir())
@@ -56,7 +57,7 @@ def test_a_checkpoint_is_copied_where_there_are_no_hard_links(tmp_path, monkeypa
     ops.save(ops.tall(VALUES), tmp_path / "saved")
     restored = ops.restore(tmp_path / "saved", VALUES.shape)
     assert ops.gather(restored).tobytes() == VALUES.tobytes()
-    assert ops.saving_cost(restored) == VALUES.nbytes
+    assert ops.saving_cost(restored.shape) == VALUES.nbytes
 
 
 def test_a_matrix_at_rest_holds_no_file_open(tmp_path):

@@ -9,7 +9,7 @@ from graphs import ring
 from scipy.special import expit
 
 import nodefold as nf
-from nodefold.engines.skipgram.rules import Model, rules_for
+from nodefold.engines.skipgram.rules import SkipGram, rules_for
 from nodefold.runtime.device import open_device
 from nodefold.runtime.scratch import Scratch
 
@@ -30,7 +30,7 @@ def weighted_pairs(rules, model, nodes, walks, negatives):
             yield centre, rules.context_rows + negative, total * rules.negatives / rules.shared, -1
 
 
-@pytest.mark.parametrize("model", [Model(32, 1, 5), Model(32, 3, 3)], ids=str)
+@pytest.mark.parametrize("model", [SkipGram(32, 1, 5), SkipGram(32, 3, 3)], ids=str)
 @pytest.mark.parametrize(("forward", "one_table"), [(False, False), (True, False), (False, True)])
 def test_a_round_is_one_damped_step_down_the_gradient(model, forward, one_table, device):
     from nodefold.engines.skipgram.torch_blocks import Sweep

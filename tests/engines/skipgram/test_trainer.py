@@ -12,7 +12,7 @@ from graphs import ring, star
 from scipy.special import expit
 
 import nodefold as nf
-from nodefold.engines.skipgram import GivenWalks, Model, tiles, train
+from nodefold.engines.skipgram import GivenWalks, SkipGram, tiles, train
 from nodefold.engines.skipgram.rounds import tasks_per_round
 from nodefold.runtime import kernel
 from nodefold.runtime.device import open_device
@@ -57,14 +57,14 @@ def trained_on(device, walks, model, **options):
 def test_a_scale_trains_exactly_its_pairs_and_none_across_walks(device, scale):
     walks = [np.arange(length) for length in np.random.default_rng(0).integers(1, 12, 3000)]
     one_way = sum(max(0, len(walk) - scale) for walk in walks)
-    assert trained_on(device, walks, Model(8, scale, scale)).pairs == 2 * one_way
-    assert trained_on(device, walks, Model(8, scale, scale), forward=True).pairs == one_way
+    assert trained_on(device, walks, SkipGram(8, scale, scale)).pairs == 2 * one_way
+    assert trained_on(device, walks, SkipGram(8, scale, scale), forward=True).pairs == one_way
 
 
 @every_device
 def test_pairs_weigh_what_word2vecs_shrunk_window_gives_them(device):
     expected = 2000 * sum(2 * (80 - distance) * (11 - distance) / 10 for distance in range(1, 11))
-    assert trained_on(device, [np.arange(80)] * 2000, Model(8, 1, 10)).pairs == pytest.approx(
+    assert trained_on(device, [np.arange(80)] * 2000, SkipGram(8, 1, 10)).pairs == pytest.approx(
         expected, rel=1e-5
     )
 
@@ -73,7 +73,7 @@ def test_pairs_weigh_what_word2vecs_shrunk_window_gives_them(device):
 def test_subsampling_keeps_the_stated_share(device):
     walks = np.random.default_rng(0).integers(0, 100, (2000, 80))
     kept = 80 * (0.1**0.5 + 0.1)
-    assert trained_on(device, walks, Model(8, 1, 1), subsample=1e-3).pairs == pytest.approx(
+    assert trained_on(device, walks, SkipGram(8, 1, 1), subsample=1e-3).pairs == pytest.approx(
         4000 * (kept - 1), rel=0.02
     )
 
@@ -82,10 +82,14 @@ def test_subsampling_keeps_the_stated_share(device):
 def test_the_loss_starts_at_chance_and_ends_at_the_optimum(device):
     walks = np.random.default_rng(0).integers(0, 50, (1000, 80))
     untrained = np.logaddexp(0, np.log(5) / 4) + 5 * np.logaddexp(0, -np.log(5) / 4)
-    assert trained_on(device, walks, Model(8, 1, 5), rate=1e-9).losses == pytest.approx([untrained], rel=1e-3)
+    assert trained_on(device, walks, SkipGram(8, 1, 5), rate=1e-9).losses == pytest.approx(
+        [untrained], rel=1e-3
+    )
     # Contexts are independent of centres, so the best score for every pair is −ln 5.
     optimum = np.log(6) + 5 * np.log(6 / 5)
-    assert trained_on(device, walks, Model(8, 1, 5), epochs=4).losses[-1] == pytest.approx(optimum, rel=0.01)
+    assert trained_on(device, walks, SkipGram(8, 1, 5), epochs=4).losses[-1] == pytest.approx(
+        optimum, rel=0.01
+    )
 
 
 @every_device

@@ -99,7 +99,7 @@ def worker_with_other_code(client, tmp_path):
     """Start a worker whose nodefold has the same version and one more comment. Yield its address."""
     package = tmp_path / "nodefold"
     shutil.copytree(Path(nf.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    with open(package / "linalg/cpu.py", "a") as file:
+    with open(package / "errors.py", "a") as file:
         file.write("# Changed.\n")
     before = set(client.nthreads())
     command = [sys.executable, "-m", "distributed.cli.dask_worker", client.scheduler.address]

@@ -13,7 +13,7 @@ from graphs import ring
 import nodefold as nf
 from nodefold.cli import main
 from nodefold.engines.linalg import open_backend
-from nodefold.engines.linalg.backends.dask import ClusterBackend
+from nodefold.engines.linalg.backends.dask import DaskBackend
 from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.fitting.parts import SpreadVectors
 from nodefold.fitting.unreached import complete
@@ -78,7 +78,7 @@ def test_workers_write_parts(client, tmp_path, monkeypatch):
 
 
 def test_rows_left_at_zero_are_filled_on_the_cluster_too(client):
-    ops, start = ClusterBackend(Cluster(client)), NOISE.vectors * (np.arange(GRAPH.n_nodes) % 3 > 0)[:, None]
+    ops, start = DaskBackend(Cluster(client)), NOISE.vectors * (np.arange(GRAPH.n_nodes) % 3 > 0)[:, None]
     spread, rows = SpreadVectors(ops, start.shape), np.arange(len(start))
     spread[rows] = start
     for backend, vectors in ((ops, spread), (open_backend(), start)):

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.engines.linalg import Backend, Tall
+from nodefold.engines.linalg import Backend, Operator, Tall
 from nodefold.engines.linalg.filters import power_series
-from nodefold.engines.linalg.sparse import Csr, csr, row_normalised, row_sums
+from nodefold.engines.linalg.sparse import Csr, csr, row_sums
 
 # The constant term sets the nodes of a clique, which have the same neighbours, slightly apart.
 _NEAR_SERIES = power_series([1e-6, 0, 0.5, 0.5])
@@ -30,9 +30,10 @@ class SmoothNoise:
         self._draw = lambda: ops.random(keys, columns, seed)
         # A self-loop as heavy as the node's mean edge keeps the two sides of a bipartite graph together.
         looped = adjacency + diags_array(row_sums(adjacency) / np.diff(adjacency.indptr), dtype=np.float32)
-        self._walk = ops.operator(row_normalised(looped))
+        self._walk = ops.prepare(Operator.walk(looped))
         # Weighted by degree, the mean is the one that smoothing preserves.
-        self._collect, self._hand_out = map(ops.operator, _averaging(components, row_sums(looped)))
+        averaging = _averaging(components, row_sums(looped))
+        self._collect, self._hand_out = (ops.prepare(Operator(matrix)) for matrix in averaging)
 
     def component_means(self) -> Tall:
         """Return, for each node, the mean noise of its component."""

@@ -1,6 +1,6 @@
 """Linear algebra on tall matrices, written once against a backend that decides where they live."""
 
-from nodefold.engines.linalg.backend import Backend, Prepared, Tall, open_backend
+from nodefold.engines.linalg.backend import Backend, Destination, Prepared, RemoteVectors, Tall, open_backend
 from nodefold.engines.linalg.decompose import orthonormalise, principal_axes, randomized_svd, sketch_width
 from nodefold.engines.linalg.filters import chebyshev_series
 from nodefold.engines.linalg.operator import Operator
@@ -8,8 +8,10 @@ from nodefold.engines.linalg.rows import row_lengths, unit_rows
 
 __all__ = [
     "Backend",
+    "Destination",
     "Operator",
     "Prepared",
+    "RemoteVectors",
     "Tall",
     "chebyshev_series",
     "open_backend",

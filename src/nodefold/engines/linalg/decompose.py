@@ -10,14 +10,16 @@ from functools import partial
 import numpy as np
 
 from nodefold.engines.linalg.backend import Backend, Tall
+from nodefold.engines.linalg.operator import Operator
 from nodefold.engines.linalg.sparse import Csr, csr
-from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import padded
 
 Apply = Callable[[Tall], Tall]
 
 _OVERSAMPLING = 10
 _SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
+_GATHERED_VALUES = 2**22  # A dense matrix is converted this many values at a time.
 _FLOAT32_SUFFICES = 1e-4  # The smallest squared ratio that a float32 Gram matrix resolves well.
 _NOISE = 1e-10  # A smaller squared ratio is the rounding of the float32 matrix itself.
 
@@ -107,8 +109,10 @@ def dense_svd(
     apply_transposed: Apply
     if np.mean(ops.gather(x, np.arange(0, x.shape[0], 32)) != 0) < _SPARSE_BELOW:
         matrix = _as_sparse(ops, x)
-        apply = partial(ops.product, ops.operator(matrix))
-        apply_transposed = apply if symmetric else partial(ops.product, ops.operator(matrix.T.tocsr()))
+        apply = partial(ops.product, ops.prepare(Operator(matrix)))
+        apply_transposed = (
+            apply if symmetric else partial(ops.product, ops.prepare(Operator(matrix.T.tocsr())))
+        )
     else:
         apply = lambda y: ops.times(x, ops.gather(y))  # noqa: E731
         apply_transposed = apply if symmetric else lambda y: ops.tall(ops.gram(x, y))
@@ -117,12 +121,13 @@ def dense_svd(
 
 
 def _as_sparse(ops: Backend, x: Tall) -> Csr:
-    def entries(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        block = ops.gather(x, np.arange(rows.start, rows.stop))
+    def entries(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         places = np.flatnonzero(filled := block != 0)
         return block.take(places), (places % x.shape[1]).astype(np.int32), np.count_nonzero(filled, axis=1)
 
-    values, indices, counts = map(
-        np.concatenate, zip(*parallel_map(entries, blocks(x.shape[0], 128)), strict=True)
-    )
+    parts = []
+    for rows in blocks(x.shape[0], max(1, _GATHERED_VALUES // x.shape[1])):
+        gathered = ops.gather(x, np.arange(rows.start, rows.stop))
+        parts += parallel_map(entries, np.array_split(gathered, current_workers()))
+    values, indices, counts = map(np.concatenate, zip(*parts, strict=True))
     return csr(values, indices, np.concatenate([[0], np.cumsum(counts)]), x.shape[1])

@@ -1,7 +1,7 @@
 """Skip-gram with negative sampling, repeatable on any number of threads. Importing this imports Numba."""
 
 from nodefold.engines.skipgram.corpora import Corpus, EdgeSamples, GivenWalks, RandomWalks
-from nodefold.engines.skipgram.rules import Model
+from nodefold.engines.skipgram.rules import SkipGram
 from nodefold.engines.skipgram.trainer import Trained, train
 
-__all__ = ["Corpus", "EdgeSamples", "GivenWalks", "Model", "RandomWalks", "Trained", "train"]
+__all__ = ["Corpus", "EdgeSamples", "GivenWalks", "RandomWalks", "SkipGram", "Trained", "train"]

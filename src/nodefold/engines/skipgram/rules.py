@@ -19,7 +19,7 @@ _SHARED_IN_WINDOW, _SHARED_AT_ONE_DISTANCE = 32, 16
 
 
 @dataclass(frozen=True)
-class Model:
+class SkipGram:
     """Vectors of `dimensions` that predict the visits from `nearest` to `farthest` steps away."""
 
     dimensions: int
@@ -43,7 +43,7 @@ class Rules(NamedTuple):
 
 def rules_for(
     counts: np.ndarray,
-    models: Sequence[Model],
+    models: Sequence[SkipGram],
     negatives: int,
     subsample: float,
     forward: bool,
@@ -74,7 +74,7 @@ def table_shape(rules: Rules) -> tuple[int, int]:
 
 
 def largest_stable_rate(
-    counts: np.ndarray, models: Sequence[Model], negatives: int, subsample: float
+    counts: np.ndarray, models: Sequence[SkipGram], negatives: int, subsample: float
 ) -> float:
     """A tile takes all its pairs' steps at once, so it overshoots if they are many or fall on few rows."""
     rules = rules_for(counts, models, negatives, subsample, forward=False, one_table=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from nodefold.engines.skipgram.corpora import Corpus
 from nodefold.engines.skipgram.rounds import TaskLearner, copies_bytes
-from nodefold.engines.skipgram.rules import Model, Rules, rules_for, table_shape
+from nodefold.engines.skipgram.rules import Rules, SkipGram, rules_for, table_shape
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, parallel_map, phase
 from nodefold.runtime.buffers import aligned_zeros
@@ -47,7 +47,7 @@ class Trained:
 
 def train(
     corpus: Corpus,
-    models: Sequence[Model],
+    models: Sequence[SkipGram],
     *,
     negatives: int,
     epochs: int,
@@ -129,7 +129,7 @@ def _run_epochs(
     return sums
 
 
-def _initialise(table: np.ndarray, rules: Rules, models: Sequence[Model], key: int, rows: slice) -> None:
+def _initialise(table: np.ndarray, rules: Rules, models: Sequence[SkipGram], key: int, rows: slice) -> None:
     """Draw the context vectors. The nodes' own start at zero, which keeps the noise out of the output."""
     for number, model in enumerate(models):
         values = np.empty((rows.stop - rows.start, model.dimensions), np.float32)

@@ -45,13 +45,13 @@ class LINE(Sampled):
     )
 
     def _embed(self, graph: Graph) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
+        from nodefold.engines.skipgram import SkipGram
 
         usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
         self._chosen["samples"] = self.samples or usual
         orders = ["first", "second"] if self.order == "both" else [self.order]
         if graph.directed and len(orders) == 2:  # The orders then visit different nodes, and share one rate.
-            self._choose_rate(self._samples(graph, 0), [Model(1, 1, 1)])
+            self._choose_rate(self._samples(graph, 0), [SkipGram(1, 1, 1)])
         vectors = np.empty((graph.n_nodes, self.dimensions), np.float32)
         first = 0
         for order, width in zip(orders, shares(self.dimensions, len(orders)), strict=True):
@@ -64,14 +64,14 @@ class LINE(Sampled):
         return 4 * graph.n_nodes * self.dimensions * {"first": 3, "second": 4, "both": 2.5}[self.order]
 
     def _order(self, graph: Graph, order: str, columns: slice) -> np.ndarray:
-        from nodefold.engines.skipgram import Model
+        from nodefold.engines.skipgram import SkipGram
 
         if order == "first":
             graph = symmetric(graph, "LINE's first order")
         seed = stream(self.seed, order == "first")
         return self._train(
             self._samples(graph, seed),
-            [Model(columns.stop - columns.start, 1, 1)],
+            [SkipGram(columns.stop - columns.start, 1, 1)],
             seed,
             one_table=order == "first",
             forward=graph.directed,

@@ -68,7 +68,7 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any], **options:
 
 
 def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    vector = context.get_without_none(signature.return_type)
+    vector = context.get_value_type(signature.return_type)
     return builder.load(_address(context, builder, signature, values, vector), align=4)
 
 

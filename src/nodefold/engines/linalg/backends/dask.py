@@ -1,189 +1,225 @@
 """The backend that spreads tall matrices over a cluster's workers.
 
-Products want whole columns and everything else wants whole rows, so a matrix is held as strips of columns
+Products need whole columns and everything else needs whole rows, so a matrix is held as strips of columns
 or as blocks of rows. It is exchanged between the two only when the next operation needs the other.
+A piece is the part of one strip that lies in one block.
 """
 
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from functools import reduce
+from dataclasses import dataclass, field
+from functools import partial
+from operator import getitem
 from typing import Any
 
 import numpy as np
+from distributed import Future
 
+from nodefold.engines.linalg.backend import Backend, BlockFunction, Destination
 from nodefold.engines.linalg.backends import dask_tasks as worker
-from nodefold.engines.linalg.backends.memory import CpuBackend, CpuOperator
+from nodefold.engines.linalg.backends.dask_tasks import SharedOperator
+from nodefold.engines.linalg.backends.host import host_operator, summed
+from nodefold.engines.linalg.backends.memory import MemoryBackend
+from nodefold.engines.linalg.backends.products import check_shapes
+from nodefold.engines.linalg.operator import Operator
 from nodefold.runtime import blocks
 from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.cluster.connection import Cluster
+from nodefold.runtime.cluster.shared import Shared
 from nodefold.runtime.progress import advancer
 
-# Low tiles arrive in memory that the allocator reuses, but a very tall matrix would have too many.
-_LOW_BLOCK, _HIGH_BLOCK, _BLOCKS_PER_THREAD = 2**16, 2**18, 16
-_STRIPS_IN_MEMORY = 8  # A filter holds three, beside the tiles being exchanged.
-_MESSAGE_BYTES = 2**24  # Of a result, which the scheduler and the client each copy on its way.
+# Small pieces arrive in memory that the allocator reuses, but a very tall matrix would have too many of them.
+_SMALL_BLOCK, _LARGE_BLOCK = 2**16, 2**18
+_BLOCKS_PER_THREAD = 16
+_STRIPS_IN_MEMORY = 8  # A filter holds three, beside the pieces being exchanged.
+_MESSAGE_BYTES = 2**24  # The limit on one result, which the scheduler and the client each copy on its way.
 _ALL = slice(None)
 
 
-class ClusterTall:
-    def __init__(self, shape: tuple[int, int], by_rows: Any = None, by_columns: Any = None) -> None:
-        self.shape, self.by_rows, self.by_columns = shape, by_rows, by_columns
+@dataclass(eq=False)
+class DaskTall:
+    """The futures of a matrix's blocks, or of its strips, or of both. A block lists its pieces from the left."""
+
+    shape: tuple[int, int]
+    by_rows: list[list[Future]] = field(default_factory=list)
+    by_columns: list[Future] = field(default_factory=list)
 
 
-class ClusterBackend:
-    """See `Backend`."""
+class DaskBackend(Backend[DaskTall, SharedOperator]):
+    """Each task runs an operation of `MemoryBackend` on one strip or one block."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self._sent: dict[tuple[int, int], tuple[worker.Shared, np.ndarray]] = {}
+        self._sent: dict[tuple[int, int], tuple[Shared, np.ndarray]] = {}
 
-    def row_blocks(self, rows: int) -> list[slice]:
-        threads = self.cluster.threads
-        most = min(
-            max(_LOW_BLOCK, rows / threads / _BLOCKS_PER_THREAD), _HIGH_BLOCK, self.cluster.memory / 2**14
-        )
-        return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
+    def prepare(self, operator: Operator) -> SharedOperator:
+        shape, arrays, runs = host_operator(operator)
+        return SharedOperator(shape, tuple(map(self._shared, arrays)), runs)
 
-    def prepare(self, operator: Any) -> Any:
-        return self.operator(operator.formed())
+    def tall(self, array: np.ndarray) -> DaskTall:
+        futures = [
+            self._on_block(number, MemoryBackend.tall, np.array(array[rows], np.float32))
+            for number, rows in enumerate(self.row_blocks(len(array)))
+        ]
+        return _of_blocks(len(array), array.shape[1], futures)
 
-    def operator(self, matrix: Any) -> CpuOperator:
-        operator = CpuOperator(matrix)
-        operator.arrays = tuple(map(self._shared, operator.arrays))
-        return operator
-
-    def tall(self, array: np.ndarray) -> ClusterTall:
-        return self._on_blocks("tall", array.shape, lambda rows: [np.array(array[rows], np.float32)])
-
-    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> ClusterTall:
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> DaskTall:
         keys = rows if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
-        shape, shared = (len(keys), columns), self.cluster.share(keys)
+        shape = (len(keys), columns)
+        shared = self.cluster.share(keys)
         strips = [
             self.cluster.submit(worker.random_strip, shared, seed, strip, near=number)
             for number, strip in enumerate(self._column_strips(shape))
         ]
-        return ClusterTall(shape, by_columns=strips)
+        return DaskTall(shape, by_columns=strips)
 
-    def product(self, operator: Any, x: Any) -> ClusterTall:
-        return self._on_strips("product", operator, None, x)
+    def product(self, operator: SharedOperator, x: DaskTall) -> DaskTall:
+        return self._on_strips(operator, None, x)
 
-    def filter(self, operator: Any, series: Sequence[float], x: Any) -> ClusterTall:
-        return self._on_strips("filter", operator, list(series), x)
+    def filter(self, operator: SharedOperator, series: Sequence[float], x: DaskTall) -> DaskTall:
+        return self._on_strips(operator, list(series), x)
 
-    def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
-        partial_sums = self._on_blocks("gram", x.shape, lambda rows: [x, y], precise=precise).by_rows
-        return reduce(np.add, self.cluster.results(future for (future,) in partial_sums))
+    def gram(self, x: DaskTall, y: DaskTall | None = None, *, precise: bool = False) -> np.ndarray:
+        terms = self._on_blocks(partial(MemoryBackend.gram, precise=precise), x.shape[0], x, y)
+        return summed([term] for term in self.cluster.results(terms))[0]
 
-    def times(self, x: Any, small: np.ndarray) -> ClusterTall:
-        return self._on_blocks("times", (x.shape[0], small.shape[1]), lambda rows: [x, small])
+    def times(self, x: DaskTall, small: np.ndarray) -> DaskTall:
+        return _of_blocks(
+            x.shape[0], small.shape[1], self._on_blocks(MemoryBackend.times, x.shape[0], x, small)
+        )
 
-    def map_rows(self, function: Callable[..., Any], *inputs: Any) -> ClusterTall:
-        local = CpuBackend()
-        first_rows = [x[:1] if isinstance(x, np.ndarray) else local.random(1, x.shape[1], 0) for x in inputs]
-        with np.errstate(all="ignore"):
-            shape = (inputs[0].shape[0], local.map_rows(function, *first_rows).shape[1])
+    def map_rows(self, function: BlockFunction, *inputs: DaskTall | np.ndarray) -> DaskTall:
+        rows = inputs[0].shape[0]
+        futures = self._on_blocks(MemoryBackend.map_rows, rows, function, *inputs)
+        return _of_blocks(rows, _result_columns(function, inputs), futures)
 
-        def arguments(rows: slice) -> list[Any]:
-            return [
-                function,
-                *(x[rows].astype(np.float32) if isinstance(x, np.ndarray) else x for x in inputs),
-            ]
+    def update_rows(
+        self, function: BlockFunction, x: DaskTall, *inputs: DaskTall | np.ndarray
+    ) -> tuple[DaskTall, list[np.ndarray]]:
+        pairs = self._on_blocks(worker.update_block, x.shape[0], function, x, *inputs)
+        new, terms = (
+            [self.cluster.submit(getitem, pair, half, near=number) for number, pair in enumerate(pairs)]
+            for half in (0, 1)
+        )
+        return _of_blocks(*x.shape, new), summed(self.cluster.results(terms))
 
-        return self._on_blocks("map_rows", shape, arguments)
-
-    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    def gather(self, x: DaskTall, rows: np.ndarray | None = None) -> np.ndarray:
         rows = np.arange(x.shape[0]) if rows is None else rows
-        places = [
-            np.flatnonzero((block.start <= rows) & (rows < block.stop))
-            for block in self.row_blocks(x.shape[0])
-        ]
-        wanted = iter(places)
-        picked = self._on_blocks(
-            "gather", x.shape, lambda block: [x, rows[next(wanted)] - block.start]
-        ).by_rows
         out = np.empty((len(rows), x.shape[1]), np.float32)
-        for here, values in zip(places, self.cluster.results(future for (future,) in picked), strict=True):
+        places, futures = [], []
+        for number, block in enumerate(self.row_blocks(x.shape[0])):
+            if len(here := np.flatnonzero((block.start <= rows) & (rows < block.stop))):
+                places.append(here)
+                futures.append(self._on_block(number, MemoryBackend.gather, x, rows[here] - block.start))
+        for here, values in zip(places, self.cluster.results(futures), strict=True):
             out[here] = values
         return out
 
-    def write(self, x: Any, destination: Any, rows: np.ndarray, first_column: int = 0) -> None:
+    def write(self, x: DaskTall, destination: Destination, rows: np.ndarray, first_column: int = 0) -> None:
         columns = slice(first_column, first_column + x.shape[1])
         if not isinstance(destination, np.ndarray):
             destination.place(x, rows, columns)
             return
+        message_rows = max(1, _MESSAGE_BYTES // (4 * max(1, x.shape[1])))
         parts = [
             (number, part, rows[block][part])
             for number, block in enumerate(self.row_blocks(x.shape[0]))
-            for part in blocks(block.stop - block.start, max(1, _MESSAGE_BYTES // (4 * x.shape[1])))
+            for part in blocks(block.stop - block.start, message_rows)
         ]
         futures = (
-            self.cluster.submit(worker.hand_over, self.blocks_of(x)[number], x.shape[1], part, near=number)
+            self.cluster.submit(worker.output_rows, self.blocks_of(x)[number], x.shape[1], part, near=number)
             for number, part, _ in parts
         )
         for (*_, places), values in zip(parts, self.cluster.results(futures), strict=True):
             destination[places, columns] = values
 
-    def blocks_of(self, x: ClusterTall) -> list[list[Any]]:
-        """Return each block of rows as its tiles, from left to right."""
-        if x.by_rows is None:
+    def row_blocks(self, rows: int) -> list[slice]:
+        """Return the blocks into which any matrix with this many rows is cut."""
+        threads = self.cluster.threads
+        wanted = max(_SMALL_BLOCK, rows / threads / _BLOCKS_PER_THREAD)
+        most = min(wanted, _LARGE_BLOCK, self.cluster.memory / 2**14)
+        return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
+
+    def blocks_of(self, x: DaskTall) -> list[list[Future]]:
+        """Return each block of rows as its pieces, from left to right."""
+        if not x.by_rows:
             x.by_rows = [self._cut(x.by_columns, rows, _ALL) for rows in self.row_blocks(x.shape[0])]
         return x.by_rows
 
     def _column_strips(self, shape: tuple[int, int]) -> list[slice]:
-        lines, threads = padded(shape[1]) // LINE, self.cluster.threads
+        threads = self.cluster.threads
+        lines = padded(shape[1]) // LINE
+        if not lines:
+            return [slice(0, 0)]
         for_memory = 4 * shape[0] * shape[1] * _STRIPS_IN_MEMORY / self.cluster.memory
         count = min(lines, threads * max(1, math.ceil(for_memory / threads)))
         return [slice(LINE * part[0], LINE * (part[-1] + 1)) for part in np.array_split(range(lines), count)]
 
-    def _strips_of(self, x: ClusterTall) -> list[Any]:
-        if x.by_columns is None:
+    def _strips_of(self, x: DaskTall) -> list[Future]:
+        if not x.by_columns:
             whole_rows = [block for (block,) in x.by_rows]
             x.by_columns = [
                 self.cluster.submit(worker.stack, *self._cut(whole_rows, _ALL, columns), near=number)
                 for number, columns in enumerate(self._column_strips(x.shape))
             ]
-        x.by_rows = None  # Seldom needed again, and as large as the strips.
+        x.by_rows = []  # They are seldom needed again, and as large as the strips.
         return x.by_columns
 
-    def _cut(self, pieces: list[Any], rows: slice, columns: slice) -> list[Any]:
-        """Cut each piece where it lies, so that only the tile travels."""
+    def _cut(self, arrays: list[Future], rows: slice, columns: slice) -> list[Future]:
+        """Cut each array on the worker that holds it, so that only the piece is sent."""
         return [
-            self.cluster.submit(worker.cut, piece, rows, columns, near=home)
-            for home, piece in enumerate(pieces)
+            self.cluster.submit(getitem, array, (rows, columns), near=at) for at, array in enumerate(arrays)
         ]
 
-    def _on_strips(
-        self, operation: str, operator: Any, series: list[float] | None, x: ClusterTall
-    ) -> ClusterTall:
+    def _on_strips(self, operator: SharedOperator, series: list[float] | None, x: DaskTall) -> DaskTall:
+        check_shapes(operator, x)
         strips = [
-            self.cluster.submit(worker.on_strip, operation, operator, series, strip, near=number)
+            self.cluster.submit(worker.on_strip, operator, series, strip, near=number)
             for number, strip in enumerate(self._strips_of(x))
         ]
         # One operation ahead keeps the workers busy. With more, those in the queue would hold their inputs.
         self.cluster.wait(x.by_columns)
         advancer()(len(series) - 1 if series else 1)
-        return ClusterTall((operator.shape[0], x.shape[1]), by_columns=strips)
+        return DaskTall((operator.shape[0], x.shape[1]), by_columns=strips)
 
-    def _on_blocks(
-        self, operation: str, shape: tuple[int, ...], arguments: Callable[[slice], list[Any]], **options: Any
-    ) -> ClusterTall:
-        futures = []
-        for number, rows in enumerate(self.row_blocks(shape[0])):
-            given = arguments(rows)
-            widths = [x.shape[1] if isinstance(x, ClusterTall) else None for x in given]
-            given = [self.blocks_of(x)[number] if isinstance(x, ClusterTall) else x for x in given]
-            with warnings.catch_warnings():
-                # Data in a task, unlike scattered data, outlives the worker that holds it.
-                warnings.filterwarnings("ignore", "Sending large graph")
-                futures.append(
-                    self.cluster.submit(worker.on_block, operation, options, widths, *given, near=number)
-                )
-        return ClusterTall((shape[0], shape[1]), by_rows=[[future] for future in futures])
+    def _on_blocks(self, operation: Callable[..., object], rows: int, *arguments: object) -> list[Future]:
+        return [
+            self._on_block(number, operation, *(_rows_of(x, block) for x in arguments))
+            for number, block in enumerate(self.row_blocks(rows))
+        ]
 
-    def _shared(self, array: np.ndarray) -> worker.Shared:
+    def _on_block(self, number: int, operation: Callable[..., object], *arguments: object) -> Future:
+        widths = [x.shape[1] if isinstance(x, DaskTall) else None for x in arguments]
+        given = [self.blocks_of(x)[number] if isinstance(x, DaskTall) else x for x in arguments]
+        with warnings.catch_warnings():
+            # Data in a task, unlike scattered data, outlives the worker that holds it.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.cluster.submit(worker.on_block, operation, widths, *given, near=number)
+
+    def _shared(self, array: np.ndarray) -> Shared:
         """Share an array, unless it was shared before: operators often have the same indices."""
         key = (array.ctypes.data, array.nbytes)
         if key not in self._sent:
             self._sent[key] = (self.cluster.share(array), array)  # Held, so that its address is not reused.
         return self._sent[key][0]
+
+
+def _of_blocks(rows: int, columns: int, futures: list[Future]) -> DaskTall:
+    return DaskTall((rows, columns), by_rows=[[future] for future in futures])
+
+
+def _rows_of(argument: Any, rows: slice) -> Any:
+    """Return a block of an array that has one number per row. Any other argument is the same for every block."""
+    is_per_row = isinstance(argument, np.ndarray) and argument.ndim == 1
+    return argument[rows].astype(np.float32) if is_per_row else argument
+
+
+def _result_columns(function: BlockFunction, inputs: Sequence[DaskTall | np.ndarray]) -> int:
+    """Find the width of a block function's result here, from one row, so as not to wait for the workers."""
+    local = MemoryBackend()
+    first_rows = [
+        local.random(1, x.shape[1], 0) if isinstance(x, DaskTall) else _rows_of(x, slice(1)) for x in inputs
+    ]
+    with np.errstate(all="ignore"):
+        return local.map_rows(function, *first_rows).shape[1]

@@ -1,4 +1,4 @@
-"""The backend that keeps tall matrices in files. It does the in-memory one's arithmetic, so gives its bytes.
+"""The backend that keeps tall matrices in files. It gives the same bytes as the in-memory one.
 
 A matrix is stored as strips of columns, one after another. A product loads whole strips in turn; any other
 operation runs down all the strips together. Both read and write each strip from start to end.
@@ -14,11 +14,11 @@ import weakref
 from collections.abc import Callable, Sequence
 from io import FileIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from nodefold.engines.linalg.backends.memory import CpuBackend, CpuTall
+from nodefold.engines.linalg.backends.host import HostBackend, HostOperator
+from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
 from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.buffers import aligned_zeros, padded
 from nodefold.runtime.mapped import reserve
@@ -32,7 +32,9 @@ _Transfer = Callable[[FileIO, memoryview], int | None]
 
 class DiskTall:
     def __init__(self, path: Path, rows: int, columns: int, strip: int) -> None:
-        self.path, self.shape, self.strips = path.absolute(), (rows, columns), blocks(padded(columns), strip)
+        self.path = path.absolute()
+        self.shape = (rows, columns)
+        self.strips = blocks(padded(columns), strip)
         path.touch(0o600)
         weakref.finalize(self, self.path.unlink, missing_ok=True)
         with self.open() as file:
@@ -48,13 +50,14 @@ class DiskTall:
                 piece = np.empty((len(block), strip.stop - strip.start), np.float32)
                 if rows.start % _AHEAD_ROWS < len(block) and hasattr(os, "posix_fadvise"):
                     # The system's own read-ahead does not follow many streams in one file.
-                    start, ahead = self._offset(strip, rows.start), 2 * _AHEAD_ROWS * piece.strides[0]
+                    start = self._offset(strip, rows.start)
+                    ahead = 2 * _AHEAD_ROWS * piece.strides[0]
                     os.posix_fadvise(file.fileno(), start, ahead, os.POSIX_FADV_WILLNEED)
                 self.transfer(file, FileIO.readinto, strip, rows.start, piece)
                 block[:, strip] = piece
         return block[:, : self.shape[1]]
 
-    def fill(self, rows: slice, fill: Callable[[np.ndarray], Any]) -> None:
+    def fill(self, rows: slice, fill: Callable[[np.ndarray], object]) -> None:
         block = aligned_zeros(rows.stop - rows.start, padded(self.shape[1]))
         fill(block[:, : self.shape[1]])
         with self.open() as file:
@@ -76,44 +79,46 @@ class DiskTall:
         return 4 * (strip.start * self.shape[0] + row * (strip.stop - strip.start))
 
 
-class DiskBackend(CpuBackend):
+class DiskBackend(HostBackend[DiskTall]):
     """Holds at most three strips of `strip` columns in memory."""
 
     def __init__(self, folder: Path, strip: int) -> None:
-        super().__init__()
-        self._folder, self._strip, self._has_links = folder, strip, True
+        self._folder = folder
+        self._strip = strip
+        self._has_links = True
 
-    def product(self, operator: Any, x: Any) -> Any:
+    def product(self, operator: HostOperator, x: DiskTall) -> DiskTall:
         return self._by_strips(operator, x, lambda memory, strip: memory.product(operator, strip))
 
-    def filter(self, operator: Any, series: Sequence[float], x: Any) -> Any:
+    def filter(self, operator: HostOperator, series: Sequence[float], x: DiskTall) -> DiskTall:
         return self._by_strips(operator, x, lambda memory, strip: memory.filter(operator, series, strip))
 
-    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    def gather(self, x: DiskTall, rows: np.ndarray | None = None) -> np.ndarray:
         rows = np.arange(x.shape[0]) if rows is None else rows
-        order, out = np.argsort(rows), np.empty((len(rows), x.shape[1]), np.float32)
+        out = np.empty((len(rows), x.shape[1]), np.float32)
+        order = np.argsort(rows)
         ascending = rows[order]
 
         def pick(block: slice) -> None:
             wanted = slice(*np.searchsorted(ascending, [block.start, block.stop]))
-            if wanted.stop > wanted.start:
-                out[order[wanted]] = x.read(block)[ascending[wanted] - block.start]
+            if len(here := ascending[wanted]):
+                out[order[wanted]] = x.read(slice(int(here[0]), int(here[-1]) + 1))[here - here[0]]
 
         parallel_map(pick, blocks(x.shape[0], 2**12))
         return out
 
-    def saving_cost(self, x: Any) -> int:
-        return 0 if self._has_links else super().saving_cost(x)
+    def saving_cost(self, shape: tuple[int, ...]) -> int:
+        return 0 if self._has_links else super().saving_cost(shape)
 
-    def save(self, x: Any, path: Path) -> None:
+    def save(self, x: DiskTall, path: Path) -> None:
         self._duplicate(x.path, path)
 
-    def restore(self, path: Path, shape: tuple[int, int]) -> Any:
-        self._duplicate(path, tile := self._new_path())
-        return DiskTall(tile, *shape, self._strip)
+    def restore(self, path: Path, shape: tuple[int, ...]) -> DiskTall:
+        self._duplicate(path, copy := self._new_path())
+        return DiskTall(copy, shape[0], shape[1], self._strip)
 
     def _duplicate(self, source: Path, target: Path) -> None:
-        """A matrix never changes, so a second name is as good as a copy. FAT and many network drives have none."""
+        """A matrix never changes, so a hard link is as good as a copy. FAT and many network drives have no links."""
         try:
             os.link(source, target)
         except (AttributeError, OSError):
@@ -122,9 +127,10 @@ class DiskBackend(CpuBackend):
             shutil.copy(source, target)
 
     def _by_strips(
-        self, operator: Any, x: DiskTall, compute: Callable[[CpuBackend, CpuTall], CpuTall]
+        self, operator: HostOperator, x: DiskTall, compute: Callable[[MemoryBackend, MemoryTall], MemoryTall]
     ) -> DiskTall:
-        out, memory = self._allocate(operator.shape[0], x.shape[1]), CpuBackend()
+        out = self._allocate(operator.shape[0], x.shape[1])
+        memory = MemoryBackend()
         for strip in x.strips:
             with weighted(1 / len(x.strips)):
                 loaded = memory._allocate(x.shape[0], strip.stop - strip.start)
@@ -133,12 +139,12 @@ class DiskBackend(CpuBackend):
                 del loaded
         return out
 
-    def _allocate(self, rows: int, columns: int) -> Any:
+    def _allocate(self, rows: int, columns: int) -> DiskTall:
         return DiskTall(self._new_path(), rows, columns, self._strip)
 
     def _new_path(self) -> Path:
-        """A failed run's traceback may still hold matrices, which delete their files later. So no name recurs."""
-        return self._folder / f"{secrets.token_hex(8)}.tile"
+        """Names are random, since a failed run's traceback may hold matrices that delete their files later."""
+        return self._folder / f"{secrets.token_hex(8)}.matrix"
 
 
 def _move(tall: DiskTall, call: _Transfer, strip: slice, values: np.ndarray) -> None:

@@ -1,84 +1,137 @@
 """Checkpoints for any method, by replay.
 
-A method is a deterministic sequence of operations. A checkpoint holds each operation's small result and
+A method is a deterministic sequence of operations. A checkpoint holds each operation's small results and
 the tall matrices that were still alive. A resumed method runs again from its start, and is handed those
 results, at no cost, until it passes the checkpoint.
 """
 
 import itertools
 import weakref
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 import numpy as np
 
+from nodefold.engines.linalg.backend import Backend, BlockFunction, Destination, P, SavingBackend, T
+from nodefold.engines.linalg.operator import Operator
 from nodefold.runtime.scratch import Scratch
 
-_MAKE_TALL = ("tall", "random", "product", "filter", "times", "map_rows")
-_MAKE_ARRAY = ("gram", "gather")
-_CHECKSUM_COST = 0.25  # Of reading a byte back for its checksum, where writing it costs 1.
+_CHECKSUM_COST = 0.25  # Reading a byte back for its checksum costs this much, where writing it costs 1.
+# Gathered rows stay in memory for the replay, up to the larger of these bytes and this share of a matrix.
+_GATHERED_BYTES, _GATHERED_SHARE = 2**26, 0.25
 
 
-class _Numbered:
-    """A tall matrix and the operation that made it. A replayed one is loaded only if it is used."""
+@dataclass(eq=False)
+class Numbered(Generic[T]):
+    """A tall matrix and the number of the operation that made it. A replayed one is loaded only if it is used."""
 
-    def __init__(self, number: int, shape: tuple[int, int], inner: Any) -> None:
-        self.number, self.shape, self.inner = number, shape, inner
+    number: int
+    shape: tuple[int, ...]
+    inner: T | None
 
 
-class Resumable:
-    """Wraps a backend that also has `save`, `restore` and `saving_cost`."""
+class Resumable(Backend[Numbered[T], P]):
+    """Wraps another backend, and saves a checkpoint after any operation at which one is due."""
 
-    def __init__(self, backend: Any, scratch: Scratch) -> None:
-        self._backend, self._scratch, self._numbers = backend, scratch, itertools.count()
-        self._alive: weakref.WeakSet[_Numbered] = weakref.WeakSet()
-        self._restored, self._results, self._writing = scratch.restored(), [], False
+    def __init__(self, backend: SavingBackend[T, P], scratch: Scratch) -> None:
+        self._backend = backend
+        self._scratch = scratch
+        self._numbers = itertools.count()
+        self._alive: weakref.WeakSet[Numbered[T]] = weakref.WeakSet()
+        self._is_recording = scratch.takes_checkpoints
+        self._gathered_bytes = self._largest_bytes = 0
+        # For each operation: the shape of the tall matrix that it made, if any, and then its small results.
+        self._results: list[list[np.ndarray]] = []
+        self._restored = scratch.restored()
         if self._restored:
             with np.load(self._restored / "results.npz") as stored:
-                self._results = [stored[f"arr_{number}"] for number in range(len(stored.files))]
+                arrays = (stored[f"arr_{number}"] for number in itertools.count())
+                self._results = [list(itertools.islice(arrays, count)) for count in stored["counts"]]
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name not in _MAKE_TALL + _MAKE_ARRAY:
-            raise AttributeError(name)
-        return partial(self._run, name)
+    def prepare(self, operator: Operator) -> P:
+        return self._backend.prepare(operator)
 
-    def prepare(self, operator: Any) -> Any:
-        return self.operator(operator.formed())
+    def tall(self, array: np.ndarray) -> Numbered[T]:
+        return self._make(lambda: self._backend.tall(array))
 
-    def operator(self, matrix: Any) -> Any:
-        return self._backend.operator(matrix)
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Numbered[T]:
+        return self._make(lambda: self._backend.random(rows, columns, seed))
 
-    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
-        self._writing = True  # The destination is in no checkpoint, so none may come after this.
+    def product(self, operator: P, x: Numbered[T]) -> Numbered[T]:
+        return self._make(lambda: self._backend.product(operator, self._inner(x)))
+
+    def filter(self, operator: P, series: Sequence[float], x: Numbered[T]) -> Numbered[T]:
+        return self._make(lambda: self._backend.filter(operator, series, self._inner(x)))
+
+    def gram(self, x: Numbered[T], y: Numbered[T] | None = None, *, precise: bool = False) -> np.ndarray:
+        given = [x] if y is None else [x, y]
+        return self._read(lambda: self._backend.gram(*map(self._inner, given), precise=precise))
+
+    def times(self, x: Numbered[T], small: np.ndarray) -> Numbered[T]:
+        return self._make(lambda: self._backend.times(self._inner(x), small))
+
+    def map_rows(self, function: BlockFunction, *inputs: Numbered[T] | np.ndarray) -> Numbered[T]:
+        return self._make(lambda: self._backend.map_rows(function, *self._inners(inputs)))
+
+    def update_rows(
+        self, function: BlockFunction, x: Numbered[T], *inputs: Numbered[T] | np.ndarray
+    ) -> tuple[Numbered[T], list[np.ndarray]]:
+        return self._run(lambda: self._backend.update_rows(function, self._inner(x), *self._inners(inputs)))
+
+    def gather(self, x: Numbered[T], rows: np.ndarray | None = None) -> np.ndarray:
+        self._gathered_bytes += 4 * x.shape[1] * (x.shape[0] if rows is None else len(rows))
+        if self._gathered_bytes > max(_GATHERED_BYTES, _GATHERED_SHARE * self._largest_bytes):
+            self._is_recording = False
+        return self._read(lambda: self._backend.gather(self._inner(x), rows))
+
+    def write(
+        self, x: Numbered[T], destination: Destination, rows: np.ndarray, first_column: int = 0
+    ) -> None:
+        self._is_recording = False  # The destination is in no checkpoint, so none may come after this.
         self._backend.write(self._inner(x), destination, rows, first_column)
 
-    def _run(self, name: str, *arguments: Any, **options: Any) -> Any:
-        number, result = next(self._numbers), None
-        if fresh := number == len(self._results):
-            result = getattr(self._backend, name)(*map(self._inner, arguments), **options)
-            self._results.append(np.array(result.shape) if name in _MAKE_TALL else result)
-        if name in _MAKE_TALL:
-            self._alive.add(result := _Numbered(number, tuple(self._results[number].tolist()), result))
+    def _make(self, operation: Callable[[], T]) -> Numbered[T]:
+        return self._run(lambda: (operation(), []))[0]
+
+    def _read(self, operation: Callable[[], np.ndarray]) -> np.ndarray:
+        return self._run(lambda: (None, [operation()]))[1][0]
+
+    def _run(
+        self, operation: Callable[[], tuple[T | None, list[np.ndarray]]]
+    ) -> tuple[Numbered[T], list[np.ndarray]]:
+        """Run or replay an operation, which returns a tall matrix or None, and its small results."""
+        number = next(self._numbers)
+        is_replayed = number < len(self._results)
+        if is_replayed:
+            shape, *small = map(np.copy, self._results[number])
+            tall = Numbered[T](number, tuple(shape.tolist()), None)
         else:
-            result = self._results[number]
-            result.flags.writeable = False
-        if fresh and not self._writing:
+            inner, small = operation()
+            tall = Numbered(number, inner.shape if inner is not None else (), inner)
+        if tall.shape:
+            self._alive.add(tall)
+            self._largest_bytes = max(self._largest_bytes, 4 * tall.shape[0] * tall.shape[1])
+        if self._is_recording and not is_replayed:
+            self._results.append([np.array(tall.shape, np.int64), *map(np.copy, small)])
             self._scratch.checkpoint(sum(map(self._cost, self._alive)), self._save)
-        return result
+        return tall, small
 
-    def _cost(self, tall: _Numbered) -> float:
-        return self._backend.saving_cost(tall) + _CHECKSUM_COST * 4 * tall.shape[0] * tall.shape[1]
+    def _cost(self, tall: Numbered[T]) -> float:
+        return self._backend.saving_cost(tall.shape) + _CHECKSUM_COST * 4 * tall.shape[0] * tall.shape[1]
 
-    def _inner(self, argument: Any) -> Any:
-        if not isinstance(argument, _Numbered):
-            return argument
-        if argument.inner is None and self._restored:
-            argument.inner = self._backend.restore(self._restored / str(argument.number), argument.shape)
-        return argument.inner
+    def _inner(self, tall: Numbered[T]) -> T:
+        if tall.inner is None:
+            assert self._restored
+            tall.inner = self._backend.restore(self._restored / str(tall.number), tall.shape)
+        return tall.inner
+
+    def _inners(self, inputs: Sequence[Numbered[T] | np.ndarray]) -> list[T | np.ndarray]:
+        return [x if isinstance(x, np.ndarray) else self._inner(x) for x in inputs]
 
     def _save(self, folder: Path) -> None:
         for tall in list(self._alive):
             self._backend.save(self._inner(tall), folder / str(tall.number))
-        np.savez(folder / "results.npz", *self._results)
+        counts = [len(results) for results in self._results]
+        np.savez(folder / "results.npz", *itertools.chain(*self._results), counts=counts)

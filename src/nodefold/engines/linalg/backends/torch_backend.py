@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodefold.engines.linalg.backends.memory import CpuBackend, CpuTall
+from nodefold.engines.linalg.backend import BlockFunction, Destination
+from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
 from nodefold.engines.linalg.backends.products import Multiplying
+from nodefold.engines.linalg.operator import Operator
 from nodefold.engines.linalg.torch_sums import RowSums
 from nodefold.runtime import blocks
 from nodefold.runtime.progress import advancer
@@ -17,8 +19,8 @@ from nodefold.runtime.torch_device import Device
 from nodefold.runtime.torch_random import uniform_rows
 
 _BLOCK_VALUES = 2**23  # Enough to fill a GPU, and few enough that a block's temporaries hardly count.
-_RUN_ROWS, _RUN_ENTRIES = 2**18, 2**23  # In one call of the sparse product.
-_GRAM_ROWS = 2048  # Added in float32. Their sums are added in float64.
+_RUN_ROWS, _RUN_ENTRIES = 2**18, 2**23  # The limits on one call of the sparse product.
+_GRAM_ROWS = 2048  # This many rows are added in float32. Their sums are added in float64.
 _OPERATORS, _PER_ENTRY, _PER_NODE = 4, 8, 32
 
 
@@ -28,11 +30,13 @@ def backend_bytes(nodes: int, entries: int, width: int) -> float:
     return _OPERATORS * (_PER_ENTRY * entries + _PER_NODE * nodes) + product
 
 
-class TensorOperator:
+class TorchOperator:
     """A sparse matrix in runs of rows, so that a product's temporaries are small and indices have 32 bits."""
 
-    def __init__(self, device: Device, matrix: Any) -> None:
-        self.shape, indptr = matrix.shape, matrix.indptr
+    def __init__(self, device: Device, operator: Operator) -> None:
+        matrix = operator.formed()
+        self.shape: tuple[int, int] = matrix.shape
+        indptr = matrix.indptr
         by_entries = np.searchsorted(indptr, np.arange(0, matrix.nnz, _RUN_ENTRIES))
         cuts = np.union1d(by_entries, [*range(0, self.shape[0], _RUN_ROWS), self.shape[0]]).tolist()
         self.runs = []
@@ -59,22 +63,20 @@ class _Namespace:
         return getattr(torch, name)
 
 
-class TensorBackend(Multiplying):
-    """See `Backend`."""
+class TorchBackend(Multiplying[Tensor, TorchOperator]):
+    """Dense operations take large blocks of rows in turn, which bounds their temporaries."""
 
     def __init__(self, device: Device) -> None:
-        self._device, self._xp = device, _Namespace(device)
+        self._device = device
+        self._xp = _Namespace(device)
 
-    def prepare(self, operator: Any) -> Any:
-        return self.operator(operator.formed())
+    def prepare(self, operator: Operator) -> TorchOperator:
+        return TorchOperator(self._device, operator)
 
-    def operator(self, matrix: Any) -> TensorOperator:
-        return TensorOperator(self._device, matrix)
-
-    def tall(self, array: np.ndarray) -> Any:
+    def tall(self, array: np.ndarray) -> Tensor:
         return self._device.put(array, torch.float32)
 
-    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Any:
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Tensor:
         device = self._device
         keys = device.put(rows, torch.int64) if isinstance(rows, np.ndarray) else device.arange(rows)
         out = self._allocate(len(keys), columns)
@@ -82,10 +84,12 @@ class TensorBackend(Multiplying):
             out[block] = uniform_rows(keys[block], device.arange(columns), seed, 3**0.5)
         return out
 
-    def gram(self, x: Any, y: Any = None, *, precise: bool = False) -> np.ndarray:
-        y, kind = x if y is None else y, torch.float64 if precise else self._device.exact
+    def gram(self, x: Tensor, y: Tensor | None = None, *, precise: bool = False) -> np.ndarray:
+        y = x if y is None else y
+        kind = torch.float64 if precise else self._device.exact
         widest = max(x.shape[1], y.shape[1])
-        total, size = self._device.zeros(x.shape[1], y.shape[1], dtype=torch.float64), max(_GRAM_ROWS, widest)
+        size = max(_GRAM_ROWS, widest)
+        total = self._device.zeros(x.shape[1], y.shape[1], dtype=torch.float64)
         for block in _row_blocks(len(x), widest, size):
             left, right = x[block].to(kind), y[block].to(kind)
             whole = len(left) // size * size
@@ -93,39 +97,45 @@ class TensorBackend(Multiplying):
             total += (stacks[0].mT @ stacks[1]).sum(0, dtype=torch.float64) + left[whole:].T @ right[whole:]
         return self._device.get(total)
 
-    def times(self, x: Any, small: np.ndarray) -> Any:
-        out, factor = self._allocate(len(x), small.shape[1]), self._xp.asarray(small)
+    def times(self, x: Tensor, small: np.ndarray) -> Tensor:
+        factor = self._xp.asarray(small)
         if factor.dtype == x.dtype:
-            return torch.mm(x, factor, out=out)
+            return torch.mm(x, factor, out=self._allocate(len(x), small.shape[1]))
         return self.map_rows(lambda xp, block: block @ factor, x)
 
-    def map_rows(self, function: Callable[..., Any], *inputs: Any) -> Any:
+    def map_rows(self, function: BlockFunction, *inputs: Tensor | np.ndarray) -> Tensor:
         result = self._on_rows(function, inputs)
         out = self._allocate(len(inputs[0]), result(slice(0, 1)).shape[1])
         for block in _row_blocks(len(out), out.shape[1] + _columns(inputs)):
             out[block] = result(block)
         return out
 
-    def update_rows(self, function: Callable[..., Any], x: Any, *inputs: Any) -> tuple[Any, list[np.ndarray]]:
-        out, result = self._allocate(*x.shape), self._on_rows(function, (x, *inputs))
+    def update_rows(
+        self, function: BlockFunction, x: Tensor, *inputs: Tensor | np.ndarray
+    ) -> tuple[Tensor, list[np.ndarray]]:
+        out = self._allocate(*x.shape)
+        result = self._on_rows(function, (x, *inputs))
         sums: list[Any] = []
         for block in _row_blocks(len(x), _columns((x, *inputs))):
             out[block], *terms = result(block)
             sums = [term + total for term, total in zip_longest(map(Tensor.double, terms), sums, fillvalue=0)]
         return out, [self._device.get(total) for total in sums]
 
-    def gather(self, x: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    def gather(self, x: Tensor, rows: np.ndarray | None = None) -> np.ndarray:
         return self._device.get(x if rows is None else x[self._device.put(rows, torch.int64)])
 
-    def write(self, x: Any, destination: np.ndarray, rows: np.ndarray, first_column: int = 0) -> None:
+    def write(self, x: Tensor, destination: Destination, rows: np.ndarray, first_column: int = 0) -> None:
         parts = _row_blocks(*x.shape)
-        staging, host = self._device.staging(parts[0].stop, x.shape[1]), CpuBackend()
+        staging = self._device.staging(parts[0].stop, x.shape[1])
+        host = MemoryBackend()
         for block in parts:
-            # The host's threads share the slower half, which is faulting in the destination's pages.
+            # Page faults in the destination take longer than the transfer, so the host's threads share them.
             values = self._device.get(x[block], staging[: block.stop - block.start])
-            host.write(CpuTall(values, x.shape[1]), destination, rows[block], first_column)
+            host.write(MemoryTall(values, x.shape[1]), destination, rows[block], first_column)
 
-    def _multiply(self, operator: Any, x: Any, z: Any, out: Any, factors: tuple[float, ...]) -> None:
+    def _multiply(
+        self, operator: TorchOperator, x: Tensor, z: Tensor, out: Tensor, factors: tuple[float, ...]
+    ) -> None:
         of_product, of_z, of_out = factors
         advance = advancer()
         for rows, sums in operator.runs if x.shape[1] else []:
@@ -140,11 +150,14 @@ class TensorBackend(Multiplying):
     def _allocate(self, rows: int, columns: int) -> Tensor:
         return torch.empty((rows, columns), dtype=torch.float32, device=self._device.place)
 
-    def _on_rows(self, function: Callable[..., Any], inputs: Sequence[Any]) -> Callable[[slice], Any]:
+    def _on_rows(
+        self, function: BlockFunction, inputs: Sequence[Tensor | np.ndarray]
+    ) -> Callable[[slice], Any]:
         """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
-        kind, tensors = self._device.exact, [self.tall(x) if isinstance(x, np.ndarray) else x for x in inputs]
+        kind = self._device.exact
+        tensors = [self.tall(x) if isinstance(x, np.ndarray) else x for x in inputs]
 
-        def block(given: Any, tensor: Tensor, rows: slice) -> Tensor:
+        def block(given: Tensor | np.ndarray, tensor: Tensor, rows: slice) -> Tensor:
             if given is tensor:
                 return tensor[rows].to(kind)
             return (tensor[rows, None] if tensor.ndim == 1 else tensor).to(kind)
@@ -154,7 +167,7 @@ class TensorBackend(Multiplying):
         )
 
 
-def _columns(inputs: Sequence[Any]) -> int:
+def _columns(inputs: Sequence[Tensor | np.ndarray]) -> int:
     return sum(x.shape[1] for x in inputs if isinstance(x, Tensor))
 
 
