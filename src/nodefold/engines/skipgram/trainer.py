@@ -8,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from nodefold.engines.skipgram.corpora import Corpus
+from nodefold.engines.skipgram.corpora import CHUNK_VISITS, Corpus
 from nodefold.engines.skipgram.rounds import TaskLearner, copies_bytes
-from nodefold.engines.skipgram.rules import Rules, SkipGram, rules_for, table_shape
+from nodefold.engines.skipgram.rules import Rules, Table, rules_for, table_shape
 from nodefold.errors import InputError
 from nodefold.runtime import blocks, parallel_map, phase
 from nodefold.runtime.buffers import aligned_zeros
@@ -47,7 +47,7 @@ class Trained:
 
 def train(
     corpus: Corpus,
-    models: Sequence[SkipGram],
+    models: Sequence[Table],
     *,
     negatives: int,
     epochs: int,
@@ -63,11 +63,7 @@ def train(
     """Train several models on one pass of the corpus, from the vectors `start` if given."""
     rules = rules_for(corpus.counts, models, negatives, subsample, forward, one_table)
     nodes, (rows, width) = len(corpus.counts), table_shape(rules)
-    # The learner's copies are freed before the output is made.
-    beside = 4 * nodes * sum(model.dimensions for model in models)
-    if new_learner is TaskLearner:
-        beside = max(beside, copies_bytes(corpus, rules))
-    needed = 4 * width * rows + max(beside, 0 if start is None else start.nbytes) + _PER_NODE * nodes
+    needed = training_bytes(nodes, rows, width, new_learner is TaskLearner, corpus.longest_chunk)
     require_room(needed, "Training", FEWER_DIMENSIONS)
     learner, table = new_learner(corpus, rules, epochs), aligned_zeros(rows, width)
     columns = np.concatenate(
@@ -89,6 +85,12 @@ def train(
 
     parallel_map(copy_out, blocks(nodes, 2**11))
     return Trained(vectors, (sums[:, 0] / np.maximum(sums[:, 1], 1)).tolist(), int(sums[:, 1].sum()))
+
+
+def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool, longest_chunk: int = CHUNK_VISITS) -> int:
+    """Return the memory of a table, and of the learner's copies or else the output, which is made after they go."""
+    copies = copies_bytes(nodes, rows, width, longest_chunk) if on_cpu else 0
+    return 4 * rows * width + max(copies, 4 * nodes * width) + _PER_NODE * nodes
 
 
 def _run_epochs(
@@ -129,7 +131,7 @@ def _run_epochs(
     return sums
 
 
-def _initialise(table: np.ndarray, rules: Rules, models: Sequence[SkipGram], key: int, rows: slice) -> None:
+def _initialise(table: np.ndarray, rules: Rules, models: Sequence[Table], key: int, rows: slice) -> None:
     """Draw the context vectors. The nodes' own start at zero, which keeps the noise out of the output."""
     for number, model in enumerate(models):
         values = np.empty((rows.stop - rows.start, model.dimensions), np.float32)

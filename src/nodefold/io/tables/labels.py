@@ -9,6 +9,7 @@ from nodefold.io.infer.dialect import find_layout
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, Source, list_parts, read_source
 from nodefold.io.tables.cells import WidthError, ragged_rows
+from nodefold.io.tables.footprint import require_room_for_ids
 from nodefold.io.tables.joined import read_parts, table_of
 from nodefold.io.tables.node_columns import named, node_column, node_ids, side_column
 from nodefold.io.tables.table import Table, id_array
@@ -50,6 +51,7 @@ def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None)
 
 
 def _from_table(table: Table, options: ReadOptions, multi_label: bool | None) -> Labels:
+    require_room_for_ids(table.columns, table.path)
     node = node_column(table, options.source)
     nodes, columns = node_ids(table, node), _label_columns(table, node, options.target)
     if len(columns) == 1:
