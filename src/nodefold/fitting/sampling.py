@@ -21,8 +21,7 @@ from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 from nodefold.runtime.parameters import param
 
 if TYPE_CHECKING:
-    from nodefold.engines.skipgram import Corpus
-    from nodefold.engines.skipgram import Model as Table
+    from nodefold.engines.skipgram import Corpus, Table
 
 _FEWEST_VISITS = 400_000
 _VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.

@@ -108,7 +108,7 @@ class Node2Vec(Estimator):
 @method(Node2Vec)
 def node2vec(session: Session, problem: Problem, parameters: DeepWalk | Node2Vec) -> Model:
     """Train one table to predict the visits within the window."""
-    from nodefold.engines.skipgram import Model as Table
+    from nodefold.engines.skipgram import Table
 
     training = Training(session, problem, _RATE, parameters.dimensions)
     if not training.has_pairs:

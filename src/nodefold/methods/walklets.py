@@ -84,7 +84,7 @@ class Walklets(Estimator):
 @method(Walklets)
 def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
     """Train a table for each scale, and put their vectors side by side."""
-    from nodefold.engines.skipgram import Model as Table
+    from nodefold.engines.skipgram import Table
 
     scales, dimensions, by_pca = parameters.scales, parameters.dimensions, parameters.combine == "pca"
     if not problem.walks and max(scales) >= parameters.walk_length:
