@@ -80,3 +80,18 @@ def within_and_across(vectors, groups):
     same = groups[:, None] == groups
     own = same & ~np.eye(len(groups), dtype=bool)
     return (similar * own).sum(1) / own.sum(1), (similar * ~same).sum(1) / (~same).sum(1)
+
+
+# A main component, a large one and a small one, and every form of every factorisation.
+MIXED = [
+    *((node, node * step % 1201) for node in range(1, 1201) for step in (2, 3, 11)),
+    *ring(300, 2000),
+    (3000, 3001),
+]
+FACTORISATIONS = [
+    *((name, {}) for name in ("auto", "prone", "netmf", "grarep", "hope", "spectral", "arope", "fastrp")),
+    ("netmf", {"exact": False, "rank": 32}),
+    ("netmf", {"window_size": 1, "propagate": True}),
+    ("mnmf", {"iterations": 4}),
+    ("mnmf", {"iterations": 2, "start": "random", "trial_sweeps": 2, "communities": 3}),
+]

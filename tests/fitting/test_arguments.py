@@ -55,7 +55,14 @@ def test_an_embedding_is_its_matrix_to_numpy(embedding):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_second_argument_of_fit_must_be_labels(method):
     model = METHODS[method](dimensions=4)
-    for meant in (np.ones((10, 3)), eye_array(10), pd.DataFrame(np.eye(10)), "features.csv", [1, 2]):
+    for meant in (
+        np.ones((10, 3)),
+        np.ones((10, 1)),
+        eye_array(10),
+        pd.DataFrame(np.eye(10)),
+        "features.csv",
+        [1, 2],
+    ):
         for fit in (model.fit, model.fit_transform):
             with pytest.raises(nf.InputError, match="would be ignored"):
                 fit(barbell(), meant)
@@ -69,7 +76,6 @@ def test_a_second_argument_of_fit_must_be_labels(method):
         nf.ProNE(propagate=False, theta=2, preset="paper"),
         nf.ProNE(order=1, mu=1.5),
         nf.NetMF(exact=True, rank=64),
-        nf.NetMF(window_size=1, rank=64),
         nf.MNMF(trial_sweeps=5),
         nf.SepNE(high_order="arope", proximity="I+P"),
     ],
@@ -84,6 +90,27 @@ def test_recorded_parameters_give_the_same_fit():
     for method in METHODS:
         first = nf.embed(ring(30), method, dimensions=6, preset="paper" if method != "walklets" else None)
         np.testing.assert_array_equal(nf.embed(ring(30), method, **first.parameters).vectors, first.vectors)
+
+
+@pytest.mark.parametrize(
+    ("method", "given"),
+    [("sepne", {"high_order": "arope"}), ("netmf", {"rank": 8}), ("netmf", {"rank": 8, "window_size": 1})],
+)
+def test_a_value_that_was_not_used_is_not_recorded(method, given):
+    first = nf.embed(ring(30), method, dimensions=6, **given)
+    np.testing.assert_array_equal(nf.embed(ring(30), method, **first.parameters).vectors, first.vectors)
+
+
+def test_a_presets_rate_is_lowered_like_a_default():
+    fitted = nf.LINE(preset="paper", negatives=200, dimensions=4).fit(ring(4)).embedding_
+    assert fitted.parameters["learning_rate"] < 0.025
+
+
+def test_what_a_method_cannot_do_is_refused_with_those_that_can():
+    with pytest.raises(nf.InputError, match="sepne and nystrom can"):
+        nf.ProNE().fit(ring(9), nodes=[1])
+    with pytest.raises(nf.InputError, match="walklets can"):
+        nf.LINE().fit_walks([[1, 2]])
 
 
 def test_a_chosen_value_survives_a_preset_even_if_it_is_the_default():

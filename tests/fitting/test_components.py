@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from graphs import cosines, unit
+from graphs import cosines, shared_file, unit
 from meaning import (
     groups,
     inner_and_outer_cosines,
@@ -17,7 +17,7 @@ from meaning import (
 from scipy.sparse.csgraph import connected_components
 
 import nodefold as nf
-from nodefold.fitting.components import in_main_component
+from nodefold.fitting.components import in_main_component, node_keys
 from nodefold.methods import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -125,3 +125,62 @@ def test_hopes_halves_multiply_in_every_component(dimensions):
     scores = model.source_.vectors @ model.target_.vectors.T
     np.testing.assert_allclose(scores[:120, :120], alone.source_.vectors @ alone.target_.vectors.T, atol=1e-4)
     np.testing.assert_array_equal(scores[120:, 120:].argmax(axis=1) // 4, np.arange(20) // 4)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].abilities.divides_dimensions])
+def test_a_large_component_beside_a_larger_one_is_fitted_and_stays_in_place(method):
+    own, labels = groups(6, 50, seed=1)
+    matrix, rows = side_by_side([small_world(1500, 0), own]), np.arange(1500, 1800)
+    vectors = embed(matrix, method).vectors
+    assert nf.classify(nf.Embedding(rows, vectors[rows]), (rows, labels), train=0.2).micro_f1 > 95
+    assert share_in_own_group(vectors, np.arange(1800) >= 1500) == 1
+    if not METHODS[method].abilities.nodes:
+        later = embed(side_by_side([small_world(1500, 1), own]), method).vectors
+        np.testing.assert_allclose(later[rows], vectors[rows], atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["auto", "prone"])
+def test_cora_beside_a_larger_graph_classifies_nearly_as_well_as_alone(method):
+    cora, pubmed = (nf.read_graph(shared_file(f"graphs/{name}/edges.tsv.gz")) for name in ("cora", "pubmed"))
+    beside = nf.embed(side_by_side([cora.to_scipy(), pubmed.to_scipy()]), method).vectors[: cora.n_nodes]
+    labels = shared_file("graphs/cora/labels.tsv.gz")
+    scores = [
+        nf.classify(each, labels, train=0.1).micro_f1
+        for each in (nf.Embedding(cora.ids, beside), nf.embed(cora, method))
+    ]
+    assert scores[0] > scores[1] - 2
+
+
+def test_hope_keeps_direction_in_a_large_component_that_is_not_main():
+    own = matrix_of(nx.gnp_random_graph(300, 0.03, seed=0, directed=True))
+    model, alone = (nf.HOPE().fit(each) for each in (side_by_side([small_world(1500, 0), own]), own))
+    products = [each.source_.vectors[-300:] @ each.target_.vectors[-300:].T for each in (model, alone)]
+    np.testing.assert_allclose(*products, atol=1e-4)
+
+
+def test_small_components_are_keyed_by_what_their_ids_print():
+    pairs = [(node, node + 1) for node in range(0, 40, 2)]
+    as_text = [(str(a), np.int64(b)) for a, b in pairs]
+    np.testing.assert_array_equal(
+        nf.embed(pairs, dimensions=8).vectors, nf.embed(as_text, dimensions=8).vectors
+    )
+    nested = np.fromiter(
+        [("a", frozenset("xy")), ("a", frozenset("z")), ("a", 1), ("a", np.int64(1))], object
+    )
+    first, second = node_keys(nested, np.arange(4)), node_keys(nested[[1, 0, 3, 2]], np.arange(4))
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("method", "dimensions"), [("spectral", 1), ("deepwalk", 1), ("hope", 2), ("hope", 3)]
+)
+def test_small_components_stay_distinct_in_a_single_column(method, dimensions):
+    vectors = embed(side_by_side([matrix_of(nx.path_graph(5))] * 20), method, dimensions=dimensions).vectors
+    assert len(np.unique(vectors, axis=0)) > 95
+
+
+def test_a_small_component_goes_on_from_its_earlier_vectors():
+    matrix = side_by_side([groups(3, 60, 0)[0], matrix_of(nx.karate_club_graph())])
+    earlier = nf.DeepWalk(dimensions=32, seed=3).fit(matrix).embedding_
+    later = nf.DeepWalk(dimensions=32).fit(matrix, init=earlier).embedding_
+    assert np.vecdot(unit(earlier.vectors), unit(later.vectors))[180:].mean() > 0.5

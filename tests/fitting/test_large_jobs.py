@@ -10,11 +10,10 @@ from collections import namedtuple
 import networkx as nx
 import numpy as np
 import pytest
-from graphs import ring
+from graphs import FACTORISATIONS, MIXED, ring
 
 import nodefold as nf
-from nodefold.fitting import cost as placement
-from nodefold.methods import auto
+from nodefold.fitting import cost, session
 from nodefold.runtime import limits, scratch
 from nodefold.runtime.mapped import is_mapped
 
@@ -31,12 +30,14 @@ def run(method, **given):
 
 @pytest.fixture
 def room_for(monkeypatch):
-    """Return the budget that leaves a job room for so many strips' columns."""
-    monkeypatch.setattr(auto.Auto, "_small_bytes", lambda self, graph: 0)
+    """Return a budget under which a job is told to work on disk, in strips of so many columns."""
 
     def budget(method, columns):
-        held = {"enhance": NOISE.vectors.nbytes, "prone": 64 * 112**2, "auto": 0}[method]
-        return placement.graph_bytes(GRAPH) + held + 12 * GRAPH.n_nodes * columns + 1000
+        size = 10**10 + columns
+        monkeypatch.setattr(
+            session, "strip_width", lambda *_: columns * (limits.current_budget.get() == size)
+        )
+        return size
 
     return budget
 
@@ -48,6 +49,26 @@ def test_the_budget_does_not_change_the_bytes(method, columns, room_for, tmp_pat
     assert is_mapped(on_disk)
     assert on_disk.tobytes() == run(method).tobytes()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("method", "given"), FACTORISATIONS, ids=str)
+def test_every_factorisation_gives_the_same_bytes_on_disk(method, given, room_for, tmp_path):
+    in_memory = nf.embed(MIXED, method, dimensions=40, **given).vectors
+    on_disk = nf.embed(
+        MIXED, method, dimensions=40, memory=room_for(method, 16), scratch=tmp_path, **given
+    ).vectors
+    assert is_mapped(on_disk)
+    assert on_disk.tobytes() == in_memory.tobytes()
+    assert not list(tmp_path.iterdir())
+
+
+def test_matrices_go_to_disk_in_the_widest_strips_that_fit():
+    needs, nodes = cost.Cost(columns=400, resident=0, products=1), 10**6
+    for size, width in [(3e9, 0), (2e9, 112), (1.2e9, 48), (0.7e9, 16)]:
+        with limits.budget(size):
+            assert cost.strip_width("A job", 5e8, nodes, needs, 128) == width
+    with limits.budget(0.6e9), pytest.raises(nf.InputError, match="Even with its matrices on disk"):
+        cost.strip_width("A job", 5e8, nodes, needs, 128)
 
 
 @pytest.mark.parametrize("name", ["v.npz", "v.parquet", "v.nodefold", "v.bin", "v.csv"])

@@ -14,11 +14,12 @@ from sealed import SealedBackend
 from sklearn.base import clone
 
 import nodefold as nf
-from nodefold.fitting import cost as placement
-from nodefold.fitting import factorising as factorisation
+from nodefold.fitting import session
 from nodefold.methods import METHODS
 
-FACTORISATIONS = [name for name, method in METHODS.items() if issubclass(method, factorisation.Factorisation)]
+FACTORISATIONS = [
+    name for name, method in METHODS.items() if method.abilities.gpu and method.abilities.cluster
+]
 UNDIRECTED = [*(name for name in FACTORISATIONS if name != "hope"), "line", "sepne", "nystrom"]
 
 
@@ -220,8 +221,7 @@ def test_exactly_the_nodes_with_an_edge_get_vectors(method, device, edges, direc
 def test_factorisations_never_look_inside_a_tall_matrix(method, monkeypatch):
     graph = nf.as_graph([*nx.from_numpy_array(planted()[0]).edges, (500, 501)])
     expected = nf.embed(graph, method, dimensions=16).vectors
-    for module in (factorisation, placement):
-        monkeypatch.setattr(module, "open_backend", SealedBackend)
+    monkeypatch.setattr(session, "open_backend", SealedBackend)
     np.testing.assert_allclose(
         cosines(nf.embed(graph, method, dimensions=16).vectors), cosines(expected), atol=2e-3
     )

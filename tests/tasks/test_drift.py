@@ -80,3 +80,17 @@ def test_movers_among_unchanged_vectors_keep_their_whole_distance(movers):
     found = nf.drift(*(nf.Embedding(range(2000), each) for each in (before, after)))
     expected = 1 - np.vecdot(unit(before), unit(after))
     np.testing.assert_allclose(found.distances, expected[found.ids], atol=1e-3)
+
+
+def test_a_new_node_of_a_small_component_stays_beside_its_neighbour():
+    edges = with_small_components(400, 20)
+    new = nf.embed([*edges, (10, 210), (400, 999)])
+    aligned = nf.drift(nf.embed(edges), new).aligned
+    assert unit(aligned[[999]]) @ unit(aligned[[400]]).T == pytest.approx(
+        unit(new[[999]]) @ unit(new[[400]]).T
+    )
+
+
+def test_fits_with_two_seeds_are_noticed(caplog):
+    nf.drift(*(nf.embed(ring(40), dimensions=4, seed=seed) for seed in (0, 1)))
+    assert "the seeds 0 and 1" in caplog.text

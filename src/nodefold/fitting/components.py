@@ -1,23 +1,30 @@
 """The rule for graphs of several components: which ones a method fits, and what the others get.
 
 A factorisation shares its dimensions among the components. One that gets only a few collapses to a point,
-and one that gets none is left with rounding error. So only the main components are factorised. The others
-get smoothed random vectors, which need no dimensions of their own and so serve any number of components.
+and one that gets none is left with rounding error. So only the main components are factorised together, and
+any other large one is fitted alone. The rest get smoothed random vectors, which need no dimensions of their
+own and so serve any number of components.
 """
 
+import re
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
+from nodefold.data.ids import PLAIN_INTEGER
 from nodefold.engines.graphs.smooth_noise import SmoothNoise
 from nodefold.engines.linalg import Backend, Tall
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import Csr
 from nodefold.runtime.random import stream
 
+_INTEGER = re.compile(PLAIN_INTEGER)
 _FEWEST_NODES = 8
-_FEWEST_TRAINED = 64  # Nodes of a component that a skip-gram method trains whatever its share.
+LARGE = 256  # From this many nodes, a component is worth a fit of its own.
+_MOST_FITS = (
+    64  # Each has a fixed cost. With more components than this, a classifier gains nothing from the fits.
+)
 _LEAST_SHARE_TRAINED = 1 / 16
 _COLUMNS_TO_FACTORISE = (
     16  # With fewer, singular vectors describe a component worse than smoothed noise does.
@@ -44,8 +51,18 @@ def in_trained_component(components: np.ndarray) -> np.ndarray:
     Training does not divide the dimensions among the components, so it also suits those that are not main.
     But every walk covers much of a small one, whose nodes then all have the same contexts.
     """
-    is_large = (np.bincount(components) >= _FEWEST_TRAINED)[components]
+    is_large = (np.bincount(components) >= LARGE)[components]
     return is_large | _with_share(components, _LEAST_SHARE_TRAINED)
+
+
+def large_components(components: np.ndarray) -> list[np.ndarray]:
+    """Return the rows of each large component, or of the largest few dozen. Those of equal size are treated alike."""
+    sizes = np.bincount(components)
+    largest_left_out = np.partition(sizes, -_MOST_FITS - 1)[-_MOST_FITS - 1] if len(sizes) > _MOST_FITS else 0
+    return [
+        np.flatnonzero(components == label)
+        for label in np.flatnonzero(sizes > max(LARGE - 1, largest_left_out))
+    ]
 
 
 def _with_share(components: np.ndarray, least: float) -> np.ndarray:
@@ -88,21 +105,30 @@ def columns_apart(dimensions: int, nodes: int, share: float) -> int:
 
 
 def node_keys(ids: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Return an int64 for each of `nodes` that depends on its id, and so is the same in a later graph.
-
-    An id that is an arbitrary object has no text that is the same in every process, so its row stands in.
-    """
+    """Return an int64 for each of `nodes` that depends on its id, and so is the same in a later graph."""
     if ids.dtype != object:
         return ids[nodes]
-    named = zip(ids[nodes].tolist(), nodes.tolist(), strict=True)
-    texts = (repr(node) if isinstance(node, str | int | tuple) else f"row {row}" for node, row in named)
-    return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts), np.int64)
+    return np.fromiter(map(_key, ids[nodes].tolist(), nodes.tolist()), np.int64, len(nodes))
+
+
+def _key(node: object, row: int) -> int:
+    """7 and "7" have one key, since one new id can turn a file's integers into text.
+
+    An arbitrary object has no text that is the same in every process, so its row stands in.
+    """
+    if isinstance(node, tuple):
+        text = repr([_key(part, row) for part in node])
+    else:
+        text = str(node) if isinstance(node, str | int | np.integer) else f"row {row}"
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def component_vectors(
     ops: Backend, adjacency: Csr, components: np.ndarray, keys: np.ndarray, columns: int, seed: int
 ) -> Tall:
-    """Return unit rows that depend only on the seed and on each component's own edges and `node_keys`.
+    """Return rows of length 1 that depend only on the seed and on each component's own edges and `node_keys`.
 
     Every node draws random noise. A component's mean is its direction, which is unrelated to any other's.
     The rest, smoothed along the edges at two scales, places the nodes within it. That part weighs more in a
@@ -112,7 +138,8 @@ def component_vectors(
     weights = (np.bincount(components)[components] - 1) / (_NODES_AT_EQUAL_WEIGHT - 1)
 
     def combined(xp: Any, own: Any, mean: Any, weight: Any) -> Any:
-        rows = unit_block(xp, unit_block(xp, mean) + weight * own)
+        # A single column of unit rows would hold only signs.
+        rows = unit_block(xp, unit_block(xp, mean) + weight * own) if columns > 1 else mean + own / 8
         # The first column drawn comes last, so that the last columns are the same at any width.
         return xp.flip(rows, (1,))
 

@@ -17,6 +17,7 @@ from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.problem import NumberedWalks, Problem
 from nodefold.fitting.session import Session, Storage
+from nodefold.fitting.unreached import notice_rank
 from nodefold.fitting.walking import WALK_PARAMETERS
 from nodefold.io import as_graph, load
 from nodefold.runtime import threads
@@ -100,6 +101,8 @@ class Estimator(Configured):
             problem.start = _rows_to_start_from(init, graph.ids, parameters.dimensions)
             problem.wanted = None if nodes is None else require_rows(graph.ids, nodes)
             self._keep(type(self).run(session, problem, parameters))
+            if self.abilities.divides_dimensions:
+                notice_rank(self.embedding_.vectors)
         self._checksum_ = _checksum(graph)
         return self
 
@@ -340,10 +343,9 @@ def _refuse_all_but_labels(y: Any, nodes: int) -> None:
     """Anything else in that place, such as a matrix of features or a list of nodes, was meant to be used."""
     if y is None:
         return
-    if tuple(y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape) not in (
-        (nodes,),
-        (nodes, 1),
-    ):
+    shape = tuple(y.shape if hasattr(y, "shape") else np.array(y, dtype=object).shape)
+    # Labels may come as one column, but a column of fractions is a feature.
+    if shape != (nodes,) and (shape != (nodes, 1) or np.asarray(y).dtype.kind == "f"):
         raise InputError(
             "The second argument of fit would be ignored: it is only there for a pipeline's labels, one for each "
             "node. No method uses node features.",
@@ -369,6 +371,8 @@ def _rows_to_start_from(
 
 def _is_graph(given: Any, ids: np.ndarray) -> bool:
     """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first pair is an id."""
+    if isinstance(given, np.ndarray) and given.dtype.kind in "OU":
+        given = given[:1].tolist()
     if isinstance(given, list | tuple):
         return bool(given) and isinstance(given[0], list | tuple) and find_rows(ids, given[:1])[0] < 0
     is_listing = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "edges")

@@ -9,13 +9,15 @@ import numpy as np
 from nodefold.data.model import Model
 from nodefold.engines.linalg import Backend, Tall, sketch_width
 from nodefold.fitting.adjacency import adjacency_matrix
-from nodefold.fitting.components import node_keys
+from nodefold.fitting.alone import fit_alone, turned
+from nodefold.fitting.components import columns_apart, large_components, node_keys
 from nodefold.fitting.cost import Cost
 from nodefold.fitting.estimator import Estimator, method
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
-from nodefold.fitting.unreached import complete, notice_rank
+from nodefold.fitting.unreached import complete, nonzero_rows
 from nodefold.runtime.parameters import param
+from nodefold.runtime.random import stream
 
 Parameters = TypeVar("Parameters", bound=Estimator)
 Formula = Callable[[Session, Problem, Parameters], Tall]
@@ -74,10 +76,21 @@ def factorise(
     return vectors.shape[1]
 
 
-def fill_in(session: Session, problem: Problem) -> np.ndarray:
-    """Give vectors to the nodes that have an edge and none yet. Return those whose whole component had none."""
-    graph, vectors = problem.graph, session.output
+def fill_in(
+    session: Session, problem: Problem, place: Callable[[Model, int, int], np.ndarray] = turned
+) -> np.ndarray:
+    """Give vectors to the nodes that have an edge and none yet. Return those that got smoothed noise.
+
+    A large component is fitted on its own. `place(model, columns, key)` returns its rows' last columns.
+    """
+    graph, vectors, ops, seed = problem.graph, session.output, session.ops, session.parameters.seed
+    components = graph.components()
+    if large := large_components(components):
+        empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated
+        for rows in (rows for rows in large if empty[rows[0]] and len(rows) < graph.n_nodes):
+            columns = columns_apart(vectors.shape[1], int(empty.sum()), empty.sum() / np.sum(~graph.isolated))
+            key = stream(seed, 2, int(node_keys(graph.ids, rows).view(np.uint64).min()))
+            block = place(fit_alone(session, problem, rows), columns, key)
+            ops.write(ops.tall(block), vectors, rows, vectors.shape[1] - block.shape[1])
     adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
-    apart = complete(session.ops, adjacency, graph.components(), vectors, session.parameters.seed, graph.ids)
-    notice_rank(vectors)
-    return apart
+    return complete(ops, adjacency, components, vectors, seed, graph.ids)

@@ -1,6 +1,6 @@
 """What a method is asked to fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,12 @@ from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, restricted, row_sums
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
-from nodefold.fitting.components import in_main_component, in_trained_component
+from nodefold.fitting.components import (
+    in_main_component,
+    in_tiny_component,
+    in_trained_component,
+    large_components,
+)
 from nodefold.runtime import log
 
 
@@ -41,12 +46,22 @@ class Problem:
         rows = np.flatnonzero(
             in_main_component(labels, dimensions) if divides else in_trained_component(labels)
         )
-        if not len(rows) and not graph.isolated.all():
+        if not len(rows) and not graph.isolated.all() and not large_components(labels):
             log.warning(
                 f"The graph is all small components, too many or too small for {method} to fit. "
                 "They get random vectors smoothed along their edges, as they would from any method."
             )
         return cls(graph, rows, abilities.weight_limits)
+
+    def widened(self, share: float, fewest: int = 0) -> "Problem":
+        """Return the problem with each further component that has this share of the nodes, and `fewest` nodes."""
+        components = self.graph.components()
+        sizes = np.bincount(components)
+        fitted = (sizes >= max(fewest, share * sizes[sizes > 1].sum()))[components] & ~in_tiny_component(
+            components
+        )
+        fitted[self.rows] = True
+        return replace(self, rows=np.flatnonzero(fitted))
 
     @property
     def size(self) -> int:

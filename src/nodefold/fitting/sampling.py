@@ -96,7 +96,10 @@ class Training:
         if graph.weights is not None:
             # Where nearly all pairs are linked, as by correlations, a step says little, so it takes many more.
             density = len(graph.indices) / len(starts) ** 2
-            self._fewest_visits += _VISITS_IF_COMPLETE * len(starts) * density**2
+            asked = min(
+                1, walking.num_walks * walking.walk_length / (Walking.num_walks * Walking.walk_length)
+            )
+            self._fewest_visits += _VISITS_IF_COMPLETE * asked * len(starts) * density**2
         walker = walking.walker(graph, self._session.device)
         return RandomWalks(walker, starts, walking.num_walks, walking.walk_length, parameters.seed)
 
@@ -133,7 +136,9 @@ class Training:
         """Return a rate that is stable on this corpus and on the fit's earlier ones. A given rate is never changed."""
         from nodefold.engines.skipgram.rules import largest_stable_rate
 
-        given = self._schedule.learning_rate
+        # A preset's rate is a default too, and so may be lowered.
+        wanted = self._schedule.learning_rate or math.inf
+        given = wanted if self._session.parameters.changed(["learning_rate"]) else None
         stable = largest_stable_rate(corpus.counts, tables, self._schedule.negatives, subsample)
         if given and given > stable:
             unit = 10 ** (math.floor(math.log10(stable)) - 1)
@@ -142,7 +147,7 @@ class Training:
                 f"Give at most {stable // unit * unit:.2g}, or leave it out.",
                 "learning_rate",
             )
-        self._rate = self._session.chosen["learning_rate"] = float(min(given or self._rate, stable))
+        self._rate = self._session.chosen["learning_rate"] = float(given or min(wanted, self._rate, stable))
         return self._rate
 
     def completed(self, vectors: np.ndarray) -> np.ndarray:
@@ -150,7 +155,12 @@ class Training:
         graph = self._problem.graph
         if self._problem.walks:
             return vectors
-        vectors[self._problem.left_out | graph.isolated] = 0
+        dropped = self._problem.left_out
+        if (
+            start := self._problem.start
+        ) is not None:  # A component that had earlier vectors goes on from them.
+            dropped &= (np.bincount(graph.components(), nonzero_rows(start)) == 0)[graph.components()]
+        vectors[dropped | graph.isolated] = 0
         if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
             needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
             require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)

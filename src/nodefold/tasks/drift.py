@@ -13,7 +13,8 @@ from nodefold.io.result_tables import write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
 from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_workers, finite_embedding
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.ranking import node_table
 
@@ -31,14 +32,32 @@ _EXPLAINED = 0.2  # A rotation that leaves less than this share of the distance 
 
 @dataclass(frozen=True, repr=False)
 class Drift:
-    """The nodes that have a vector in both embeddings, those that moved furthest first.
+    """What `drift` returns: the nodes that have a vector in both embeddings, those that moved furthest first.
 
-    Attributes:
-        distances: For each of `ids`, 1 − the cosine of its old vector and its aligned new one.
-        added, removed: The ids that only the new embedding has, and only the old one.
-        isolated: The number of shared nodes left out because a vector is zero.
-        rotation: The matrix that takes `new`'s vectors into the old space.
-        unturned: The rows of `new` that were in the old space already, and so are not rotated.
+    Attributes
+    ----------
+    ids : numpy.ndarray
+        The nodes that were compared.
+    distances : numpy.ndarray
+        For each, 1 − the cosine of its old vector and its aligned new one.
+    added, removed : numpy.ndarray
+        The ids that only the new embedding has, and that only the old one has.
+    isolated : int
+        The number of shared nodes that were left out because a vector is zero.
+    rotation : numpy.ndarray
+        The matrix that takes the vectors of ``new`` into the old space.
+    new : Embedding
+        The later embedding, as it was given.
+    unturned : numpy.ndarray
+        The rows of ``new`` that were in the old space already, and so are not rotated.
+    names : list or None
+        A display name or None for each of ``ids``, if names were given.
+
+    Examples
+    --------
+    >>> vectors = Embedding(list("abcd"), [[1, 0], [0, 1], [1, 1], [1, 2]])
+    >>> drift(vectors, vectors)
+    <Drift: 4 nodes compared, median 0.000, 0 added, 0 removed>
     """
 
     ids: np.ndarray
@@ -75,14 +94,26 @@ class Drift:
 
     @uses_polars
     def to_polars(self) -> "pl.DataFrame":
-        """Return `rank`, `node` and `drift`, with the side and name if there are any."""
+        """Return the ranking as a table.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns ``rank``, ``node`` and ``drift``, with the side and name if there are any.
+        """
         import polars as pl
 
         ranks = pl.Series("rank", np.arange(1, len(self.ids) + 1))
         return pl.DataFrame([ranks, *node_table(self.ids, self.names), pl.Series("drift", self.distances)])
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv or .parquet."""
+        """Write the table.
+
+        Parameters
+        ----------
+        path : str or path
+            It ends in .csv, .tsv or .parquet.
+        """
         write_table(self.to_polars(), path)
 
 
@@ -95,11 +126,28 @@ def drift(
     a graph's main component but leaves its small ones in place, so a node is not rotated if its two vectors
     agree better without the rotation, and better than they could by chance.
 
+    Parameters
+    ----------
+    old, new : Embedding or path
+        The earlier and the later vectors. Their widths may differ.
+    names : mapping or path, optional
+        A display name for each id, for the table.
+    workers : int, optional
+        The number of threads. Default: all usable cores.
+    memory : str, optional
+        The most memory to use, such as '6GB'.
+
+    Returns
+    -------
+    Drift
+
+    Examples
+    --------
     >>> old = Embedding(list("abcde"), [[1, 0], [0, 1], [1, 1], [1, 2], [2, 1]])
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked_workers(workers)), budget(memory):
+    with threads(checked("workers", workers, int | None, low=0)), budget(memory):
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
@@ -110,15 +158,18 @@ def drift(
         def both(part: slice) -> tuple[np.ndarray, np.ndarray]:
             return directions(old.vectors[rows[compared[part]]]), directions(new.vectors[compared[part]])
 
+        _notice_seeds(old, new)
         rotation = _rotation(parallel_map(both, _sample(len(compared))))
         parts = blocks(len(compared), _BLOCK)
-        measured = parallel_map(lambda part: _least_distances(*both(part), rotation), parts)
-        distances, unturned = map(np.concatenate, zip(*measured, strict=True))
+        measured = parallel_map(lambda part: _both_distances(*both(part), rotation), parts)
+        turned, plain, stays = map(np.concatenate, zip(*measured, strict=True))
+    unturned = _unturned_rows(new, compared, stays)
+    distances = np.where(np.isin(compared, unturned), plain, turned)
     order = np.argsort(-distances, kind="stable")
     ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
     isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
     added = new.ids[rows < 0]
-    return Drift(ids, distances[order], added, removed, isolated, rotation, new, compared[unturned], shown)
+    return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 
 
 def _check_count(nodes: int, dimensions: int) -> None:
@@ -190,15 +241,33 @@ def _unturned_distances(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return (1 - np.vecdot(before, after)).clip(0, 2)
 
 
-def _least_distances(
-    before: np.ndarray, after: np.ndarray, rotation: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each node's distance, and a mask of the nodes for which that is taken without the rotation."""
+def _both_distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each node's distance with the rotation and without, and a mask of those that are better without."""
     turned, plain = _distances(before, after, rotation), _unturned_distances(before, after)
     # Two random directions in d dimensions are within ε of each other with a chance under (2ε)^((d − 1)/2).
     beyond_chance = max(_ROUNDING, _CHANCE ** (2 / max(1, before.shape[1] - 1)) / 2)
-    unturned = (plain < beyond_chance) & (2 * plain + _ROUNDING < turned)
-    return np.where(unturned, plain, turned), unturned
+    return turned, plain, (plain < beyond_chance) & (2 * plain + _ROUNDING < turned)
+
+
+def _unturned_rows(new: Embedding, compared: np.ndarray, stays: np.ndarray) -> np.ndarray:
+    """Return the rows of `new` to leave as they are, given a mask of the `compared` ones that are better so.
+
+    Small components keep to the last columns. If most of the nodes that do so stay, all of them do, so that
+    a new or changed node is not torn from its neighbours.
+    """
+    in_last_columns = (new.vectors[:, 0] == 0) & ~new.isolated
+    if 2 * np.count_nonzero(stays & in_last_columns[compared]) > np.count_nonzero(in_last_columns[compared]):
+        return np.flatnonzero(in_last_columns)
+    return compared[stays]
+
+
+def _notice_seeds(old: Embedding, new: Embedding) -> None:
+    seeds = [each.parameters.get("seed") for each in (old, new)]
+    if None not in seeds and seeds[0] != seeds[1]:
+        log.warning(
+            f"The two fits have the seeds {seeds[0]} and {seeds[1]}, so any small components will seem to have "
+            "moved. Fit both with one seed."
+        )
 
 
 def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:

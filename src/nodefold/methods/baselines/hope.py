@@ -19,6 +19,7 @@ from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import spectral_radius
 from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.adjacency import FOR_RAW_WEIGHTS
+from nodefold.fitting.alone import random_turn
 from nodefold.fitting.components import without_missed
 from nodefold.fitting.configured import declared
 from nodefold.fitting.estimator import Estimator, method
@@ -74,9 +75,10 @@ def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
     """Factorise the Katz matrix, and record where the source half ends."""
     half = parameters.dimensions // 2
     rank = factorise(session, problem, parameters, _source_and_target) // 2 or half
-    if len(apart := fill_in(session, problem)):
-        _share_halves(session.output, apart, rank, half)
+    if rank < half and np.count_nonzero(np.bincount(problem.graph.components()) > 1) > 1:
+        _widen_halves(session.output, rank, half)  # The other components need the room.
         rank = half
+    _share_halves(session.output, fill_in(session, problem, _turned_halves), half)
     model = session.model(problem.graph.ids, session.output, problem.graph.reading, rank=rank)
     model.learned["source"] = model.with_vectors(session.output[:, :rank])
     model.learned["target"] = model.with_vectors(session.output[:, rank : 2 * rank])
@@ -105,18 +107,24 @@ def _katz_series(decay: float, directed: bool) -> list[float]:
     return chebyshev_series(lambda x: x / (1 - decay * x), _TOLERANCE).tolist()
 
 
-def _share_halves(vectors: np.ndarray, apart: np.ndarray, rank: int, half: int) -> None:
-    """Give the nodes `apart`, which were not factorised, the same vector in both halves, so that they multiply."""
-    parts = blocks(len(apart), _BLOCK_ROWS)
-    is_last_used = any(vectors[apart[part], -half:].any() for part in parts)
-    both = np.empty((len(apart), half), np.float32)
-    for part in parts:
-        rows = vectors[apart[part]]
-        units = unit_block(np, rows[:, -half:] if is_last_used else rows[:, :half])
-        both[part] = units * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5
-    # The factorised halves move apart, to make room.
-    for part in blocks(len(vectors) * (rank < half), _BLOCK_ROWS):
+def _widen_halves(vectors: np.ndarray, rank: int, half: int) -> None:
+    for part in blocks(len(vectors), _BLOCK_ROWS):
         vectors[part, half : half + rank] = vectors[part, rank : 2 * rank]
         vectors[part, rank:half] = 0
-    vectors[apart] = 0
-    vectors[apart, :half] = vectors[apart, half : 2 * half] = both
+
+
+def _turned_halves(model: Model, columns: int, key: int) -> np.ndarray:
+    """Turn both halves of a component that was fitted alone in the same way, which keeps their products."""
+    width = model.embedding.dimensions
+    turn = random_turn(width // 2, width // 2, key)[: model.learned["rank"]]
+    halves = [model.learned[name].vectors @ turn for name in ("source", "target")]
+    return np.pad(np.hstack(halves), [(0, 0), (0, width % 2)])
+
+
+def _share_halves(vectors: np.ndarray, apart: np.ndarray, half: int) -> None:
+    """Give the nodes `apart`, which have smoothed noise, the same vector in both halves, so that they multiply."""
+    for part in blocks(len(apart), _BLOCK_ROWS):
+        rows = vectors[apart[part]]
+        both = rows[:, -half:] if rows[:, -half:].any() else rows[:, :half]
+        both = unit_block(np, both) * np.linalg.norm(rows, axis=1)[:, None] / 2**0.5 if half > 1 else both
+        vectors[apart[part]] = np.pad(np.tile(both, 2), [(0, 0), (0, rows.shape[1] % 2)])

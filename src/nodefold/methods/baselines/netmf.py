@@ -74,7 +74,7 @@ class NetMF(Estimator):
 
     def _check(self) -> None:
         Propagation.check(self, self.propagate, "The filter is applied only with propagate.")
-        if self.exact or self.window_size == 1:
+        if self.exact:
             self.refuse_ignored(
                 ["rank"], "Only the sketch has a rank, and this matrix is factorised exactly."
             )
@@ -83,13 +83,14 @@ class NetMF(Estimator):
 @factorisation(NetMF)
 def netmf(session: Session, problem: Problem, parameters: NetMF) -> Tall:
     """Return U√Σ of the matrix, from its edges, from all of it, or from a sketch."""
-    is_exact = problem.size <= _EXACT_NODES if parameters.exact is None else parameters.exact
-    session.chosen["exact"] = is_exact or parameters.window_size == 1
+    is_small = problem.size <= _EXACT_NODES
+    is_exact = parameters.window_size == 1 or (is_small if parameters.exact is None else parameters.exact)
+    session.chosen["exact"] = is_exact
     if is_exact and parameters.changed(["rank"]):
         log.warning(
-            f"{option_name('rank')} has no effect: up to {_EXACT_NODES:,} nodes, the matrix is sketched only with "
-            f"{option('exact', False)}."
+            f"{option_name('rank')} has no effect, since this matrix is factorised exactly and not sketched."
         )
+        session.chosen["rank"] = NetMF.rank
     form = _from_edges if parameters.window_size == 1 else _from_whole if is_exact else _from_sketch
     x = form(session, problem, parameters)
     x = without_missed(session.ops, x, problem.components)

@@ -15,7 +15,8 @@ from nodefold.engines.linalg import (
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.errors import InputError, option_name
 from nodefold.fitting.abilities import FACTORISATION
-from nodefold.fitting.components import in_tiny_component, without_missed
+from nodefold.fitting.alone import turned
+from nodefold.fitting.components import without_missed
 from nodefold.fitting.configured import declared
 from nodefold.fitting.cost import fixed_bytes
 from nodefold.fitting.estimator import Estimator, method
@@ -136,12 +137,12 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     others, dimensions = problem.left_out, parameters.dimensions
     reserves = problem.size > 0 and others.any() and dimensions >= _ROOM_TO_RESERVE
     width = dimensions - _RESERVED_COLUMNS * bool(reserves)
-    problem = replace(problem, rows=_with_large_components(problem, dimensions))
+    problem = problem.widened(1 / dimensions)
     fit = Fit()
     factorise(session, problem, parameters, partial(_sweep, fit, width))
     vectors = session.output
     vectors[others] = 0  # The further components have too few columns of U to keep their nodes apart.
-    fill_in(session, problem)
+    fill_in(session, problem, lambda model, usual, key: turned(model, dimensions - width or usual, key))
     if reserves:
         vectors[others, :width] = 0
         vectors[others] = unit_block(np, vectors[others])
@@ -151,15 +152,6 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     return session.model(
         problem.graph.ids, vectors, problem.graph.reading, **describe(fit, problem, dimensions)
     )
-
-
-def _with_large_components(problem: Problem, dimensions: int) -> np.ndarray:
-    """Return the problem's rows, and those of any component with a dimension's share of the nodes."""
-    components = problem.graph.components()
-    sizes = np.bincount(components)
-    chosen = (sizes >= sizes[sizes > 1].sum() / dimensions)[components] & ~in_tiny_component(components)
-    chosen[problem.rows] = True
-    return np.flatnonzero(chosen)
 
 
 def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters: MNMF) -> Tall:

@@ -90,6 +90,7 @@ def sepne(session: Session, problem: Problem, parameters: SepNE) -> Model:
     """Factorise the landmarks, and solve for the blocks of the nodes that are wanted."""
     choice, adjacency, landmarks = choose_landmarks(session, problem)
     if parameters.high_order == "arope":
+        session.chosen["proximity"] = None
         radius = problem.graph.n_nodes
         proximities = partial(
             by_eigenpairs, adjacency, problem.graph.components(), parameters.dimensions, parameters.seed

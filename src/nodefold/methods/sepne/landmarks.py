@@ -8,6 +8,7 @@ import numpy as np
 from nodefold.engines.linalg import Operator
 from nodefold.engines.linalg.sparse import Csr, reciprocal, row_sums
 from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.fitting.components import LARGE
 from nodefold.fitting.cost import fixed_bytes
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
@@ -19,6 +20,9 @@ from nodefold.runtime.parameters import param
 SMALL_NODES, SMALL_PATHS = 20_000, 2e7  # Up to these nodes and two-step paths, a graph counts as small.
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
+_LEAST_SHARE = (
+    1 / 32
+)  # A large component with this share of the nodes has landmarks, even if it is not a main one.
 PER_ENTRY = 24  # Bytes of the scaled copies of an edge.
 
 
@@ -58,6 +62,7 @@ def choose_landmarks(session: Session, problem: Problem) -> tuple[LandmarkChoice
     given, dimensions = parameters.group(LandmarkChoice), session.dimensions
     wanted = graph.n_nodes if problem.wanted is None else len(problem.wanted)
     require_memory(fixed_bytes(graph) + 16 * wanted * dimensions, parameters.name, "Ask for fewer nodes.")
+    problem = problem.widened(_LEAST_SHARE, LARGE)
     adjacency = problem.moderated(adjacency_matrix(graph))
     paths = np.sum(np.diff(adjacency.indptr).astype(np.float64) ** 2)
     proximity = given.proximity or ("P+P2" if problem.size <= SMALL_NODES and paths <= SMALL_PATHS else "I+P")

@@ -17,7 +17,6 @@ from nodefold.errors import option_name
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
-from nodefold.fitting.unreached import notice_rank
 from nodefold.methods.sepne.kept import Kept
 from nodefold.methods.sepne.landmarks import PER_ENTRY
 from nodefold.methods.sepne.reach import Reach
@@ -166,7 +165,6 @@ class LandmarkModel(Model):
         graph = problem.graph
         rows = np.arange(graph.n_nodes) if problem.wanted is None else without_repeats(problem.wanted)
         vectors = requests.vectors(rows, session.cluster)
-        notice_rank(vectors)
         learned = {"landmarks": graph.ids[requests.landmarks], "unreached": requests.unreached}
         return cls(
             session.model(graph.ids[rows], vectors, graph.reading).embedding, learned, requests=requests
