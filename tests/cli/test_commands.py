@@ -32,6 +32,14 @@ def test_the_first_stage_then_enhance_is_prone(nodefold):
     )
 
 
+@pytest.mark.parametrize("command", ["embed edges.csv -o out.npz", "evaluate links edges.csv --repeats 1"])
+def test_quiet_leaves_only_errors(nodefold, command):
+    assert nodefold(f"{command} --dimensions 4").err
+    run = nodefold(f"{command} --dimensions 4 --quiet")
+    assert (run.status, run.err) == (0, "")
+    assert "--dimensions must be at least 1" in nodefold(f"{command} --dimensions 0 --quiet").err
+
+
 def test_info_follows_the_reading_flags(nodefold):
     assert json.loads(nodefold("info edges.csv --json").out)["total_weight"] == 820
     info = json.loads(nodefold("info --unweighted edges.csv --directed --json").out)

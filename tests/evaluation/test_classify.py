@@ -144,7 +144,7 @@ def test_the_report_is_json_and_a_table():
     ("arguments", "message"),
     [
         *[
-            ({"train": share}, "above 0 and below 1")
+            ({"train": share}, "^train (must be|needs)")
             for share in (0, 1, 50, np.nan, "0.5", [], [0.5, 2], None)
         ],
         ({"train": 0.001}, "0 of the 600 labelled nodes"),

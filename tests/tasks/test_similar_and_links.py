@@ -45,7 +45,7 @@ def test_sides_names_and_isolated_nodes():
     [
         ({"node": "x"}, "not among"),
         ({"node": 1, "to": [2]}, "cannot go with"),
-        ({"to": ["x"]}, "No node of --to"),
+        ({"to": ["x"]}, "No node of to="),
         ({"among": []}, "lists no nodes"),
         ({"side": "user"}, "bipartite"),
         ({"names": {"x": "y"}}, "share no id"),

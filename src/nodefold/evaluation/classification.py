@@ -36,20 +36,43 @@ def classify(
 ) -> ClassificationReport:
     """Score how well the vectors predict the nodes' labels.
 
-    On each of `repeats` random splits, one logistic regression per class (L2, C = 1) learns from the
-    share `train` of the nodes, and every other node is given its k likeliest classes, where k is how many
-    it really has. `train` may be several shares. `scale_free` reports the best of raw and unit-length
-    rows at C = 1 and C = 10, so that the vectors' length decides nothing.
+    On each random split, one logistic regression per class (L2, C = 1) learns from the training nodes. Every other
+    node is given its k likeliest classes, where k is how many it really has.
 
-    With `known_counts=False` the classifier is not told k. A node gets its likeliest class, and any other
-    above a threshold that is set on the training nodes.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    labels : mapping, pair of arrays, or path
+        A mapping from a node to its label or list of labels, two arrays ``(nodes, labels)``, or a file.
+        Labelled nodes with a zero vector or with none are left out and counted.
+    train : float or sequence of float, default 0.5
+        The share of the labelled nodes to train on, or several shares.
+    repeats : int, default 5
+        The number of random splits at each share.
+    seed : int, default 0
+        The random seed for the splits.
+    scale_free : bool, default False
+        Report the best of raw and unit-length rows at C = 1 and C = 10, so that the vectors' length does not matter.
+    known_counts : bool, default True
+        Tell the classifier k. Otherwise a node gets its likeliest class, and any other above a threshold
+        that is set on the training nodes.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
 
-    `labels` is a path, a mapping from a node to its label or list of labels, or a pair of arrays
-    (nodes, labels). Labelled nodes with a zero vector or with none are left out and counted.
-    A job that cannot stay within `memory`, such as "6GB", is refused.
+    Returns
+    -------
+    ClassificationReport
+        Micro-F1 and Macro-F1 at each share, in percent.
 
-    >>> embedding = Embedding(np.arange(40), np.tile(np.eye(2, dtype=np.float32), (20, 1)))
-    >>> classify(embedding, {node: "odd" if node % 2 else "even" for node in range(40)}).micro_f1
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(range(40), [[1, 0], [0, 1]] * 20)
+    >>> report = nf.classify(emb, {node: "odd" if node % 2 else "even" for node in range(40)})
+    >>> report.micro_f1
     100.0
     """
     shares = checked("train", train, Sequence[float], above=0, below=1)

@@ -24,10 +24,32 @@ _SCIKIT_LEARN = 1.3e8  # Bytes of the library.
 
 @dataclass(frozen=True)
 class ClusteringReport(Report):
-    """The scores of `evaluate_clusters`, in percent: the mean and the standard deviation over the starts.
+    """The scores of `evaluate_clusters`. It prints as a table.
 
-    `nodes` were clustered. Those with a zero vector (`isolated`), with none (`missing`) or with several
-    labels (`multi_label`) were not.
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    accuracy, accuracy_std, nmi, nmi_std : float
+        The means and standard deviations over the starts, in percent.
+    nodes, classes : int
+        The numbers of nodes and classes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    multi_label : int
+        The number of nodes that were left out because they have several labels.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    >>> report = nf.evaluate_clusters(emb, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2)
+    >>> report.nodes, report.nmi
+    (4, 100.0)
     """
 
     protocol: str
@@ -69,12 +91,38 @@ def evaluate_clusters(
 ) -> ClusteringReport:
     """Score how well k-means on the vectors finds the nodes' classes.
 
-    Each repeat is one k-means++ start, with as many clusters as classes. Accuracy is under the best one-to-one
-    matching of clusters to classes; NMI divides mutual information by the mean of the two entropies.
-    `unit_rows` scales every vector to length 1 first. `labels` and `memory` are as for `classify`.
+    There are as many clusters as classes. Accuracy is under the best one-to-one matching of clusters to classes.
+    NMI is the mutual information divided by the mean of the two entropies.
 
-    >>> embedding = Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
-    >>> evaluate_clusters(embedding, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    labels : mapping, pair of arrays, or path
+        A mapping from a node to its label or list of labels, two arrays ``(nodes, labels)``, or a file.
+        Labelled nodes with a zero vector or with none are left out and counted.
+        So are those with several labels.
+    repeats : int, default 20
+        The number of k-means++ starts.
+    seed : int, default 0
+        The random seed for the starts.
+    unit_rows : bool, default False
+        Scale every vector to length 1 first.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+
+    Returns
+    -------
+    ClusteringReport
+        Accuracy and NMI, in percent.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    >>> nf.evaluate_clusters(emb, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
     100.0
     """
     repeats = checked("repeats", repeats, int, low=1)

@@ -33,7 +33,25 @@ _DEFAULT_METHODS = (
 
 @dataclass(frozen=True)
 class ComparedMethod:
-    """One row. A method that did not run has a `refusal` that says why, and no figures."""
+    """One row of a `Comparison`.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    parameters : dict
+        Its parameters.
+    score, score_std : float or None
+        The mean and the standard deviation over the repeats.
+    setting : dict
+        The operator, or the rows and C, that gave the score.
+    seconds : float or None
+        The time of the fit, without compilation.
+    peak_bytes : int or None
+        The most memory that the fit added to that of the graph and the libraries.
+    refusal : str or None
+        Why the method did not run. It then has no figures.
+    """
 
     method: str
     parameters: dict[str, Any]
@@ -47,7 +65,35 @@ class ComparedMethod:
 
 @dataclass(frozen=True)
 class Comparison(Report):
-    """The `rows` of `compare`, best first. On hidden edges, `baseline` is the best heuristic's score."""
+    """The ranking that `compare` returns. It prints as a table.
+
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    metric : {'Micro-F1', 'AUC'}
+        What the scores are.
+    rows : tuple of ComparedMethod
+        Each method's `score`, `seconds` and `peak_bytes`, best first.
+    baseline : Score or None
+        On hidden edges, the `mean` and `std` of the best heuristic, which needs no vectors.
+    nodes : int
+        The number of nodes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> report = nf.compare(cliques, methods="fastrp", dimensions=4)
+    >>> report.metric, report.rows[0].method
+    ('AUC', 'fastrp')
+    """
 
     protocol: str
     metric: str
@@ -100,17 +146,47 @@ def compare(
     memory: str | None = None,
     scratch: str | None = None,
 ) -> Comparison:
-    """Fit several methods, and rank them: by Micro-F1 on `labels` if given, and else by AUC on hidden edges.
+    """Fit several methods, and rank them by their scores on the same splits.
 
-    `methods` are "all", or names, which get `dimensions` (128) and `seed`, or estimators, which keep their own
-    parameters and may be of a subclass. `workers` and `scratch` serve each method that has none of its own,
-    and none may use more than `memory`. The default `methods` follow the graph's size. All see the same splits.
+    Each is fitted in a process of its own, after a warm-up on a small graph, so that its time and its peak memory
+    leave out compilation and the other methods.
 
-    Each is fitted in a process of its own, after a warm-up on a small graph, so its time and the peak memory
-    that it adds to the graph's leave out compilation and the other methods. A given estimator is not changed.
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph to embed.
+    labels : mapping, pair of arrays, or path, optional
+        Score by Micro-F1 on these labels, as `classify` takes them. Default: by AUC on hidden edges.
+    methods : 'all', or list of names and estimators, optional
+        An estimator keeps its own parameters, may be of a subclass, and is not changed.
+        Default: the methods that suit the graph's size.
+    dimensions : int, default 128
+        The width for the methods that are given by name.
+    train : float, default 0.5
+        With labels, the share of the labelled nodes to train on.
+    hidden : float, default 0.5
+        Without labels, the share of the edges to hide.
+    repeats : int, default 3
+        The number of random splits on which each fit is scored.
+    seed : int, default 0
+        The random seed for the splits and the fits.
+    workers : int, optional
+        The number of threads for each method that has none of its own. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory that this process and the fit's may use together, such as "6GB".
+    scratch : str or path, optional
+        The folder for matrices that do not fit in memory, for each method that has none of its own.
 
+    Returns
+    -------
+    Comparison
+        Each method's score, time and peak memory, best first.
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
-    >>> sorted(row.method for row in compare(cliques, methods=["prone", "fastrp"], dimensions=4).rows)
+    >>> sorted(row.method for row in nf.compare(cliques, methods=["prone", "fastrp"], dimensions=4).rows)
     ['fastrp', 'prone']
     """
     repeats = checked("repeats", repeats, int, low=1)

@@ -14,7 +14,21 @@ class Report:
     protocol: str
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the report as plain values that `json.dumps` accepts."""
+        """Return the report as plain values.
+
+        Returns
+        -------
+        dict
+            The attributes by name, in a form that `json.dumps` accepts.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(range(40), [[1, 0], [0, 1]] * 20)
+        >>> report = nf.classify(emb, {node: "odd" if node % 2 else "even" for node in range(40)})
+        >>> report.to_dict()["nodes"]
+        40
+        """
         return json.loads(json.dumps(asdict(self)))  # type: ignore[call-overload]
 
     def __str__(self) -> str:

@@ -35,7 +35,17 @@ _PER_PAIR = 96  # Bytes of the scores, and of ranking them.
 
 @dataclass(frozen=True)
 class LinkScore:
-    """Means and standard deviations over the repeats, from 0 to 1."""
+    """One operator's or heuristic's scores: means and standard deviations over the repeats, from 0 to 1.
+
+    Attributes
+    ----------
+    auc, auc_std : float
+        The area under the ROC curve.
+    average_precision, average_precision_std : float
+        The area under the precision-recall curve.
+    hits, hits_std : float
+        The share of the hidden edges that rank above the k-th best non-edge.
+    """
 
     auc: float
     auc_std: float
@@ -47,9 +57,36 @@ class LinkScore:
 
 @dataclass(frozen=True)
 class LinkReport(Report):
-    """The scores of `evaluate_links`. `report["hadamard"]` is one operator's or heuristic's.
+    """The scores of `evaluate_links`. It prints as a table, and ``report[name]`` is one row of it.
 
-    Of the `hidden_edges`, `scored_edges` were scored, against as many non-edges. `hits` is hits@`k`.
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    operators, heuristics : dict of LinkScore
+        The `auc`, `average_precision` and `hits` of each, by name.
+    k : int
+        The k of hits@k.
+    nodes, isolated : int
+        The numbers of nodes with edges and without.
+    hidden_edges, scored_edges : int
+        The number of edges that were hidden, and of those that were scored against as many non-edges.
+    method : str or None
+        The method that made the vectors, if it is known.
+    method_parameters : dict
+        Its parameters in the first repeat.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> report = nf.evaluate_links(cliques, "prone", dimensions=4, repeats=1)
+    >>> list(report.operators), report["adamic_adar"].auc > 0.5
+    (['average', 'hadamard', 'l1', 'l2'], True)
     """
 
     protocol: str
@@ -96,15 +133,38 @@ def evaluate_links(
 ) -> LinkReport:
     """Score how well a method's vectors tell hidden edges from non-edges, beside four heuristics.
 
-    Each repeat hides the share `hidden` (0.5) of a graph's edges and embeds the rest. For each operator, a
-    logistic regression learns from half of the hidden edges and non-edges, and ranks the other half.
-    The heuristics rank the same pairs. Repeat i uses `seed + i` for the split and for the method.
+    Each repeat hides some edges and embeds the rest. For each operator, a logistic regression learns from half of
+    the hidden edges and non-edges, and ranks the other half. The heuristics rank the same pairs.
 
-    With a `Split`, repeats differ only in the method's seed and in the half that is scored. `method` may
-    then be an `Embedding` of `split.train`, made by any tool.
+    Parameters
+    ----------
+    graph_or_split : Split, Graph, path, or anything that `as_graph` takes
+        With a `Split`, the repeats differ only in the method's seed and in the half that is scored.
+    method : str or Embedding, default 'auto'
+        A method's name or, with a `Split`, any tool's vectors of ``split.train``.
+    repeats : int, default 3
+        The number of splits and fits.
+    hidden : float, default 0.5
+        The share of a graph's edges to hide.
+    k : int, default 100
+        The k of hits@k.
+    seed : int, default 0
+        Repeat i uses ``seed + i`` for the split and for the method.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    **method_parameters
+        The method's parameters, as for `embed`. ``memory`` holds for the scoring too.
 
+    Returns
+    -------
+    LinkReport
+        AUC, average precision and hits@k for each operator and heuristic.
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
-    >>> evaluate_links(cliques, "prone", dimensions=4, repeats=1)["hadamard"].auc > 0.9
+    >>> nf.evaluate_links(cliques, "prone", dimensions=4, repeats=1)["hadamard"].auc > 0.9
     True
     """
     repeats = checked("repeats", repeats, int, low=1)

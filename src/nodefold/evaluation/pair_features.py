@@ -22,12 +22,26 @@ OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 def edge_features(
     embedding: Embedding | str | os.PathLike[str], pairs: Any, operator: str = "hadamard"
 ) -> np.ndarray:
-    """Return one float32 row for each pair of ids: (u + v)/2, u∘v, |u − v| or (u − v)².
+    """Return features for pairs of nodes, from their vectors u and v.
 
-    `operator` is "average", "hadamard", "l1" or "l2". `pairs` is a list of pairs, or an array or a table
-    of two columns.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    pairs : list of pairs, or array or table of two columns
+        The ids of each pair.
+    operator : {'average', 'hadamard', 'l1', 'l2'}, default 'hadamard'
+        These are (u + v)/2, u∘v, |u − v| and (u − v)², entry by entry.
 
-    >>> edge_features(Embedding(["a", "b"], [[1, 2], [3, 5]]), [("a", "b")], "l2").tolist()
+    Returns
+    -------
+    numpy.ndarray
+        One float32 row for each pair.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> nf.edge_features(nf.Embedding(["a", "b"], [[1, 2], [3, 5]]), [("a", "b")], "l2").tolist()
     [[4.0, 9.0]]
     """
     if not isinstance(operator, str) or operator.lower() not in OPERATORS:

@@ -22,17 +22,27 @@ _FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    """What `split_edges` returns. Both lists of pairs are in random order, and equally long.
+    """A graph with some edges hidden, as `split_edges` returns it.
 
-    Attributes:
-        train: The graph without the hidden edges: the same ids in the same order, and the same weights.
-        hidden_rows: The ends of each hidden edge, as rows of `train.ids`. `hidden` has their ids.
-        non_edge_rows: Pairs that the whole graph does not join in either direction. `non_edges` has their ids.
-        parameters: The share `hidden` that was asked for, and the `seed`.
+    Attributes
+    ----------
+    train : Graph
+        The graph without the hidden edges. It has the same ids in the same order, and the same weights.
+    hidden : numpy.ndarray
+        The two ids of each hidden edge, in random order.
+    non_edges : numpy.ndarray
+        As many pairs of ids that the whole graph does not join in either direction.
+    hidden_rows, non_edge_rows : numpy.ndarray
+        The same pairs, as rows of ``train.ids``.
+    parameters : dict
+        The share `hidden` that was asked for, and the `seed`.
 
-    >>> from nodefold import split_edges
-    >>> split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).train.n_edges
-    27
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
+    >>> split.train.n_edges, split.hidden.shape
+    (27, (27, 2))
     """
 
     train: Graph
@@ -52,7 +62,21 @@ class Split:
         return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.hidden_rows):,} pairs hidden>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an .npz file that `load_split` reads. It holds no pickle."""
+        """Write a file that `load_split` reads. It holds no pickle.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It ends in .npz.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     split.save(f"{folder}/split.npz")
+        """
         check_split_destination(path)
         graph = self.train
         described = {name: getattr(graph, name) for name in ("directed", "sides", "reading", "notes")}
@@ -77,13 +101,25 @@ def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> N
 
 
 def load_split(path: str | os.PathLike[str]) -> Split:
-    """Read what `Split.save` wrote.
+    """Read a saved split.
 
+    Parameters
+    ----------
+    path : str or path
+        A file that `Split.save` wrote.
+
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> import tempfile
-    >>> from nodefold import split_edges
+    >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).save(f"{folder}/split.npz")
-    ...     load_split(f"{folder}/split.npz").train.n_edges
+    ...     split.save(f"{folder}/split.npz")
+    ...     nf.load_split(f"{folder}/split.npz").train.n_edges
     27
     """
     with refusing(os.fspath(path), "a saved split"), open(path, "rb") as file:

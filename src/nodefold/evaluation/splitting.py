@@ -17,14 +17,30 @@ _PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
 
 def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
-    """Hide a random share of the edges, and draw as many non-edges.
+    """Hide a random share of a graph's edges, and draw as many non-edges.
 
-    Edges go in random order, except one whose loss would cut a component in two. Opposite edges of a
-    directed graph count as one and go together; self-loops stay. Non-edges are drawn evenly from the pairs of
-    nodes that are not isolated, across the sides if there are two. If the graph has too few spare edges or
-    too few non-edges, fewer are hidden, with a notice.
+    Edges are hidden in random order, except one whose loss would cut a component in two. Opposite edges of a
+    directed graph count as one and are hidden together. Self-loops stay. Non-edges are drawn uniformly from the
+    pairs of nodes that are not isolated, across the sides if there are two.
 
-    >>> split = split_edges([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], hidden=0.25)
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The whole graph.
+    hidden : float, default 0.5
+        The share of the edges to hide. With too few spare edges or non-edges, fewer are hidden, with a notice.
+    seed : int, default 0
+        The random seed.
+
+    Returns
+    -------
+    Split
+        The remaining graph, the hidden edges and the non-edges.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> split = nf.split_edges([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], hidden=0.25)
     >>> split.train.n_edges, split.hidden.shape, "d" in split.hidden, "d" in split.non_edges
     (3, (1, 2), False, True)
     """

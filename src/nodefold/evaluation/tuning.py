@@ -21,7 +21,19 @@ from nodefold.tasks.checks import limited_to
 
 @dataclass(frozen=True)
 class Trial:
-    """The searched `values` of one fit, and its score in the search or the reason that it has none."""
+    """One setting that `tune` tried.
+
+    Attributes
+    ----------
+    values : dict
+        The values of the searched parameters.
+    seconds : float
+        The time to fit and score it.
+    score : float or None
+        Its score in the search.
+    refusal : str or None
+        Why it has no score.
+    """
 
     values: dict[str, Any]
     seconds: float
@@ -31,7 +43,19 @@ class Trial:
 
 @dataclass(frozen=True)
 class Finalist:
-    """The searched `values`, all resolved `parameters`, and the `score` on held-out data, over its five parts."""
+    """The best setting or the default one, scored on held-out data.
+
+    Attributes
+    ----------
+    values, parameters : dict
+        The values of the searched parameters, and of all parameters.
+    search_score : float
+        Its score in the search.
+    score, score_std : float
+        The mean and the standard deviation over five parts of the held-out data.
+    setting : dict
+        The operator, or the rows and C, that gave the scores.
+    """
 
     values: dict[str, Any]
     parameters: dict[str, Any]
@@ -43,7 +67,43 @@ class Finalist:
 
 @dataclass(frozen=True)
 class Tuning(Report):
-    """The outcome of `tune`. `embed(graph, report.method, **report.best_parameters)` uses the winner."""
+    """The outcome of `tune`. It prints as a table.
+
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    metric : {'Micro-F1', 'AUC'}
+        What the scores are.
+    method : str
+        The method's name.
+    best_parameters : dict
+        The keywords with which `embed` uses the best setting.
+    best, defaults : Finalist
+        The `values` of the best setting and of the default one, and their `score` on held-out data.
+    trials : tuple of Trial
+        Every setting that was tried, in order.
+    untried : int
+        The number of settings that were left.
+    seconds : float
+        The time that the search took.
+    nodes : int
+        The number of nodes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> report = nf.tune(cliques, "prone", dimensions=4, trials=2)
+    >>> nf.embed(cliques, report.method, **report.best_parameters).dimensions
+    4
+    """
 
     protocol: str
     metric: str
@@ -97,17 +157,48 @@ def tune(
     workers: int | None = None,
     **fixed: Any,
 ) -> Tuning:
-    """Search a method's main parameters, on `labels` if given and else on hidden edges.
+    """Search a method's main parameters.
 
-    The search starts from the defaults, changes one value of the best setting at a time, and stops when
-    another fit would pass `budget` seconds, after `trials` fits, or when every setting is tried. It never sees
-    30 % of the labels or hidden pairs, on which the winner and the defaults are then scored.
+    The search starts from the defaults, and changes one value of the best setting at a time. It never sees 30 % of
+    the labels or hidden pairs, on which the best setting and the defaults are then scored.
 
-    `space` maps parameters to the values to try. Other keywords fix a parameter of the method, or say
-    where it runs, as `memory` and `client` do.
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph to embed.
+    method : str, default 'auto'
+        The method's name.
+    labels : mapping, pair of arrays, or path, optional
+        Score by Micro-F1 on these labels, as `classify` takes them. Default: by AUC on hidden edges.
+    budget : float, default 60
+        Stop when another fit would take the search past this many seconds.
+    trials : int, optional
+        Stop after this many fits.
+    space : dict of lists, optional
+        The values to try for each parameter. Default: those that the method declares.
+    train : float, default 0.5
+        With labels, the share of the labelled nodes to train on.
+    hidden : float, default 0.5
+        Without labels, the share of the edges to hide.
+    repeats : int, default 3
+        The number of random splits on which each fit is scored.
+    seed : int, default 0
+        The random seed for the splits and the fits.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    **fixed
+        Parameters of the method that are not searched, including those such as ``memory`` and ``client``.
 
+    Returns
+    -------
+    Tuning
+        The best parameters, and their held-out score beside that of the defaults.
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
-    >>> tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
+    >>> nf.tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
     True
     """
     repeats = checked("repeats", repeats, int, low=1)

@@ -101,7 +101,7 @@ class Session(ExitStack):
         return Model(Embedding(ids, vectors, method, parameters, reading=reading), learned)
 
     def _place_on_device(self, job: str, graph: Graph, cost: Cost, shape: tuple[int, int]) -> None:
-        from nodefold.engines.linalg.backends.torch_backend import TensorBackend, backend_bytes
+        from nodefold.engines.linalg.backends.torch_backend import TorchBackend, backend_bytes
 
         assert self.device
         held = 4 * graph.n_nodes * cost.columns + cost.resident
@@ -109,7 +109,7 @@ class Session(ExitStack):
         require_memory(
             fixed_bytes(graph) + cost.resident + 4 * shape[0] * shape[1], job, "Try fewer dimensions."
         )
-        self.ops = TensorBackend(self.device)
+        self.ops = TorchBackend(self.device)
         self.output = np.zeros(shape, np.float32)
 
     def _place_on_processors(
@@ -147,7 +147,7 @@ class Session(ExitStack):
 
 
 def _on_cluster(cluster: Cluster, graph: Graph, on_client: float) -> Backend:
-    from nodefold.engines.linalg.backends.dask import ClusterBackend
+    from nodefold.engines.linalg.backends.dask import DaskBackend
 
     require_memory(on_client, "Preparing this graph for a cluster")
     if (needed := graph_bytes(graph) + least_strip_bytes(graph.n_nodes)) > cluster.memory:
@@ -156,7 +156,7 @@ def _on_cluster(cluster: Cluster, graph: Graph, on_client: float) -> Backend:
             f"one has {shown_size(cluster.memory)}.",
             "Start fewer workers, with more memory each.",
         )
-    return ClusterBackend(cluster)
+    return DaskBackend(cluster)
 
 
 def _new_folder(folder: str | os.PathLike[str], parameters: Configured) -> Path:

@@ -17,7 +17,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Communities:
-    """Each node's community. The fitted `model` also has the vectors and the soft memberships."""
+    """Each node's community, as `communities` returns them.
+
+    Attributes
+    ----------
+    ids : numpy.ndarray
+        The nodes.
+    labels : numpy.ndarray
+        The community of each node, or −1 for an isolated one.
+    strengths : numpy.ndarray
+        The share of each node's membership that is in its community.
+    modularity : float
+        The modularity of the communities in the graph.
+    count : int
+        The number of communities that have a node.
+    model : MNMF
+        The fitted estimator, which also has the vectors and the soft memberships.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+    >>> found.count, round(found.modularity, 3)
+    (2, 0.357)
+    """
 
     model: MNMF
 
@@ -27,12 +50,10 @@ class Communities:
 
     @property
     def labels(self) -> np.ndarray:
-        """The community of each of `ids`, or −1 for an isolated node."""
         return self.model.communities_
 
     @property
     def strengths(self) -> np.ndarray:
-        """The share of each node's membership that is in its community."""
         return self.model.strengths_
 
     @property
@@ -41,7 +62,6 @@ class Communities:
 
     @property
     def count(self) -> int:
-        """The number of communities that have a node."""
         return len(np.unique(self.labels[self.labels >= 0]))
 
     def __repr__(self) -> str:
@@ -51,7 +71,21 @@ class Communities:
 
     @uses_polars
     def to_polars(self) -> "pl.DataFrame":
-        """Return `node`, `community` and `strength`, after `side` if bipartite. Isolated nodes have nulls."""
+        """Return the communities as a table.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns `node`, `community` and `strength`, after `side` if the nodes have kinds.
+            Isolated nodes have nulls.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+        >>> found.to_polars().columns
+        ['node', 'community', 'strength']
+        """
         import polars as pl
 
         nodes = node_table(self.ids)
@@ -59,14 +93,43 @@ class Communities:
         return nodes.hstack(found.select(pl.when(pl.col("community") >= 0).then(pl.all())))
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv or .parquet."""
+        """Write the table that `to_polars` returns.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It ends in .csv, .tsv or .parquet.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     found.save(f"{folder}/communities.csv")
+        """
         write_table(self.to_polars(), path)
 
 
 def communities(graph: Any, **parameters: Any) -> Communities:
-    """Find the communities of a `Graph`, a path or anything that `as_graph` takes, with `MNMF`'s parameters.
+    """Find the communities of a graph, by M-NMF.
 
-    >>> communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph to divide.
+    **parameters
+        Parameters of `MNMF`, such as the number of ``communities``.
+
+    Returns
+    -------
+    Communities
+        Each node's community, and their modularity.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
     <Communities: 2 among 6 nodes, modularity 0.357>
     """
     return Communities(MNMF(**parameters).fit(graph))

@@ -81,7 +81,7 @@ def listed_rows(
     """
     wanted = read_nodes(nodes) if isinstance(nodes, str | os.PathLike) else selected(embedding.ids, nodes)
     if not len(wanted):
-        raise InputError(f"{option_name(argument)} lists no nodes.", option=argument)
+        raise InputError(f"{option(argument)} lists no nodes.", option=argument)
     rows, ambiguities = match_rows(embedding.ids, wanted, names)
     if side is not None and (rows < 0).any():
         on_side = find_rows(embedding.ids, pair_up(repeat(side), wanted))

@@ -31,15 +31,39 @@ def links(
     memory: str | None = None,
     **reading: Any,
 ) -> Ranking:
-    """Rank by cosine, for each node of `graph`, the `k` nearest nodes to which it has no edge.
+    """Rank by cosine, for each node of a graph, the nearest nodes to which it has no edge.
 
-    In a bipartite graph they are on the other side. `nodes` (ids or a file) and `side` choose whose links are
-    listed, and `names` maps ids to display names, by which `nodes` may also go. The graph is read by the
-    rules stored with the embedding, which the keywords of `ReadOptions` override.
-    A job that cannot stay within `memory`, such as "6GB", is refused.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    graph : Graph, path, or anything that `as_graph` takes
+        The known edges. In a bipartite graph, a node's links are to the other side.
+    k : int, default 10
+        The number of links for each node.
+    nodes : list of ids, mask, or path, optional
+        The nodes whose links to list. Default: all.
+    side : str, optional
+        The kind of node whose links to list, such as "user".
+    names : mapping, pair of arrays, or path, optional
+        A display name for each node. Names may then stand for ids in `nodes`.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    **reading
+        Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
-    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
-    >>> links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
+    Returns
+    -------
+    Ranking
+        The likeliest missing edges of each node, best first.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> nf.links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
     [('a', 'c'), ('c', 'a')]
     """
     k = checked("k", k, int, low=1)

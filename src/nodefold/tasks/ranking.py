@@ -20,15 +20,30 @@ _PER_ROW = 120  # Bytes to hold and write one row of the table.
 
 @dataclass(frozen=True, repr=False)
 class Ranking:
-    """Some nodes' best neighbours, nearest first.
+    """Some nodes' neighbours, nearest first, as `similar` and `links` return them.
 
-    Attributes:
-        ids: What the row numbers below refer to.
-        queries: The rows whose neighbours these are, or None for the one ranking of a set.
-        rows: The neighbours of each query, padded with −1.
-        cosines: Their cosines, padded with NaN.
-        unmatched: The ids that were given but have no vector, or a zero one.
-        names: A display name or None for each of `ids`, if names were given.
+    Attributes
+    ----------
+    ids : numpy.ndarray
+        The ids to which the row numbers below refer.
+    queries : numpy.ndarray or None
+        The rows whose neighbours these are, or None for the one ranking of a set.
+    rows : numpy.ndarray
+        The neighbours of each query, padded with −1.
+    cosines : numpy.ndarray
+        Their cosines, padded with NaN.
+    unmatched : list
+        The ids that were given but have no vector, or a zero one.
+    names : list or None
+        A display name or None for each of `ids`, if names were given.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> ranking = nf.similar(emb, "a")
+    >>> ranking.ids[ranking.rows[0, :2]].tolist()
+    ['b', 'c']
     """
 
     ids: np.ndarray
@@ -46,7 +61,20 @@ class Ranking:
 
     @uses_polars
     def to_polars(self) -> "pl.DataFrame":
-        """Return `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any."""
+        """Return the ranking as a table.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> nf.similar(emb, k=1).to_polars().columns
+        ['node', 'rank', 'neighbour', 'cosine']
+        """
         import polars as pl
 
         require_room(
@@ -63,7 +91,21 @@ class Ranking:
         return pl.DataFrame(columns if self.queries is None else [*nodes[self.queries[query]], *columns])
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv or .parquet."""
+        """Write the table that `to_polars` returns.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It ends in .csv, .tsv or .parquet.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     nf.similar(emb).save(f"{folder}/neighbours.csv")
+        """
         write_table(self.to_polars(), path)
 
 

@@ -36,16 +36,44 @@ def similar(
     memory: str | None = None,
     device: Any = "cpu",
 ) -> Ranking:
-    """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
+    """Rank the nodes that are nearest by cosine to one node, to each node, or to a set.
 
-    `to` is a set of nodes instead, as ids or a file: the others are ranked by their mean cosine to it.
-    Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names,
-    which may stand for them in `node`, `to` and `among`.
-    `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
-    `device="cuda"` runs the exact search on a GPU. A job that cannot stay within `memory`, such as "6GB", is refused.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    node : id, list of ids, or mask, optional
+        The nodes whose neighbours to list. Default: every node.
+    k : int, default 10
+        The number of neighbours for each.
+    to : list of ids, mask, or path, optional
+        A set of nodes, in place of `node`. The others are ranked by their mean cosine to it.
+    among : list of ids, mask, or path, optional
+        The nodes that may be neighbours.
+    side : str, optional
+        The kind of node that the neighbours must be, such as "item".
+    names : mapping, pair of arrays, or path, optional
+        A display name for each node. Names may then stand for ids in `node`, `to` and `among`.
+    approximate : bool, default False
+        Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
+        for very many queries.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    device : str, default 'cpu'
+        "cuda" runs the exact search on a GPU.
 
-    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
-    >>> similar(emb, "a").to_polars()["neighbour"].to_list()
+    Returns
+    -------
+    Ranking
+        The neighbours, nearest first. An isolated node has none, and is no other node's.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> nf.similar(emb, "a").to_polars()["neighbour"].to_list()
     ['b', 'c']
     """
     k = checked("k", k, int, low=1)

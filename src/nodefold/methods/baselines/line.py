@@ -71,7 +71,7 @@ class LINE(Estimator):
 @method(LINE)
 def line(session: Session, problem: Problem, parameters: LINE) -> Model:
     """Train each order in turn, and put their vectors side by side."""
-    from nodefold.engines.skipgram import Model as Table
+    from nodefold.engines.skipgram import Table
 
     graph, dimensions = problem.graph, parameters.dimensions
     orders = ["first", "second"] if parameters.order == "both" else [parameters.order]

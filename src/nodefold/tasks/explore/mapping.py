@@ -1,14 +1,15 @@
 """From vectors, labels and names to a map."""
 
-from dataclasses import dataclass
+import inspect
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.ids import as_ids, printed_forms
-from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError, option_name
+from nodefold.fitting.docstrings import described
 from nodefold.runtime import log, threads
 from nodefold.runtime.limits import MEMORY_HELP, budget, load_library, require_room
 from nodefold.runtime.parameters import checked_values, param
@@ -44,13 +45,28 @@ class MapParameters:
 
 
 def explore(embedding: Any, labels: Any = None, *, names: Any = None, **parameters: Any) -> NodeMap:
-    """Return a 2-D map of an `Embedding`, or of a file of vectors, to save as a page or a picture.
+    """Return a two-dimensional map of the vectors, to save as a page or a picture.
 
-    Nodes are coloured by `labels`, or else by communities among their vectors, and shown by their `names`, or
-    else their ids. Each is a path, a mapping from nodes, or a pair of arrays. Isolated nodes are left out.
-    `parameters` are `layout`, `sample`, `max_nodes`, `k`, `seed`, `workers` and `memory`.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool. Isolated nodes are left out.
+    labels : mapping, pair of arrays, or path, optional
+        What to colour the nodes by. Default: communities among their vectors.
+    names : mapping, pair of arrays, or path, optional
+        A display name for each node. Default: its id.
+    {parameters}
 
-    >>> found = explore(Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 0]]), {"a": "red"}, layout="pca")
+    Returns
+    -------
+    NodeMap
+        The map. A notebook displays it as the page.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 0]])
+    >>> found = nf.explore(emb, (["a"], ["red"]), layout="pca")
     >>> found.ids.tolist(), found.positions.shape, found.labels
     (['a', 'b'], (2, 2), [['red'], []])
     """
@@ -60,7 +76,12 @@ def explore(embedding: Any, labels: Any = None, *, names: Any = None, **paramete
         return _map(finite_embedding(embedding), labels, names, chosen)
 
 
+explore.__doc__ = inspect.cleandoc(explore.__doc__ or "").format(parameters=described(fields(MapParameters)))
+
+
 def _map(embedding: Embedding, labels: Any, names: Any, chosen: MapParameters) -> NodeMap:
+    from nodefold.engines.search.exact import directions
+
     random = np.random.default_rng(chosen.seed)
     rows, notes = _rows_to_show(embedding, chosen.max_nodes, random)
     _require_room(embedding, len(rows), chosen)

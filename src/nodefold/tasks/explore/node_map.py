@@ -29,15 +29,32 @@ _MATPLOTLIB = 6e7  # Bytes of the library and of one picture.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeMap:
-    """Nodes on a plane. In a notebook it displays as the page.
+    """Nodes on a plane, as `explore` returns them. A notebook displays it as the page.
 
-    Attributes:
-        embedding: The nodes that are on the map, in their original order, with their vectors.
-        positions: Their two coordinates.
-        names: What each is shown as.
-        labels: Each one's labels, or its community.
-        notes: Sentences on how the map was made, and on what was sampled or left out.
-        parameters: The resolved parameters.
+    Attributes
+    ----------
+    embedding : Embedding
+        The nodes that are on the map, in their original order, with their vectors.
+    ids : numpy.ndarray
+        Their ids.
+    positions : numpy.ndarray
+        The two coordinates of each.
+    names : list of str
+        The text by which each is shown.
+    labels : list of list of str
+        Each one's labels, or its community.
+    notes : list of str
+        Sentences on how the map was made, and on what was sampled or left out.
+    parameters : dict
+        The parameters with which it was made.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> found = nf.explore(emb, layout="pca")
+    >>> found, found.positions.shape
+    (<NodeMap: 3 nodes>, (3, 2))
     """
 
     embedding: Embedding
@@ -72,11 +89,40 @@ class NodeMap:
         return rows[:, : len(vectors) - 1], cosines[:, : len(vectors) - 1]
 
     def to_html(self) -> str:
-        """Return the whole page, which needs no other file."""
+        """Return the interactive page.
+
+        Returns
+        -------
+        str
+            The whole page, which needs no other file.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> found = nf.explore(emb, layout="pca")
+        >>> "</script>" in found.to_html()
+        True
+        """
         return page_of(self._scene(), printed_forms(self.ids), self.labels, self.neighbours)
 
     def save(self, path: PathLike) -> None:
-        """Write the page (.html) or a picture (.png, .svg or .pdf)."""
+        """Write the page or a picture.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write: .html for the page, or .png, .svg or .pdf for a picture, which needs the ``plot`` extra.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> found = nf.explore(emb, layout="pca")
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     found.save(f"{folder}/page.html")
+        """
         check_map_destination(path)
         suffix = Path(path).suffix.lower()
         if suffix in _PICTURES:

@@ -55,16 +55,36 @@ def extend(
     memory: str | None = None,
     **reading: Any,
 ) -> Embedding:
-    """Return an `Embedding`, or a file of vectors, with the new nodes of `graph` after the old ones.
+    """Add vectors for the new nodes of a graph, and keep the old vectors as they are.
 
-    `graph` is the new edges or, better, the whole newer graph. It is read by the rules stored with the
-    embedding, which the keywords of `ReadOptions` override. Old vectors stay as they are, even zero ones
-    unless `fill_isolated`. The result's `parameters["extended"]` counts the graph's nodes: `known`, `new`,
-    and the new ones that are `unreachable` from any known one.
-    A job that cannot stay within `memory`, such as "6GB", is refused.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The old vectors, from any method or tool.
+    graph : Graph, path, or anything that `as_graph` takes
+        The new edges or, for a better result, the whole newer graph.
+    fill_isolated : bool, default False
+        Also place the old nodes whose vector is zero and which now have edges.
+    seed : int, default 0
+        The random seed for the nodes that no path joins to an old one.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    **reading
+        Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
-    >>> emb = extend(Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c")])
-    >>> emb["c"].tolist(), emb.parameters["extended"]
+    Returns
+    -------
+    Embedding
+        The old nodes, and then the new ones. ``parameters["extended"]`` counts the graph's nodes: `known`, `new`,
+        and the new ones that are `unreachable` from any known one.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.extend(nf.Embedding(["a", "b"], [[2, 0], [0, 2]]), [("b", "c")])
+    >>> emb["c"].round(3).tolist(), emb.parameters["extended"]
     ([0.0, 2.0], {'known': 1, 'new': 1, 'unreachable': 0})
     """
     seed = checked("seed", seed, int, low=0)
