@@ -67,7 +67,7 @@ def test_what_cannot_fit_is_refused_under_a_2_gb_cap(folder, command, message):
 
 FULL_DISK = """
 import resource, numpy as np, nodefold as nf
-from nodefold.io.vectors import MODULES
+from nodefold.io.vector_files import MODULES
 embedding = nf.Embedding(range(2000), np.random.default_rng(0).random((2000, 16)))
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 for extension in MODULES:
@@ -88,7 +88,7 @@ def test_a_full_disk_leaves_the_old_file_in_every_format(tmp_path):
 # The signal comes between two rows of the output.
 SIGNALLED = """
 import os, signal, sys, time, numpy as np, nodefold as nf
-from nodefold.io.vectors import word2vec_binary
+from nodefold.io.vector_files import word2vec_binary
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def forms(ids):
     yield from map(str, ids[:-1])

@@ -21,6 +21,7 @@ from nodefold import (
     read_nodes,
     split_edges,
 )
+from nodefold.data.nodes import Nodes
 from nodefold.io import check_destination
 from nodefold.io.result_tables import write_table
 from nodefold.io.vector_files import MODULES
@@ -92,7 +93,7 @@ def test_walks_come_back_or_are_refused(tmp_path, extension):
     path, saved = tmp_path / f"walks{extension}", 0
     for node in [*PIECES, *RARE_PIECES, *awkward_ids(5, PIECES + RARE_PIECES)]:
         try:
-            write_walks(path, np.array([node, "word"], object), [np.array([[0, 1, 0]])], lambda done: None)
+            write_walks(path, Nodes.of([node, "word"]), 1, lambda: [np.array([[0, 1, 0]])])
         except InputError:
             continue
         (ids, visits, _), saved = as_walks(path), saved + 1

@@ -1,13 +1,13 @@
 """The result of every method: ids and one vector for each."""
 
 import os
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.data.ids import IdIndex, as_ids, printed_forms, selected, split_pairs
+from nodefold.data.nodes import Nodes
+from nodefold.data.preview import preview
 from nodefold.errors import InputError, printable
 
 if TYPE_CHECKING:
@@ -46,17 +46,27 @@ class Embedding:
         reading: dict[str, Any] | None = None,
         state: dict[str, np.ndarray] | None = None,
     ) -> None:
-        self.ids = as_ids(ids)
+        self.nodes = Nodes.of(ids)
         self.vectors: np.ndarray = np.asarray(vectors, dtype=np.float32)
-        if self.vectors.ndim != 2 or len(self.vectors) != len(self.ids):
+        if self.vectors.ndim != 2 or len(self.vectors) != len(self.nodes):
             raise InputError(
-                f"{len(self.ids):,} ids need a matrix with one row each, not shape {self.vectors.shape}."
+                f"{len(self.nodes):,} ids need a matrix with one row each, not shape {self.vectors.shape}."
             )
         self.method, self.parameters, self.reading = method, dict(parameters or {}), dict(reading or {})
         self.state = dict(state or {})
 
     @property
+    def ids(self) -> np.ndarray:
+        """Each row's id: int64, or objects. Nodes that have kinds have (kind, id) pairs."""
+        return self.nodes.ids
+
+    @ids.setter
+    def ids(self, ids: Nodes | Iterable[Hashable]) -> None:
+        self.nodes = Nodes.of(ids)
+
+    @property
     def dimensions(self) -> int:
+        """The length of each vector."""
         return self.vectors.shape[1]
 
     @property
@@ -65,21 +75,21 @@ class Embedding:
         return np.logical_not(self.vectors.any(axis=1))
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.nodes)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.ids.tolist())
 
     def __contains__(self, node: Any) -> bool:
-        return bool(self._index.rows(as_ids([node]))[0] >= 0)
+        return node in self.nodes
 
     def __getitem__(self, nodes: Any) -> np.ndarray:
         """Return one id's vector, or a matrix for a list, array or series of ids, or a mask. A tuple is one id."""
         if isinstance(nodes, slice):
             raise InputError("An Embedding is indexed by ids. For rows by position, slice its vectors.")
         if is_one_id(nodes):
-            return self.vectors[self._row(nodes)]
-        return self.vectors[self._index.require(selected(self.ids, nodes))]
+            return self.vectors[self.nodes.row(nodes)]
+        return self.vectors[self.nodes.require(nodes)]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         """Return the vectors, so that NumPy and scikit-learn take an embedding for its matrix."""
@@ -90,9 +100,7 @@ class Embedding:
         return printable(f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>")
 
     def _repr_html_(self) -> str:
-        from nodefold.data.preview import preview_of
-
-        return preview_of(self)
+        return preview(repr(self)[1:-1], self.nodes, self.vectors)
 
     def most_similar(self, node: Any, k: int = 10) -> list[tuple[Any, float]]:
         """Return up to `k` other nodes as (id, cosine), nearest first.
@@ -101,24 +109,21 @@ class Embedding:
         """
         from nodefold.engines.search.exact import nearest
 
-        row = np.array([self._row(node)])
+        row = np.array([self.nodes.row(node)])
         (rows,), (cosines,) = nearest(self.vectors[row], self.vectors, k, exclude=row)
-        return list(zip(self.ids[rows[rows >= 0]].tolist(), cosines[rows >= 0].tolist(), strict=True))
+        return list(zip(map(self.nodes.id_at, rows[rows >= 0]), cosines[rows >= 0].tolist(), strict=True))
 
     def to_polars(self) -> "pl.DataFrame":
         """Return the columns `id` and `vector`, after `side` if the graph was bipartite."""
         import polars as pl
 
-        columns = self._id_columns()
-        if columns["id"].dtype == object:
-            columns["id"] = pl.Series(printed_forms(columns["id"]), dtype=pl.String)
-        return pl.DataFrame({**columns, "vector": pl.Series(self.vectors)})
+        return pl.DataFrame({**self.nodes.columns(), "vector": pl.Series(self.vectors)})
 
     def to_pandas(self) -> "pd.DataFrame":
         """Return one column per dimension, indexed by `id`, or by `side` and `id` if bipartite."""
         import pandas as pd
 
-        columns = self._id_columns()
+        columns = self.nodes.columns() | {"id": self.nodes.keys}
         return pd.DataFrame(self.vectors, index=pd.DataFrame(columns).set_index(list(columns)).index)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -126,14 +131,3 @@ class Embedding:
         from nodefold.io.vector_files import save
 
         save(self, path)
-
-    @cached_property
-    def _index(self) -> IdIndex:
-        return IdIndex(self.ids)
-
-    def _row(self, node: Any) -> int:
-        return int(self._index.require(as_ids([node]))[0])
-
-    def _id_columns(self) -> dict[str, Any]:
-        pairs = split_pairs(self.ids)
-        return {"side": pairs[0], "id": pairs[1]} if pairs else {"id": self.ids}

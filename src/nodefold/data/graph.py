@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nodefold.data.nodes import Nodes
 from nodefold.data.repeats import merge_repeats
 from nodefold.errors import counted, printable
 from nodefold.runtime import kernel
@@ -34,7 +35,7 @@ class Graph:
         notes: What the summary says of the reading: where weights came from, what was merged.
     """
 
-    ids: np.ndarray
+    nodes: Nodes
     indptr: np.ndarray
     indices: np.ndarray
     weights: np.ndarray | None = None
@@ -43,10 +44,18 @@ class Graph:
     reading: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "nodes", Nodes.of(self.nodes))
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Each row's id: int64, or objects. A bipartite graph's are (side, id) pairs."""
+        return self.nodes.ids
+
     @property
     def n_nodes(self) -> int:
         """All nodes, the isolated included."""
-        return len(self.ids)
+        return len(self.nodes)
 
     @property
     def n_edges(self) -> int:
@@ -58,7 +67,7 @@ class Graph:
         """Each node's side, as an int8 index into `sides`. All zero in a graph of one kind of node."""
         if self.sides is None:
             return np.zeros(self.n_nodes, np.int8)
-        return np.fromiter((side == self.sides[1] for side, _ in self.ids), np.int8, self.n_nodes)
+        return self.nodes.is_of_kind(self.sides[1]).view(np.int8)
 
     @cached_property
     def isolated(self) -> np.ndarray:

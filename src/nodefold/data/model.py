@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import selected
 from nodefold.errors import InputError
 
 
@@ -59,7 +58,7 @@ class Model:
         return Embedding(own.ids, vectors, own.method, own.parameters | parameters, reading=own.reading)
 
     def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        return self.embedding._index.require(selected(self.ids, nodes))
+        return self.embedding.nodes.require(nodes)
 
     def _of_rows(self, rows: np.ndarray) -> Embedding:
         own = self.embedding

@@ -1,29 +1,28 @@
 """The corner of an embedding that a notebook shows."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
-from nodefold.data.ids import printed_forms
+import numpy as np
 
-if TYPE_CHECKING:
-    from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 
-_ROWS, _COLUMNS = 5, 6
+_ROWS = 5
+_COLUMNS = 6
 
 
-def preview_of(embedding: "Embedding") -> str:
+def preview(title: str, nodes: Nodes, vectors: np.ndarray) -> str:
     """Return HTML. It reads only the first rows, so a huge memory-mapped file costs nothing."""
-    corner = embedding.vectors[:_ROWS, :_COLUMNS]
-    more = ["…"] * (embedding.dimensions > _COLUMNS)
+    corner = vectors[:_ROWS, :_COLUMNS]
+    more = ["…"] * (vectors.shape[1] > _COLUMNS)
     head = ["id", *map(str, range(corner.shape[1])), *more]
     rows = [
         [node, *(f"{value:.3g}" for value in values), *more]
-        for node, values in zip(printed_forms(embedding.ids[:_ROWS]), corner, strict=True)
+        for node, values in zip(nodes.take(slice(_ROWS)).printed(), corner, strict=True)
     ]
-    rows += [["…"] * len(head)] * (len(embedding) > _ROWS)
+    rows += [["…"] * len(head)] * (len(nodes) > _ROWS)
     body = "".join(_row("td", cells) for cells in rows)
     return (
-        f"<p><strong>{escape(repr(embedding)[1:-1])}</strong></p>"
+        f"<p><strong>{escape(title)}</strong></p>"
         f"<table><thead>{_row('th', head)}</thead><tbody>{body}</tbody></table>"
     )
 

@@ -102,7 +102,7 @@ class FitRunner:
     def _numbered(self) -> Graph:
         """The graph with integers for ids, which are quick to send and give the same vectors as the real ones."""
         graph = self._graph
-        return replace(graph, ids=node_keys(graph.ids, np.arange(graph.n_nodes)), sides=None)
+        return replace(graph, nodes=node_keys(graph.ids, np.arange(graph.n_nodes)), sides=None)
 
 
 class _Process:

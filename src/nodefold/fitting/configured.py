@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
 from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.abilities import Abilities
-from nodefold.fitting.docstrings import with_parameters
 from nodefold.runtime.device import DEVICE_HELP, open_device
+from nodefold.runtime.docstrings import with_parameters
 from nodefold.runtime.limits import MEMORY_HELP, parse_size
 from nodefold.runtime.parameters import checked_values, param
 

@@ -1,14 +1,20 @@
-"""Files and other libraries' objects in, files out."""
+"""Reading graphs, labels and vectors from files and from other libraries' objects, and writing results."""
 
 from nodefold.io.destination import check_writable, replacing
-from nodefold.io.files import read_graph
+from nodefold.io.graphs import as_graph, read_graph
+from nodefold.io.inputs import GraphLike, NodesLike, PathLike, VectorsLike
 from nodefold.io.node_files import read_labels, read_nodes
-from nodefold.io.objects.dispatch import as_graph
 from nodefold.io.options import ReadOptions
+from nodefold.io.result_tables import Picked, to_frame, write_table
 from nodefold.io.vector_files import check_destination, load
 
 __all__ = [
+    "GraphLike",
+    "NodesLike",
+    "PathLike",
+    "Picked",
     "ReadOptions",
+    "VectorsLike",
     "as_graph",
     "check_destination",
     "check_writable",
@@ -17,4 +23,6 @@ __all__ = [
     "read_labels",
     "read_nodes",
     "replacing",
+    "to_frame",
+    "write_table",
 ]

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.io.boundary import call
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths
-from nodefold.runtime import uses_polars
 
 
-@uses_polars
 def read_labels(
     path: Paths,
     *,
@@ -32,14 +31,14 @@ def read_labels(
     >>> nodes.tolist(), labels.tolist()
     (['a', 'b'], ['red', 'blue'])
     """
-    from nodefold.io.tables.labels import labels_in
-
-    return labels_in(
-        path, ReadOptions.from_keywords(options | {"source": node, "target": label}), multi_label
+    return call(
+        "tables.labels.labels_in",
+        path,
+        ReadOptions.from_keywords(options | {"source": node, "target": label}),
+        multi_label,
     )
 
 
-@uses_polars
 def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.ndarray:
     """Return the distinct ids in a list of nodes, in the file's order. Keywords are as for `read_labels`.
 
@@ -50,6 +49,4 @@ def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.nd
     ...     read_nodes(f"{folder}/nodes.txt").tolist()
     [7, 3]
     """
-    from nodefold.io.tables.node_columns import nodes_in
-
-    return nodes_in(path, ReadOptions.from_keywords(options | {"source": node}))
+    return call("tables.node_columns.nodes_in", path, ReadOptions.from_keywords(options | {"source": node}))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.data.ids import as_ids
-from nodefold.io.edges import Edges, two_sided_ids
+from nodefold.data.nodes import Nodes, as_ids
+from nodefold.io.edges import Edges, two_sided
 from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.limits import require_room
 
@@ -19,9 +19,9 @@ def number_ends(sources: Any, targets: Any, sides: tuple[str, str] | None = None
     """Return the edges between two columns of ids: arrays from `as_ids`, or Polars series of one type."""
     if sides is None:
         ids, (source_rows, target_rows) = number(sources, targets)
-        return Edges(ids, source_rows, target_rows)
+        return Edges(Nodes.of(ids), source_rows, target_rows)
     (first, (source_rows,)), (second, (target_rows,)) = number(sources), number(targets)
-    return Edges(two_sided_ids(sides, first, second), source_rows, target_rows + len(first), sides=sides)
+    return Edges(two_sided(sides, first, second), source_rows, target_rows + len(first), sides=sides)
 
 
 def number(*columns: Any) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -22,6 +22,7 @@ FormatKey = Literal[
     "edgelist", "matrix", "adjlist", "sif", "mtx", "pajek", "gml", "gexf", "graphml",
     "mat", "npz", "parquet", "arrow", "xlsx",
 ]  # fmt: skip
+RepeatRule = Literal["sum", "max", "mean", "last", "count"]
 
 
 def _flag(text: str, *other_spellings: str) -> Any:
@@ -44,20 +45,20 @@ class ReadOptions:
     weight: str | None = _flag("The column or edge attribute that holds the weights.")
     min_weight: float | None = _flag("Drop the edges that weigh less than this, after merging repeats.")
     bipartite: bool | None = _flag("Whether the two ends are different kinds of node, like users and items.")
-    repeats: Literal["sum", "max", "mean", "last", "count"] | None = _flag(
+    repeats: RepeatRule | None = _flag(
         "How to merge a pair that is listed again; count makes weights of repeats."
     )
     delimiter: str | None = _flag("The character between columns, or tab or space. Default: detected.")
     decimal_comma: bool | None = _flag("Whether a comma in a weight is its decimal mark. Default: detected.")
     comments: bool | None = _flag("Whether a line such as #tag,user is a comment. Default: detected.")
     encoding: str | None = _flag("The file's text encoding, such as cp1252. Default: detected.")
-    format: FormatKey | None = _flag("The file's format. Default: detected.")  # noqa: RUF009
+    format: FormatKey | None = _flag("The file's format. Default: detected.")
     sheet: str | None = _flag("The sheet to read, in a workbook that has several.")
     variable: str | None = _flag("The matrix to read from a .mat or .npz file.", "--matfile-variable-name")
-    node_list: Any = _flag("A list of nodes, which adds those that no edge names.")  # noqa: RUF009
+    node_list: Any = _flag("A list of nodes, which adds those that no edge names.")
 
     def __post_init__(self) -> None:
-        rules = get_args(get_args(ReadOptions.__annotations__["repeats"])[0])
+        rules = get_args(RepeatRule)
         if self.repeats not in (None, *rules):
             raise InputError(f"--repeats is one of {', '.join(rules)}, not {self.repeats!r}.")
         if self.format not in (None, *get_args(FormatKey)):

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 from nodefold.errors import InputError
 from nodefold.io.graph_files import BY_KEY, Format, identify
 from nodefold.io.infer import names
+from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions
 from nodefold.io.text import PathLike, as_utf8, extension, require_file
 from nodefold.runtime.limits import has_room, require_room
-
-Paths = PathLike | Iterable[PathLike]
 
 STANDARD_INPUT = "-"
 _CHUNK = 2**24

@@ -5,9 +5,8 @@ import os
 from pathlib import Path
 
 from nodefold.errors import InputError
+from nodefold.io.inputs import PathLike
 from nodefold.runtime import log
-
-PathLike = str | os.PathLike[str]
 
 # What Windows and its spreadsheets save. Among all encodings, a short file would be a coin toss.
 _ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.fitting.docstrings import described
 from nodefold.fitting.estimator import Estimator, GraphLike
 from nodefold.methods.auto import Auto
 from nodefold.methods.baselines.arope import AROPE
@@ -23,6 +22,7 @@ from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
 from nodefold.methods.sepne import Nystrom, SepNE
 from nodefold.methods.walklets import Walklets
+from nodefold.runtime.docstrings import described
 
 _PAPERS = (ProNE, Node2Vec, Walklets, SepNE, MNMF)
 _BASELINES = (DeepWalk, LINE, NetMF, GraRep, HOPE, Spectral, AROPE, FastRP, Nystrom)

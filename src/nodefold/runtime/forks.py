@@ -1,7 +1,7 @@
 """Keeps Polars usable after a fork.
 
 A forked process inherits Polars' thread pool without its threads, so it would wait for them for ever, and the
-pool cannot be started again. Such a process hands its work with Polars to a fresh interpreter.
+pool cannot be started again. Such a process sends its work with Polars to a helper: a fresh interpreter.
 """
 
 import functools
@@ -12,26 +12,29 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
+from typing import Any, TypeVar
 
+from nodefold.errors import as_flags, flag_names
 from nodefold.runtime.limits import current_budget
 from nodefold.runtime.pool import current_workers, threads
 from nodefold.runtime.progress import log
 
-Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-def uses_polars(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Let a function or method work in a forked process. Its arguments and result must be picklable."""
+def outside_fork(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function here, or in the helper process if this one was forked after Polars was imported."""
+    return function(*arguments) if _helper is None else _helper.run(functools.partial(function, *arguments))
 
+
+def uses_polars(function: Any) -> Any:  # SHIM
     @functools.wraps(function)
-    def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
-        if _deputy is None:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if _helper is None:
             return function(*arguments, **keywords)
-        return _deputy.run(functools.partial(call, *arguments, **keywords))
+        return _helper.run(functools.partial(call, *arguments, **keywords))
 
     return call
 
@@ -42,7 +45,7 @@ def start_python(*arguments: str, **options: Any) -> subprocess.Popen:
     return subprocess.Popen([sys.executable, "-P", *arguments], env=environment, **options)
 
 
-class _Deputy:
+class _HelperProcess:
     """An interpreter that starts when it is first needed, and ends when this process does."""
 
     def __init__(self) -> None:
@@ -50,13 +53,15 @@ class _Deputy:
         self._connection: Any = None
 
     def run(self, job: Callable[[], Result]) -> Result:
-        request = pickle.dumps((os.getcwd(), current_budget.get(), current_workers(), job), protocol=5)
+        request = pickle.dumps(
+            (os.getcwd(), current_budget.get(), current_workers(), flag_names(), job), protocol=5
+        )
         with self._lock:
             if self._connection is None:
                 self._start()
             try:
                 self._connection.send_bytes(request)
-                while isinstance(reply := self._connection.recv(), logging.LogRecord):
+                while isinstance(reply := self._receive(), logging.LogRecord):
                     log.log(reply.levelno, reply.getMessage())
             except (EOFError, ConnectionError):
                 status = self._stop()
@@ -71,13 +76,19 @@ class _Deputy:
             raise error
         return result
 
+    def _receive(self) -> Any:
+        # Once Polars is imported, Ctrl-C does not end a wait that has no time limit.
+        while not self._connection.poll(0.1):
+            pass
+        return self._connection.recv()
+
     def _start(self) -> None:
         from multiprocessing import Pipe
 
         ours, theirs = Pipe()
         with theirs:
             script = f"from {__name__} import _serve; _serve({theirs.fileno()})"
-            # In a session of its own, it is spared a Ctrl-C that comes between jobs.
+            # In a session of its own, it does not receive a Ctrl-C that comes between jobs.
             self._process = start_python("-c", script, pass_fds=[theirs.fileno()], start_new_session=True)
         self._connection = ours
 
@@ -105,11 +116,13 @@ def _serve(descriptor: int) -> None:
             connection.send(_outcome(*connection.recv()))
 
 
-def _outcome(folder: str, memory: int, workers: int, job: Callable[[], Any]) -> tuple[Any, Exception | None]:
+def _outcome(
+    folder: str, memory: int, workers: int, flags: Mapping[str, str] | None, job: Callable[[], Any]
+) -> tuple[Any, Exception | None]:
     try:
         os.chdir(folder)
         current_budget.set(memory)
-        with threads(workers):
+        with threads(workers), nullcontext() if flags is None else as_flags(flags):
             result = job()
         if sys.stdout is not None:
             sys.stdout.flush()
@@ -118,13 +131,13 @@ def _outcome(folder: str, memory: int, workers: int, job: Callable[[], Any]) -> 
     return result, None
 
 
-_deputy: _Deputy | None = None
+_helper: _HelperProcess | None = None
 
 
-def _appoint_deputy() -> None:
-    global _deputy
-    _deputy = _Deputy() if "polars" in sys.modules else None
+def _note_fork() -> None:
+    global _helper
+    _helper = _HelperProcess() if "polars" in sys.modules else None
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_appoint_deputy)
+    os.register_at_fork(after_in_child=_note_fork)

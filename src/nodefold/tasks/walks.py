@@ -8,12 +8,13 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.ids import require_rows
+from nodefold.data.nodes import Nodes
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.estimator import GraphLike, PathLike
 from nodefold.fitting.walking import Walking
 from nodefold.io import as_graph
-from nodefold.runtime import blocks, phase, threads, uses_polars
+from nodefold.runtime import blocks, threads
 from nodefold.runtime.cluster import connected
 from nodefold.runtime.device import on_device
 from nodefold.runtime.limits import budget, require_room
@@ -93,7 +94,6 @@ class Walks:
             for drawn in (cluster.map if cluster else map)(run, batches):
                 yield from drawn
 
-    @uses_polars
     def save(self, path: PathLike) -> None:
         """Write a walk to a line.
 
@@ -107,8 +107,7 @@ class Walks:
         per_id = _PER_SAVED_ID if self.ids.dtype == object else 32
         with budget(self._settings.memory):
             require_room(per_id * len(self.ids) + _SAVED_BLOCKS, "Saving the walks")
-        with phase("walks", len(self)) as advance:
-            write_walks(path, self.ids, self.batches(), advance)
+        write_walks(path, Nodes.of(self.ids), len(self), self.batches)
 
 
 def _on_threads(

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.infer.dialect import given_dialect
@@ -31,7 +32,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     heads, tails = file_ids(rows["cells"].list.first(), neighbours.filter(counts > 0).explode())
     ids, (nodes,) = number(pl.concat([heads, tails]))
     sources = nodes[: len(heads)].repeat(counts.to_numpy())
-    return Edges(ids, sources, nodes[len(heads) :])
+    return Edges(Nodes.of(ids), sources, nodes[len(heads) :])
 
 
 def _refuse(rows: pl.DataFrame, is_bad: pl.Expr, source: Source, rule: str) -> None:

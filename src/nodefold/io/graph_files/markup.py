@@ -16,6 +16,7 @@ import polars as pl
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, apply_direction
 from nodefold.io.infer.weights import take_weights, weight_column
@@ -37,7 +38,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     row_of = {node: row for row, node in enumerate(graph)}
     listed = list(graph.edges(data=True))
     sources, targets = (np.fromiter((row_of[edge[end]] for edge in listed), np.int32) for end in (0, 1))
-    edges = Edges(_ids(graph, source), sources, targets, locate=lambda edge: source.path)
+    edges = Edges(Nodes.of(_ids(graph, source)), sources, targets, locate=lambda edge: source.path)
     _add_weights(edges, [edge[2] for edge in listed], graph.graph.get("edge_default", {}), source, options)
     return apply_direction(edges, np.array(arcs, bool), options)
 

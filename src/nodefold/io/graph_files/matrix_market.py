@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, list_both_ways, require_nodes
 from nodefold.io.infer.weights import read_weights
@@ -73,7 +74,7 @@ def _from_coordinates(table: Table, head: _Head, options: ReadOptions) -> Edges:
         return from_entries(Entries(rows, columns, values, head.shape, table.locate), options, ids)
     if head.shape[0] != head.shape[1]:
         raise InputError(f"{table.path}: a symmetric matrix must be square.")
-    edges = Edges(ids[0], rows, columns, values, weights_from="the matrix", locate=table.locate)
+    edges = Edges(Nodes(ids[0]), rows, columns, values, weights_from="the matrix", locate=table.locate)
     return list_both_ways(edges) if options.directed else edges
 
 

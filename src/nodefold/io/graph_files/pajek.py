@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
-from nodefold.io.edges import Edges, apply_direction, require_nodes, two_sided_ids
+from nodefold.io.edges import Edges, apply_direction, require_nodes, two_sided
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, require_room_to_read
 from nodefold.io.tables.table import id_array
@@ -47,14 +48,15 @@ class _Network:
 def read(source: Source, options: ReadOptions) -> Edges:
     network = _parse(source.data.decode(), source.path)
     sources, targets = np.array(network.ends, np.int32).reshape(-1, 2).T
-    edges = Edges(_ids(network), sources, targets)
+    ids = _ids(network)
+    edges = Edges(Nodes.of(ids), sources, targets)
     edges.locate = lambda edge: f"{source.path}, line {network.lines[edge]}"
     if any(weight is not None for weight in network.weights):
         edges.weights = np.array([1.0 if weight is None else weight for weight in network.weights])
         edges.weights_from = "the lines' values"
     if first := network.first_side:
         edges.sides = ("row", "column")
-        edges.ids = two_sided_ids(edges.sides, edges.ids[:first], edges.ids[first:])
+        edges.nodes = two_sided(edges.sides, ids[:first], ids[first:])
     return apply_direction(edges, np.array(network.arcs, bool), options)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from nodefold.data.ids import PLAIN_INTEGER
+from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.errors import InputError
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import NUMBER, Layout, is_count, is_number

@@ -1,21 +1,16 @@
 """Anything in memory to a `Graph`. Another library's type is known by its name, without importing it."""
 
-import importlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.io.edges import Edges, build_graph
-from nodefold.io.files import read_graph
-from nodefold.io.objects.arrays import from_rows
+from nodefold.io.boundary import call, call_here
+from nodefold.io.building import build_graph
+from nodefold.io.edges import Edges
 from nodefold.io.options import ReadOptions
-from nodefold.runtime import uses_polars
-from nodefold.runtime.limits import budget
-
-Converter = Callable[[Any, ReadOptions], Edges]
 
 # By the package and name of the class, or of one of its bases. A converter is imported when first needed.
 CONVERTERS = {
@@ -36,33 +31,18 @@ CONVERTERS = {
 }
 
 
-def as_graph(graph: Any, *, memory: str | None = None, **options: Any) -> Graph:
-    """Return a `Graph` from paths, edges in a list, array or table, a matrix, or another library's graph.
-
-    The keywords are those of `read_graph`. The argument is never changed.
-
-    >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
-    <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
-    """
-    with budget(memory):
-        return _converted(graph, options)
+def graph_of(value: Any, options: ReadOptions) -> Graph:
+    """Return the graph that an object holds. The object is never changed."""
+    if isinstance(value, Graph):
+        return _reread(value, options) if options.given() else value
+    converter = _converter(value)
+    run = call if converter.startswith("tables.") else call_here
+    return run("objects.dispatch.converted", converter, value, options)
 
 
-def _converted(graph: Any, options: dict[str, Any]) -> Graph:
-    if are_paths(graph):
-        return read_graph(graph, **options)
-    chosen = ReadOptions.from_keywords(options)
-    if isinstance(graph, Graph):
-        return _reread(graph, chosen) if chosen.given() else graph
-    convert = _converter(graph)
-    if convert.__module__.endswith(".frames"):
-        return _from_frame(convert, graph, chosen)
-    return build_graph(convert(graph, chosen), chosen)
-
-
-@uses_polars
-def _from_frame(convert: Converter, frame: Any, options: ReadOptions) -> Graph:
-    return build_graph(convert(frame, options), options)
+def converted(converter: str, value: Any, options: ReadOptions) -> Graph:
+    """Return the graph of the edges that one of `CONVERTERS` finds."""
+    return build_graph(call_here(converter, value, options), options)
 
 
 def are_paths(value: Any) -> bool:
@@ -70,16 +50,15 @@ def are_paths(value: Any) -> bool:
     return all(isinstance(item, str | os.PathLike) for item in listed)
 
 
-def _converter(graph: Any) -> Converter:
+def _converter(graph: Any) -> str:
     for kind in type(graph).__mro__:
         if converter := CONVERTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
-            module, _, function = converter.rpartition(".")
-            return getattr(importlib.import_module(f"nodefold.io.{module}"), function)
+            return converter
     is_edge_view = type(graph).__module__.startswith("networkx.")
     # Tables and mappings iterate too, but not over edges.
     is_keyed = isinstance(graph, Mapping | bytes) or hasattr(graph, "columns") or hasattr(graph, "keys")
     if isinstance(graph, Iterable) and (is_edge_view or not is_keyed):
-        return from_rows
+        return "objects.arrays.from_rows"
     raise InputError(
         f"A {type(graph).__name__} cannot be read as a graph. Pass a path, a list, array or table of edges, "
         "a matrix, a NetworkX or igraph graph, or PyTorch Geometric's Data."
@@ -93,7 +72,7 @@ def _reread(graph: Graph, options: ReadOptions) -> Graph:
     rows = graph.entry_rows()
     kept = slice(None) if graph.directed or options.directed else rows <= graph.indices
     weights = None if graph.weights is None else graph.weights[kept]
-    edges = Edges(graph.ids, rows[kept], graph.indices[kept], weights, graph.directed, graph.sides)
+    edges = Edges(graph.nodes, rows[kept], graph.indices[kept], weights, graph.directed, graph.sides)
     edges.columns = graph.reading.get("options", {}) | options.given()
     if options.ignores_weights:
         edges.columns.pop("weight", None)

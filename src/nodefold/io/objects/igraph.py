@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.data.ids import as_ids
+from nodefold.data.nodes import Nodes, as_ids
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, list_both_ways
 from nodefold.io.infer import names
@@ -18,7 +18,7 @@ def from_igraph(graph: Any, options: ReadOptions) -> Edges:
     if len(set(ids.tolist()) - {None}) < len(ids):
         raise InputError("The vertices' names are missing or repeated. Make them distinct, or delete them.")
     sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
-    edges = Edges(ids, sources, targets, directed=graph.is_directed())
+    edges = Edges(Nodes.of(ids), sources, targets, directed=graph.is_directed())
     # Only the attributes that matter are fetched: a dict of all of them for each edge is slow.
     wanted = [name for name in graph.es.attributes() if name == options.weight or names.is_weight(name)]
     values = zip(*(graph.es[name] for name in wanted), strict=True)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
-from nodefold.io.edges import Edges, require_nodes, two_sided_ids
+from nodefold.io.edges import Edges, require_nodes, two_sided
 from nodefold.io.options import ReadOptions
 from nodefold.runtime.limits import require_room
 
@@ -41,11 +42,13 @@ def from_entries(entries: Entries, options: ReadOptions, names: Names | None = N
     rows, columns, values, (height, width), locate, _ = entries
     require_nodes(max(height, width), "the matrix")
     names = names or (np.arange(height), np.arange(width))
-    edges = Edges(names[0], rows, columns, values, weights_from="the matrix", locate=locate)
+    edges = Edges(Nodes.of(names[0]), rows, columns, values, weights_from="the matrix", locate=locate)
     if options.bipartite or height != width:
         if options.bipartite is False:
             raise InputError(f"A {height} × {width} matrix is not square, so it can only be bipartite.")
-        edges.ids, edges.targets, edges.sides = two_sided_ids(_SIDES, *names), columns + height, _SIDES
+        edges.nodes = two_sided(_SIDES, *names)
+        edges.sides = _SIDES
+        edges.targets = columns + height
     elif not ((upper := rows <= columns).all() or (rows >= columns).all()):
         edges.directed = not _is_symmetric(entries)
         if not edges.directed and not options.directed:

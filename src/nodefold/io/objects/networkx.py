@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.data.ids import as_ids
+from nodefold.data.nodes import Nodes
 from nodefold.io.edges import Edges, list_both_ways
 from nodefold.io.objects.arrays import add_attribute_weights
 from nodefold.io.options import ReadOptions
@@ -15,6 +15,6 @@ def from_networkx(graph: Any, options: ReadOptions) -> Edges:
     row_of = {node: row for row, node in enumerate(graph)}
     listed = list(graph.edges(data=True))
     sources, targets = (np.fromiter((row_of[edge[end]] for edge in listed), np.int32) for end in (0, 1))
-    edges = Edges(as_ids(row_of), sources, targets, directed=graph.is_directed())
+    edges = Edges(Nodes.of(row_of), sources, targets, directed=graph.is_directed())
     add_attribute_weights(edges, [attributes for _, _, attributes in listed], options)
     return list_both_ways(edges) if options.directed and not graph.is_directed() else edges

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from nodefold.data.ids import PLAIN_INTEGER
+from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.errors import InputError, counted
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import Layout, find_layout, is_number

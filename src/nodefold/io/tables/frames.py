@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nodefold.data.ids import as_ids
+from nodefold.data.nodes import as_ids
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from nodefold.data.ids import pair_up
+from nodefold.data.nodes import Nodes
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Paths, list_parts, read_source
@@ -68,5 +68,7 @@ def node_column(table: Table, chosen: str | None) -> int:
 
 
 def node_ids(table: Table, column: int) -> np.ndarray:
-    ids, side = table.ids(column)[0].to_numpy(writable=True), side_column(table)
-    return ids if side is None else pair_up(map(str, *table.unescaped(table.filled(side))), ids)
+    keys = table.ids(column)[0].to_numpy(writable=True)
+    if (side := side_column(table)) is None:
+        return keys
+    return Nodes.of_kinds(list(map(str, *table.unescaped(table.filled(side)))), keys).ids

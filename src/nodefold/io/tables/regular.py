@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from nodefold.data.ids import PLAIN_INTEGER
+from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import Dialect, Layout, is_number
 from nodefold.io.options import ReadOptions

@@ -1,19 +1,20 @@
 """Files of vectors: which module an extension names, and the checks that all formats share."""
 
-import importlib
 import os
-from collections import Counter
+import re
 from collections.abc import Iterable
 from itertools import filterfalse
-from typing import Any, Protocol, cast
+from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import as_ids, printed_forms
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
+from nodefold.io.boundary import call, call_here
 from nodefold.io.destination import check_writable, output_extension
 from nodefold.io.text import PathLike, extension, require_file
+from nodefold.io.vector_files import native, npz
 from nodefold.runtime import blocks
 from nodefold.runtime.mapped import evicting
 
@@ -28,37 +29,44 @@ MODULES = {
     ".nodefold": "native",
 }
 _NUMBERS_PER_BLOCK = 2**22
+_WITHOUT_POLARS = ("native.read", "native.save", "npz.read", "npz.save", "word2vec_binary.save")
 
 
-class VectorFormat(Protocol):
-    """What a format's module has. One that cannot hold every id also has `check_ids(ids, path)`."""
-
-    def read(self, path: str) -> Embedding: ...
-
-    def save(self, embedding: Embedding, path: str) -> None: ...
-
-
-def check_destination(path: PathLike, *, ids: Any = None, inputs: Iterable[Any] = ()) -> None:
+def check_destination(
+    path: PathLike, *, ids: Nodes | np.ndarray | None = None, inputs: Iterable[Any] = ()
+) -> None:
     """Refuse, before the work, an output that could not be saved or that is one of the `inputs`."""
-    suffix = output_extension(path, MODULES)
+    module = MODULES[output_extension(path, MODULES)]
     check_writable(path, inputs)
     if ids is None:
         return
-    if repeated := _repeats(ids := as_ids(ids)):
+    nodes = Nodes.of(ids)
+    if repeated := nodes.repeats():
         raise InputError(
-            f"{path} cannot hold more than one vector for the id {repeated[0]!r}. Keep one of them."
+            f"{path} cannot hold more than one vector for the id {repeated[0]!r}.", "Keep one of them."
         )
-    if ids.dtype != object:
-        return
-    if suffix != ".nodefold":  # The others print their ids.
-        check_printed_ids(printed_forms(ids), path)
-    if check_ids := getattr(_format(suffix), "check_ids", None):
-        check_ids(ids, os.fspath(path))
+    if module == "native":
+        native.check_nodes(nodes)
+    elif not nodes.are_integers:
+        check_printed_ids(forms := nodes.printed(), path)
+        if module == "npz":
+            npz.check_forms(forms, path)
+        elif module.startswith("word2vec"):
+            _check_words(forms, path)
+
+
+def _check_words(forms: list[str], path: PathLike) -> None:
+    if "" in forms or re.search(r"[\s\0]", "".join(forms)):
+        unfit = next(form for form in forms if not re.fullmatch(r"[^\s\0]+", form))
+        raise InputError(
+            f"{path}: word2vec cannot hold the id {unfit!r}, since white space ends an id there. "
+            "Use .parquet or .npz."
+        )
 
 
 def check_printed_ids(forms: list[str], path: PathLike) -> None:
     """Refuse ids that could not be told apart as text, or that UTF-8 cannot hold."""
-    if repeated := _repeats(np.array(forms, object)):
+    if repeated := Nodes(np.array(forms, object)).repeats():
         raise InputError(f"{path}: two nodes would both be written as {repeated[0]!r}. Rename one of them.")
     try:
         for form in filterfalse(str.isascii, forms):
@@ -71,7 +79,7 @@ def check_printed_ids(forms: list[str], path: PathLike) -> None:
 
 def save(embedding: Embedding, path: PathLike) -> None:
     """Write vectors in the format that the extension names. What `load` would refuse is refused here."""
-    check_destination(path, ids=embedding.ids)
+    check_destination(path, ids=embedding.nodes)
     suffix = output_extension(path, MODULES)
     if not embedding.vectors.size and suffix not in (".nodefold", ".npz"):
         raise InputError(
@@ -79,7 +87,7 @@ def save(embedding: Embedding, path: PathLike) -> None:
         )
     _require_finite(embedding, path)
     with evicting(embedding.vectors):
-        _format(suffix).save(embedding, os.fspath(path))
+        _run(suffix, "save", embedding, os.fspath(path))
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:
@@ -100,27 +108,19 @@ def load(path: PathLike, *, mmap: bool = False) -> Embedding:
     if not os.path.isdir(path):
         require_file(path)
     if mmap:
-        from nodefold.io.vector_files import native
-
         return native.read(path, mmap=True)
-    embedding = _format(suffix).read(path)
-    if repeated := _repeats(embedding.ids):
+    embedding = _run(suffix, "read", path)
+    if repeated := embedding.nodes.repeats():
         raise InputError(f"{path} has more than one vector for the id {repeated[0]!r}.")
     _require_finite(embedding, path)
     return embedding
 
 
-def _format(suffix: str) -> VectorFormat:
-    return cast(VectorFormat, importlib.import_module(f"{__name__}.{MODULES.get(suffix, 'word2vec')}"))
-
-
-def _repeats(ids: np.ndarray) -> list[Any]:
-    """Return the ids that occur more than once."""
-    if ids.dtype != object:
-        ascending = ids if (ids[:-1] <= ids[1:]).all() else np.sort(ids)
-        return ascending[1:][ascending[1:] == ascending[:-1]].tolist()
-    listed = ids.tolist()
-    return [] if len(set(listed)) == len(listed) else [node for node, n in Counter(listed).items() if n > 1]
+def _run(suffix: str, job: str, *arguments: Any) -> Any:
+    """Call the `read` or `save` of the module that an extension names."""
+    function = f"{MODULES.get(suffix, 'word2vec')}.{job}"
+    run = call_here if function in _WITHOUT_POLARS else call
+    return run(f"vector_files.{function}", *arguments)
 
 
 def _require_finite(embedding: Embedding, path: PathLike) -> None:
@@ -129,7 +129,7 @@ def _require_finite(embedding: Embedding, path: PathLike) -> None:
         with evicting(embedding.vectors):
             finite = np.isfinite(embedding.vectors[rows])
         if not finite.all():
-            node = embedding.ids[rows][~finite.all(axis=1)].tolist()[0]
+            node = embedding.nodes.id_at(rows.start + np.argmin(finite.all(axis=1)))
             raise InputError(
                 f"{path}: the vector of {node!r} is not finite. Leave it out, or set it to zero."
             )

@@ -3,25 +3,24 @@
 import polars as pl
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import pair_up
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import is_count, is_number
-from nodefold.io.result_tables import write_delimited
 from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tables.escapes import unescaped
 from nodefold.io.tables.footprint import require_room_for_vectors
 from nodefold.io.tables.table import id_array
+from nodefold.io.tables.writing import write_delimited
 from nodefold.io.text import extension
-from nodefold.runtime import blocks, uses_polars
+from nodefold.runtime import blocks
 
 _NUMBERS_PER_BLOCK = 2**21
 
 
-@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     columns = [str(dimension) for dimension in range(embedding.dimensions)]
-    keys = Embedding(embedding.ids, embedding.vectors[:, :1]).to_polars().drop("vector")
+    keys = pl.DataFrame(embedding.nodes.columns())
     frames = (
         keys[rows].hstack(pl.from_numpy(embedding.vectors[rows], columns, orient="row"))
         for rows in blocks(max(1, len(embedding)), 1 + _NUMBERS_PER_BLOCK // len(columns))
@@ -29,7 +28,6 @@ def save(embedding: Embedding, path: str) -> None:
     write_delimited(frames, path)
 
 
-@uses_polars
 def read(path: str) -> Embedding:
     """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
     data, separator = read_bytes(path), "\t" if extension(path) == ".tsv" else ","
@@ -58,7 +56,7 @@ def read(path: str) -> Embedding:
         raise InputError(f"{path} has only numbers. Put each vector's id in a first column.")
     ids = id_array(cells)
     vectors = frame[:, 1 + n_keys :].to_numpy(order="c", writable=True)
-    return Embedding(pair_up(sides[0], ids) if sides else ids, vectors)
+    return Embedding(Nodes.of_kinds(sides[0].to_list(), ids) if sides else ids, vectors)
 
 
 def _is_header(row: list[str]) -> bool:

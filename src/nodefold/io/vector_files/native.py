@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import operator
 import os
 import struct
 import zlib
@@ -12,6 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.destination import replacing
 from nodefold.io.sources import refusing
@@ -29,13 +31,14 @@ _JSON_GROWTH = 16  # From ids as JSON to Python's objects.
 _PLAIN_KINDS = "biufcSU"
 
 
-def check_ids(ids: np.ndarray, path: str) -> None:
-    if not set(map(type, ids)) <= {int, str}:
-        encode_ids(ids)
+def check_nodes(nodes: Nodes) -> None:
+    """Refuse ids that JSON cannot hold."""
+    if not nodes.key_types <= {int, str}:
+        encode_ids(nodes)
 
 
 def save(embedding: Embedding, path: str) -> None:
-    arrays = {"vectors": embedding.vectors, "ids": encode_ids(embedding.ids)}
+    arrays = {"vectors": embedding.vectors, "ids": encode_ids(embedding.nodes)}
     arrays |= {f"state/{name}": array for name, array in embedding.state.items()}
     arrays = {name: _storable(array, name) for name, array in arrays.items()}
     entries, offset = {}, 0
@@ -120,11 +123,17 @@ def _storable(values: Any, name: str) -> np.ndarray:
     return np.asarray(array, array.dtype.newbyteorder("<"), order="C")
 
 
-def encode_ids(ids: np.ndarray) -> np.ndarray:
-    """Integers stay as they are. Other ids become the bytes of a JSON list, a tuple being a list in it."""
-    if ids.dtype != object:
-        return ids
-    return np.frombuffer(json.dumps(ids.tolist(), default=_encode_id).encode(), np.uint8)
+def encode_ids(ids: Nodes | np.ndarray) -> np.ndarray:
+    """Return integers as they are, and other ids as the bytes of a JSON list, in which a tuple is a list."""
+    nodes = Nodes.of(ids)
+    if nodes.are_integers:
+        return nodes.keys
+    encode = json.JSONEncoder(default=_encode_id).encode
+    if not nodes.kind_names:
+        return np.frombuffer(encode(nodes.keys.tolist()).encode(), np.uint8)
+    starts = np.array([f"[{encode(name)}, " for name in nodes.kind_names], object)[nodes.kinds]
+    keys = (str(key) if type(key) is int else encode(key) for key in nodes.keys.tolist())
+    return np.frombuffer(f"[{'], '.join(map(operator.add, starts, keys))}]]".encode(), np.uint8)
 
 
 def _encode_id(node: Any) -> Any:

@@ -2,14 +2,15 @@
 
 import json
 import zipfile
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import pair_up, printed_forms, split_pairs
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.destination import replacing
+from nodefold.io.inputs import PathLike
 from nodefold.io.sources import refusing, require_room_to_read
 from nodefold.io.vector_files.metadata import describe, restore, to_json
 from nodefold.runtime import blocks
@@ -23,8 +24,8 @@ _BLOCK_BYTES = 2**24
 _LARGE_BYTES, _MOST_PADDING = 2**27, 100
 
 
-def check_ids(ids: np.ndarray, path: str) -> None:
-    forms = printed_forms(ids)
+def check_forms(forms: list[str], path: PathLike) -> None:
+    """Refuse printed ids that an array of NumPy's text would change, or make very large."""
     if cut := next((form for form in forms if form.endswith("\0")), None):
         raise InputError(f"{path}: NumPy would drop the NUL at the end of the id {cut!r}. Use .parquet.")
     longest = max(forms, key=len, default="")
@@ -38,9 +39,10 @@ def check_ids(ids: np.ndarray, path: str) -> None:
 
 
 def save(embedding: Embedding, path: str) -> None:
-    arrays: dict[str, Any] = {"ids": _storable(embedding.ids), "vectors": embedding.vectors}
-    if pairs := split_pairs(embedding.ids):  # `ids` has user:7; these two bring back ("user", 7).
-        arrays |= {"sides": pairs[0], "side_ids": _storable(pairs[1])}
+    nodes = embedding.nodes
+    arrays = {"ids": nodes.keys if nodes.are_integers else nodes.printed(), "vectors": embedding.vectors}
+    if nodes.kind_names:  # `ids` has user:7, and these two arrays bring back ("user", 7).
+        arrays["sides"], arrays["side_ids"] = nodes.columns().values()
     arrays["metadata"] = np.array(to_json(describe(embedding)))
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
@@ -61,15 +63,13 @@ def read(path: str) -> Embedding:
         require_room_to_read(
             _GROWTH * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), path
         )
-        ids = archive[keys[0]]
         if {"sides", "side_ids"} <= set(archive.files):
-            ids = pair_up(archive["sides"].tolist(), archive["side_ids"])
+            nodes = Nodes.of_kinds(archive["sides"].tolist(), archive["side_ids"])
+        else:
+            ids = archive[keys[0]]
+            nodes = Nodes.of(ids.astype(str) if ids.dtype.kind == "S" else ids)
         described = json.loads(archive["metadata"].item()) if "metadata" in archive.files else {}
-        return restore(ids.astype(str) if ids.dtype.kind == "S" else ids, archive[keys[1]], described)
-
-
-def _storable(ids: np.ndarray) -> np.ndarray | list[str]:
-    return printed_forms(ids) if ids.dtype == object else ids
+        return restore(nodes, archive[keys[1]], described)
 
 
 def _write_text(entry: IO[bytes], texts: list[str]) -> None:

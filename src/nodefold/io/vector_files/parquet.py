@@ -5,20 +5,18 @@ import json
 import polars as pl
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import pair_up
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
-from nodefold.io.result_tables import write_parquet
 from nodefold.io.sources import list_parts, refusing, require_room_to_read
 from nodefold.io.tables.footprint import scanned_bytes
+from nodefold.io.tables.writing import write_parquet
 from nodefold.io.vector_files.metadata import describe, restore, to_json
-from nodefold.runtime import uses_polars
 
 _METADATA_KEY = "nodefold"
 _GROWTH = 3  # The file's pages, the column, and the matrix.
 _GROUP_NUMBERS = 2**20
 
 
-@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     metadata = {_METADATA_KEY: to_json(describe(embedding))}
     # The frame is a view of the vectors. Each row group is copied as it is encoded, so they are kept small.
@@ -26,7 +24,6 @@ def save(embedding: Embedding, path: str) -> None:
     write_parquet(embedding.to_polars(), path, metadata=metadata, row_group_size=group_rows)
 
 
-@uses_polars
 def read(path: str) -> Embedding:
     """Read a file, or the parts in a folder in the order of their names."""
     parts = list_parts(path)
@@ -41,8 +38,8 @@ def read(path: str) -> Embedding:
         with open(parts[0], "rb") as file:
             described = json.loads(pl.read_parquet_metadata(file).get(_METADATA_KEY, "{}"))
         ids = frame["id"].to_numpy(writable=True)
-        ids = pair_up(frame["side"], ids) if "side" in frame.columns else ids
-        return restore(ids, vectors.to_numpy(writable=True), described)
+        nodes = Nodes.of_kinds(frame["side"].to_list(), ids) if "side" in frame.columns else ids
+        return restore(nodes, vectors.to_numpy(writable=True), described)
 
 
 def _read_part(path: str) -> pl.DataFrame:

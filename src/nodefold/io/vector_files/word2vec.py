@@ -7,35 +7,23 @@ import numpy as np
 import polars as pl
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import printed_forms
 from nodefold.errors import InputError, counted
 from nodefold.io.destination import replacing
 from nodefold.io.sources import as_text, read_bytes, require_room_to_read
 from nodefold.io.tables.footprint import require_room_for_vectors
 from nodefold.io.tables.table import id_array
-from nodefold.runtime import blocks, phase, uses_polars
+from nodefold.runtime import blocks, phase
 
 _NUMBERS_PER_BLOCK = 2**21
 
 
-def check_ids(ids: np.ndarray, path: str) -> None:
-    forms = printed_forms(ids)
-    if "" in forms or re.search(r"[\s\0]", "".join(forms)):
-        unfit = next(form for form in forms if not re.fullmatch(r"[^\s\0]+", form))
-        raise InputError(
-            f"{path}: word2vec cannot hold the id {unfit!r}, since white space ends an id there. "
-            "Use .parquet or .npz."
-        )
-
-
-@uses_polars
 def save(embedding: Embedding, path: str) -> None:
     """Each number is the shortest text that reads back as the same float32."""
     count, width = embedding.vectors.shape
     with replacing(path) as file, phase("Writing", count) as advance:
         file.write(f"{count} {width}\n".encode())
         for rows in blocks(count, _NUMBERS_PER_BLOCK // max(width, 1) + 1):
-            ids = pl.Series("id", printed_forms(embedding.ids[rows]), dtype=pl.String)
+            ids = pl.Series("id", embedding.nodes.take(rows).printed(), dtype=pl.String)
             frame = pl.from_numpy(embedding.vectors[rows], orient="row").insert_column(0, ids)
             text = io.BytesIO()
             frame.write_csv(text, include_header=False, separator=" ", quote_style="never")
@@ -43,7 +31,6 @@ def save(embedding: Embedding, path: str) -> None:
             advance(frame.height)
 
 
-@uses_polars
 def read(path: str) -> Embedding:
     """The first line may be left out, as GloVe does."""
     data = read_bytes(path)

@@ -6,24 +6,18 @@ import numpy as np
 import polars as pl
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import printed_forms
 from nodefold.io.destination import replacing
 from nodefold.io.sources import read_bytes, refusing
 from nodefold.io.tables.table import id_array
-from nodefold.io.vector_files.word2vec import check_ids
-from nodefold.runtime import uses_polars
-
-__all__ = ["check_ids", "read", "save"]
 
 
 def save(embedding: Embedding, path: str) -> None:
-    rows = zip(printed_forms(embedding.ids), embedding.vectors.astype("<f4", copy=False), strict=True)
+    rows = zip(embedding.nodes.printed(), embedding.vectors.astype("<f4", copy=False), strict=True)
     with replacing(path) as file:
         file.write(f"{len(embedding)} {embedding.dimensions}\n".encode())
         file.writelines(b"%b %b\n" % (form.encode(), vector.tobytes()) for form, vector in rows)
 
 
-@uses_polars
 def read(path: str) -> Embedding:
     data = read_bytes(path)
     with refusing(path, "word2vec binary"):

@@ -116,4 +116,4 @@ def _with_sides(graph: Graph, sides: tuple[str, ...]) -> Graph:
     is_swapped = graph.sides[0] == sides[1] or graph.sides[1] == sides[0]
     first, second = sides[::-1] if is_swapped else sides
     ids = as_ids([(first if side == graph.sides[0] else second, node) for side, node in graph.ids])
-    return replace(graph, ids=ids, sides=(first, second))
+    return replace(graph, nodes=ids, sides=(first, second))

@@ -1,0 +1,142 @@
+"""The two ways to a `Graph`: from files, and from anything."""
+
+import inspect
+from dataclasses import fields
+from typing import Any
+
+from nodefold.data.graph import Graph
+from nodefold.io.boundary import call
+from nodefold.io.inputs import GraphLike, NodesLike
+from nodefold.io.objects.dispatch import are_paths, graph_of
+from nodefold.io.options import FormatKey, ReadOptions, RepeatRule
+from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts
+from nodefold.runtime import log
+from nodefold.runtime.docstrings import described
+from nodefold.runtime.limits import budget
+
+_SHARED_PARAMETERS = f"""\
+{described(fields(ReadOptions))}
+memory : str, optional
+    The most memory to use, such as "6GB". A graph that cannot be read within it is refused.
+**opposites : bool
+    ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line:
+    ``undirected=True`` means ``directed=False``."""
+
+
+def read_graph(
+    path: Paths,
+    *,
+    directed: bool | None = None,
+    weighted: bool | None = None,
+    header: bool | None = None,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = None,
+    min_weight: float | None = None,
+    bipartite: bool | None = None,
+    repeats: RepeatRule | None = None,
+    delimiter: str | None = None,
+    decimal_comma: bool | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    format: FormatKey | None = None,
+    sheet: str | None = None,
+    variable: str | None = None,
+    node_list: NodesLike | None = None,
+    memory: str | None = None,
+    **opposites: bool | None,
+) -> Graph:
+    """Read a graph from a file, or from the parts of an edge table.
+
+    An option that is left out is worked out from the file.
+
+    Parameters
+    ----------
+    path : str, path, or list of them
+        A file, ``-`` for standard input, or the parts of an edge table as a list or a folder.
+    {options}
+
+    Returns
+    -------
+    Graph
+
+    Raises
+    ------
+    InputError
+        If the file is missing, malformed or ambiguous. The message names the line or the option.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "edges.csv").write_text("source,target,weight\\na,b,2\\nb,c,1\\n")
+    ...     read_graph(f"{folder}/edges.csv", directed=True)
+    <Graph: 3 nodes, 2 edges, directed, weights from column 'weight'>
+    """
+    options = _options_among(locals())
+    with budget(memory):
+        return _read(path, options)
+
+
+def as_graph(
+    graph: GraphLike,
+    *,
+    directed: bool | None = None,
+    weighted: bool | None = None,
+    header: bool | None = None,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | None = None,
+    min_weight: float | None = None,
+    bipartite: bool | None = None,
+    repeats: RepeatRule | None = None,
+    delimiter: str | None = None,
+    decimal_comma: bool | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    format: FormatKey | None = None,
+    sheet: str | None = None,
+    variable: str | None = None,
+    node_list: NodesLike | None = None,
+    memory: str | None = None,
+    **opposites: bool | None,
+) -> Graph:
+    """Return a `Graph` from anything that holds one. The argument is never changed.
+
+    Parameters
+    ----------
+    graph : Graph, path, edges, matrix, or another library's graph
+        Paths are read as by `read_graph`. Edges may be a list of tuples, an array, or a table of pandas, Polars
+        or Arrow. A matrix may be sparse or dense. The libraries are NetworkX, igraph and PyTorch Geometric.
+    {options}
+
+    Returns
+    -------
+    Graph
+
+    Examples
+    --------
+    >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
+    <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
+    """
+    options = _options_among(locals())
+    with budget(memory):
+        return _read(graph, options) if are_paths(graph) else graph_of(graph, options)
+
+
+def _options_among(arguments: dict[str, Any]) -> ReadOptions:
+    named = {each.name: arguments[each.name] for each in fields(ReadOptions)}
+    return ReadOptions.from_keywords(named | arguments["opposites"])
+
+
+def _read(path: Any, options: ReadOptions) -> Graph:
+    parts = list_parts(path)
+    graph = call("files.graph_in", parts, options)
+    what = "standard input" if parts == [STANDARD_INPUT] else parts[0]
+    log.info(f"Read {what if len(parts) == 1 else f'{len(parts):,} files'}: {graph.summary()}")
+    return graph
+
+
+for _function in (read_graph, as_graph):
+    _function.__doc__ = inspect.cleandoc(_function.__doc__ or "").replace("{options}", _SHARED_PARAMETERS)
