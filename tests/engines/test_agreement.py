@@ -57,8 +57,8 @@ def test_blocks_runs_and_pieces_of_hubs_join_up(graph, method, device, monkeypat
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(("p", "q"), [(1, 1), (0.25, 0.25), (0.5, 4), (1000, 0.001), (300, 200)])
 def test_walks_are_the_same(p, q, weighted, directed, device, monkeypatch):
-    monkeypatch.setattr("nodefold.engines.walks.torch_bias._MOST_DARTS", 200)
-    monkeypatch.setattr("nodefold.engines.walks.torch_walker._ABREAST", 100)
+    monkeypatch.setattr("nodefold.engines.walks.torch_bias._MOST_TRIALS", 200)
+    monkeypatch.setattr("nodefold.engines.walks.torch_walker._AT_ONCE", 100)
     matrix = planted(weighted=weighted)[0]
     graph = from_dense(np.triu(matrix) if directed else matrix, directed=directed)
     found, expected = (

@@ -9,7 +9,7 @@ import pytest
 
 from nodefold.engines.linalg.backends import memory_kernels as cpu_kernels
 from nodefold.engines.search import exact as neighbours
-from nodefold.engines.skipgram import tiles
+from nodefold.engines.skipgram import minibatch
 from nodefold.runtime import kernel
 from nodefold.runtime.jit import simd
 
@@ -25,7 +25,7 @@ def test_the_kernels_are_compiled_for_the_width_asked_for():
     lanes = int(os.environ.get("NODEFOLD_LANES") or (16 if "+avx512f" in simd.FEATURES else 8))
     fill_one_register(values := np.zeros(32, np.float32))
     assert values.sum() == lanes
-    chosen = (tiles.SPAN, neighbours._LANES, cpu_kernels._HAS_MANY_REGISTERS)
+    chosen = (minibatch.SPAN, neighbours._LANES, cpu_kernels._HAS_MANY_REGISTERS)
     assert chosen == {8: (8, 16, False), 16: (32, 64, True)}[lanes]
 
 

@@ -1,4 +1,3 @@
-import logging
 import signal
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from graphs import from_dense, planted
 from threadpoolctl import threadpool_info
 
 import nodefold as nf
-from nodefold.runtime import parallel_map, phase, progress, threads
+from nodefold.runtime import parallel_map, threads
 
 
 def fit(_=None):
@@ -58,17 +57,6 @@ def test_concurrent_fits_agree_and_give_blas_back():
         for vectors in callers.map(fit, range(8)):
             np.testing.assert_array_equal(vectors, expected)
     assert threadpool_info() == before
-
-
-def test_progress_gives_share_and_time_left_without_compiling(monkeypatch, caplog):
-    now = [0.0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
-    monkeypatch.setattr(progress, "_discounted", 0.0)
-    with caplog.at_level(logging.INFO, "nodefold"), phase("walks", 4) as advance:
-        now[0] = 30.0
-        progress.discount(10)
-        advance(1)
-    assert caplog.messages == ["walks: 25%, 1:00 left"]
 
 
 def test_compiling_is_announced_once_and_follows_a_callee_in_another_file(tmp_path):

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: no ids and no files. Each engine's PyTorch twin is a `torch_` module beside it."""
+"""Engines take and return arrays, and know nothing of ids or graph files. Their GPU versions are `torch_` modules."""

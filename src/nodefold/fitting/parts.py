@@ -62,7 +62,8 @@ class SpreadVectors(RemoteVectors):
                 leftover.unlink()
             if not all(path.exists() for path in paths):
                 raise InputError(
-                    f"{folder.parent} must be on a file system that the workers share with this machine."
+                    f"The workers' parts did not appear in {folder.parent}.",
+                    "Choose a folder on a file system that the workers share with this machine.",
                 )
             os.rename(partial, folder)
         finally:

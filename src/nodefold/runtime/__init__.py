@@ -1,4 +1,4 @@
-"""What every engine stands on: threads, progress, notices, random streams and the kernel decorator."""
+"""What every engine uses: threads, progress, notices, random streams and the kernel decorator."""
 
 from nodefold.runtime.forks import uses_polars
 from nodefold.runtime.jit.kernel import inline, kernel

@@ -10,10 +10,8 @@ import sys
 from contextlib import suppress
 
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
-_RESERVED, _RESERVED_PER_CORE = (
-    4e8,
-    5e7,
-)  # Measured: the libraries' code, and threads' stacks and BLAS buffers.
+_RESERVED = 4e8  # As measured for the code of the libraries.
+_RESERVED_PER_CORE = 5e7  # As measured for the stacks and BLAS buffers of threads.
 
 
 def address_limit() -> int:

@@ -12,7 +12,8 @@ _CERTAIN = 2**32 - 1
 def alias_tables(weights: np.ndarray, indptr: np.ndarray | None = None) -> np.ndarray:
     """Return a (threshold, alias) pair for each weight: one table, or one for each row of `indptr`."""
     bounds = np.array([0, len(weights)]) if indptr is None else indptr
-    weights, tables = weights.astype(np.float32, copy=False), np.empty((len(weights), 2), np.uint32)
+    weights = weights.astype(np.float32, copy=False)
+    tables = np.empty((len(weights), 2), np.uint32)
     tasks = [bounds[rows.start : rows.stop + 1] for rows in blocks(len(bounds) - 1, 2**12)]
     parallel_map(lambda task: _fill_tables(weights, task, tables), tasks)
     return tables
@@ -30,11 +31,16 @@ def draw(tables: np.ndarray, start: int, size: int, bits: np.uint64) -> int:
 @kernel
 def _fill_tables(weights: np.ndarray, bounds: np.ndarray, tables: np.ndarray) -> None:
     for row in range(len(bounds) - 1):
-        start, size, total = bounds[row], bounds[row + 1] - bounds[row], 0.0
+        start = bounds[row]
+        size = bounds[row + 1] - bounds[row]
+        total = 0.0
         for item in range(size):
             total += weights[start + item]
-        # Items under the mean stack up from the front, and the others from the back.
-        heights, stacks, light, heavy = np.empty(size), np.empty(size, np.int64), 0, size
+        # `stacks` holds two stacks: items under the mean from its front, and the others from its back.
+        heights = np.empty(size)
+        stacks = np.empty(size, np.int64)
+        light = 0
+        heavy = size
         for item in range(size):
             heights[item] = np.float64(weights[start + item]) * size / total
             tables[start + item, 0], tables[start + item, 1] = _CERTAIN, item

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORTED_AT, _THIS_PROCESS = time.time(), os.urandom(8).hex()
+_IMPORTED_AT = time.time()
+_THIS_PROCESS = os.urandom(8).hex()
 
 
 def source_digest() -> str:
@@ -56,7 +57,8 @@ def arithmetic() -> dict[str, Any]:
 
 def _file_digest(path: Path) -> str:
     """A file that has changed since the import may not be the code that runs, so no other process matches it."""
-    text, status = path.read_bytes().replace(b"\r\n", b"\n"), path.stat()
+    text = path.read_bytes().replace(b"\r\n", b"\n")
+    status = path.stat()
     changed = any(_IMPORTED_AT < moment <= time.time() for moment in (status.st_mtime, status.st_ctime))
     return _digest(text + _THIS_PROCESS.encode() * changed)
 

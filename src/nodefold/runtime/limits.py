@@ -17,19 +17,22 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
+from string import Template
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.runtime.address_space import address_limit, memory_within_addresses, reserve_few_addresses
 
-_CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
 _ALWAYS_FITS = 2**26
 _LIBRARIES = 2.3e8  # Python and the libraries that every job loads.
 _LOADING = {"polars": 5e7, "numba": 1e8, "scipy.linalg": 3e7}  # What each adds to the process.
 _MARGIN, _MARGIN_PER_CORE = 8e7, 1e7  # For compiling kernels, and the blocks that threads work on.
 
 MEMORY_HELP = "The most memory to use, such as 6GB. Default: all that is allowed."
-MORE_MEMORY = "Raise memory (--memory), or use a machine with more."
-FEWER_DIMENSIONS = "Raise memory (--memory), or try fewer dimensions."
+# Remedies for `require_memory`, which spells $memory as the option is written in Python or in a shell.
+MORE_MEMORY = "Raise $memory, or use a machine with more RAM."
+FEWER_DIMENSIONS = "Raise $memory, or try fewer dimensions."
 
 current_budget: ContextVar[int] = ContextVar("budget", default=0)
 _callers_memory: ContextVar[float] = ContextVar("callers_memory", default=0)
@@ -61,7 +64,10 @@ def parse_size(size: str | float) -> int:
         return int(size)
     found = re.fullmatch(r"\s*(\d*\.?\d+)\s*([mgt])(i?)b?\s*", str(size).lower())
     if not found or not float(found[1]):
-        raise InputError(f"memory must be a size with its unit, such as 6GB or 500MB, not {size!r}.")
+        raise InputError(
+            f"{option('memory')} must be a size with its unit, such as 6GB or 500MB, not {size!r}.",
+            option="memory",
+        )
     return int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "mgt".index(found[2])))
 
 
@@ -72,7 +78,8 @@ def budget(memory: str | float | None) -> Iterator[None]:
     What a calling program held before the outermost budget began does not count against it.
     """
     reserve_few_addresses()
-    size, callers = current_budget.get() if memory is None else parse_size(memory), _callers_memory.get()
+    size = current_budget.get() if memory is None else parse_size(memory)
+    callers = _callers_memory.get()
     if size and not current_budget.get():
         callers = max(0, _resident() - _LIBRARIES)
     size_token, callers_token = current_budget.set(size), _callers_memory.set(callers)
@@ -95,12 +102,12 @@ def held_memory(inputs: float = 0) -> float:
 
 def fits_in_memory(needed: float) -> bool:
     """Tell whether the process may use this many bytes in all."""
-    return _is_trifling(needed) or needed <= usable_memory()
+    return _is_small(needed) or needed <= usable_memory()
 
 
 def has_room(added: float, inputs: float = 0) -> bool:
     """Tell whether the process may use this many bytes more than it does."""
-    if _is_trifling(added) or fits_in_memory(held_memory(inputs) + added):
+    if _is_small(added) or fits_in_memory(held_memory(inputs) + added):
         return True
     release_free_pages()
     return fits_in_memory(held_memory(inputs) + added)
@@ -129,8 +136,9 @@ def require_memory(needed: float, job: str, remedy: str = MORE_MEMORY) -> None:
         if address_limit() and usable == memory_within_addresses(usable_cores()):
             remedy = f"Raise ulimit -v: the libraries reserve the rest of its {shown_size(address_limit())}."
         raise InputError(
-            f"{job} needs about {shown_size(needed)} of memory, "
-            f"and this process may use {shown_size(usable)}. {remedy}"
+            f"{job} needs about {shown_size(needed)} of memory, and this process may use {shown_size(usable)}.",
+            Template(remedy).safe_substitute(memory=option("memory")),
+            "memory",
         )
 
 
@@ -147,8 +155,8 @@ def load_library(module: str, size: float) -> None:
         importlib.import_module(module)
 
 
-def _is_trifling(size: float) -> bool:
-    """Spare small jobs the look at the limits, unless the user has set one."""
+def _is_small(size: float) -> bool:
+    """Tell whether a job is too small to be worth reading the limits for. Under a user's limit, none is."""
     return size < _ALWAYS_FITS and not current_budget.get() and not address_limit()
 
 

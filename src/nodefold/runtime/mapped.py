@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.errors import option
+
 _EVICTION_SECONDS = 0.05
 
 
@@ -32,7 +34,9 @@ def reserve(descriptor: int, size: int, folder: Path) -> None:
             os.posix_fallocate(descriptor, 0, size)
         os.ftruncate(descriptor, size)
     except OSError as error:
-        raise OSError(f"{folder} cannot take a matrix: {error.strerror}. Give another --scratch.") from error
+        raise OSError(
+            f"{folder} cannot take a matrix: {error.strerror}. Give another folder as {option('scratch')}."
+        ) from error
 
 
 def is_mapped(array: np.ndarray) -> bool:

@@ -20,12 +20,14 @@ MAX_WORKERS = 1024
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 
 
-_executor, _blas = ThreadPoolExecutor(MAX_WORKERS, "nodefold"), BlasHold()
+_executor = ThreadPoolExecutor(MAX_WORKERS, "nodefold")
+_blas = BlasHold()
 
 
 def _start_afresh() -> None:
     global _executor, _blas
-    _executor, _blas = ThreadPoolExecutor(MAX_WORKERS, "nodefold"), BlasHold()
+    _executor = ThreadPoolExecutor(MAX_WORKERS, "nodefold")
+    _blas = BlasHold()
 
 
 if hasattr(os, "register_at_fork"):
@@ -79,15 +81,15 @@ def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> l
     if helpers <= 0:
         return [function(task) for task in tasks]
     results: list[Any] = [None] * len(tasks)
-    tickets = itertools.count()
+    numbers = itertools.count()
     stopped = False
 
     def drain() -> None:
         nonlocal stopped
         token = _workers.set(1)
         try:
-            while not stopped and (ticket := next(tickets)) < len(tasks):
-                results[ticket] = function(tasks[ticket])
+            while not stopped and (number := next(numbers)) < len(tasks):
+                results[number] = function(tasks[number])
         except BaseException:
             stopped = True
             raise

@@ -1,4 +1,4 @@
-"""A job's folder for tiles and checkpoints. Its name is a hash of the job, so no other job can resume from it.
+"""A job's folder for matrices and checkpoints. Its name is a hash of the job, so no other job can resume from it.
 
 A checkpoint's manifest records the code that wrote it and a checksum of its files. It is used only if both still match.
 """
@@ -19,18 +19,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.runtime.identity import arithmetic, source_digest, subclass_digests
 from nodefold.runtime.limits import shown_size
 from nodefold.runtime.pool import parallel_map
 from nodefold.runtime.progress import log
 
-_PREFIX, _MANIFEST = "nodefold-job-", "manifest"
-_BYTES_PER_SECOND = 5e8  # Assumed of a disk.
-_WORK_PER_SAVING = 10  # So that checkpoints cost a tenth of the time at most.
+_PREFIX = "nodefold-job-"
+_MANIFEST = "manifest"
+_BYTES_PER_SECOND = 5e8  # The speed that a disk is assumed to have.
+_WORK_PER_SAVING = 10  # Checkpoints then take at most a tenth of the time.
 _ABANDONED_SECONDS = 14 * 86400
-_OTHER_CODE_SECONDS = 86400  # Not at once, since two installations may share a scratch folder.
-_CHECKED_BYTES, _READ_BYTES = 2**26, 2**18  # For each checksum, and in memory at a time.
+_OTHER_CODE_SECONDS = (
+    86400  # Another installation may share the scratch folder, so its checkpoints get a day.
+)
+_CHECKED_BYTES = 2**26  # Each checksum covers this many bytes.
+_READ_BYTES = 2**18
 
 
 class Scratch:
@@ -38,22 +42,27 @@ class Scratch:
 
     def __init__(
         self,
-        root: Any,
+        root: str | os.PathLike[str] | None,
         interval: float,
         settings: dict[str, Any],
         inputs: Sequence[np.ndarray],
-        layout: Any = 0,
+        layout: object = 0,
         method: type = object,
     ) -> None:
-        """A checkpoint with another `layout`, or from other source of the class `method`, is of the same job,
-        but cannot be used.
+        """A job is identified by its `method`, `settings` and `inputs`. It saves at most every `interval` seconds.
+
+        A checkpoint is not used if it was made with another `layout`, or if the method's source has changed.
         """
-        self._layout, self._method = layout, method
-        self._given_root, self._interval, self._inputs = root, interval, inputs
+        self._layout = layout
+        self._method = method
+        self._given_root = root
+        self._interval = interval
+        self._inputs = inputs
         shapes = [array.shape for array in inputs]
         described = json.dumps([method.__qualname__, settings, shapes], sort_keys=True)
-        self._family = _PREFIX + hashlib.sha256(described.encode()).hexdigest()[:16]
-        self._last_saved, self._lock = time.monotonic(), None
+        self._prefix = _PREFIX + hashlib.sha256(described.encode()).hexdigest()[:16]
+        self._last_saved = time.monotonic()
+        self._lock = None
 
     def __enter__(self) -> Self:
         return self
@@ -94,16 +103,16 @@ class Scratch:
                 if self._is_abandoned(other):
                     with FileLock(other / "lock", timeout=0):
                         _remove(other)
-        twin = 0
+        copy = 0
         while True:  # The same job may be running twice.
-            folder = self.root / f"{self._family}-{digest.hexdigest()[:32]}-{twin}"
+            folder = self.root / f"{self._prefix}-{digest.hexdigest()[:32]}-{copy}"
             folder.mkdir(mode=0o700, exist_ok=True)
             lock: Any = FileLock(folder / "lock", timeout=0, thread_local=False)
             with suppress(Timeout):
                 lock.acquire()
                 self._lock = lock
                 return folder
-            twin += 1
+            copy += 1
 
     @property
     def takes_checkpoints(self) -> bool:
@@ -111,8 +120,8 @@ class Scratch:
 
     def restored(self) -> Path | None:
         """Return the folder of the checkpoint that an earlier run of this job left, if any."""
-        # The family's name is cheap, where the job's takes a pass over its inputs.
-        if not self._interval or not glob.glob(self._family + "-*", root_dir=self.root):
+        # The prefix is checked first, since the full name takes a pass over the inputs.
+        if not self._interval or not glob.glob(self._prefix + "-*", root_dir=self.root):
             return None
         if not (latest := self._latest()):
             return None
@@ -130,7 +139,8 @@ class Scratch:
         if not self._interval or time.monotonic() - self._last_saved < wait:
             return
         try:
-            earlier, partial = self._latest(), self.folder / "partial"
+            earlier = self._latest()
+            partial = self.folder / "partial"
             _remove(partial)
             partial.mkdir()
             write(partial)
@@ -152,18 +162,22 @@ class Scratch:
     def require_space(self, needed: float, job: str) -> None:
         """Refuse, before any work, a job whose files would not fit."""
         try:
-            for path in self.folder.glob("*.matrix"):  # Left by a killed run.
+            for path in self.folder.glob("*.matrix"):  # A run that was killed leaves these.
                 _remove(path)
             free = shutil.disk_usage(self.folder).free
         except OSError as error:
             raise InputError(
-                f"{job} needs a scratch folder, and {self.root} cannot be one: {error}. Give --scratch."
+                f"{job} needs a scratch folder, and {self.root} cannot be one: {error}.",
+                f"Give another folder as {option('scratch')}.",
+                "scratch",
             ) from None
         held = sum(path.stat().st_size for path in self.folder.glob("checkpoint-*/*"))
         if needed > free + held:
             raise InputError(
                 f"{job} does not fit in memory, so it needs about {shown_size(needed)} in {self.root}, which has "
-                f"{shown_size(free)} free. Give another --scratch, or --checkpoint 0 to need about half."
+                f"{shown_size(free)} free.",
+                f"Give another folder as {option('scratch')}, or use {option('checkpoint', 0)} to need about half.",
+                "scratch",
             )
 
     @cached_property

@@ -1,4 +1,4 @@
-"""One PyTorch device: whether it is there, what fits on it, and the only way on and off it."""
+"""One PyTorch device: whether it is there and what fits on it. All copies to and from it go through here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,24 +7,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.runtime.limits import shown_size, usable_memory
 
-_WORKSPACE = 5e8  # For cuBLAS, and the blocks in flight.
-_REMEDY = "Try fewer dimensions, or --device cpu."
+_WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
 
 
 class Device:
     def __init__(self, name: str) -> None:
         if torch.__version__ < "2.9":  # It compares as a version, not as text.
-            raise InputError(f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.")
+            raise InputError(
+                f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.", option="device"
+            )
         self.name = name
         self.place = torch.device("cpu") if name == "torch-cpu" else _cuda(name)
         self.is_cuda = self.place.type == "cuda"
 
     @contextmanager
     def job(self) -> Iterator[None]:
-        """Shield the body from a caller's autocast, and give its memory back to other programs."""
+        """Run the body without a caller's autocast, and afterwards give its memory back to other programs."""
         with _starting(self.name):
             self.zeros(1).add_(1).item()
         try:
@@ -32,7 +33,9 @@ class Device:
                 yield
         except torch.OutOfMemoryError:
             raise InputError(
-                f"{self.name} ran out of memory; another program may have taken some. {_REMEDY}"
+                f"{self.name} ran out of memory; another program may have taken some.",
+                _use_cpu("Try fewer dimensions"),
+                "device",
             ) from None
         finally:
             if self.is_cuda:
@@ -59,11 +62,13 @@ class Device:
         cached = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
         return torch.cuda.mem_get_info(self.place)[0] + cached
 
-    def require_memory(self, needed: float, job: str, remedy: str = _REMEDY) -> None:
+    def require_memory(self, needed: float, job: str, remedy: str = "") -> None:
         """Refuse, before any work, a job that needs more bytes than the device has free."""
         if (needed := needed + _WORKSPACE) > (free := self.free_memory()):
             raise InputError(
-                f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free. {remedy}"
+                f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free.",
+                remedy or _use_cpu("Try fewer dimensions"),
+                "device",
             )
 
     def put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
@@ -90,19 +95,25 @@ class Device:
         return torch.zeros(shape, dtype=dtype, device=self.place)
 
 
+def _use_cpu(alternative: str) -> str:
+    return f"{alternative}, or use {option('device', 'cpu')}."
+
+
 def _cuda(name: str) -> torch.device:
     if not torch.backends.cuda.is_built():
         raise InputError(
-            f"The device {name} needs a CUDA build of PyTorch, and {torch.__version__} is not one. "
-            "Install one, or use --device cpu."
+            f"The device {name} needs a CUDA build of PyTorch, and {torch.__version__} is not one.",
+            _use_cpu("Install one"),
+            "device",
         )
     if not torch.cuda.is_available():
         raise InputError(
-            "PyTorch finds no CUDA GPU here. Check the driver and CUDA_VISIBLE_DEVICES, or use --device cpu."
+            "PyTorch finds no CUDA GPU here.", _use_cpu("Check the driver and CUDA_VISIBLE_DEVICES"), "device"
         )
-    index, count = torch.device(name).index, torch.cuda.device_count()
+    index = torch.device(name).index
+    count = torch.cuda.device_count()
     if index is not None and index >= count:
-        raise InputError(f"There is no {name}. The last GPU here is cuda:{count - 1}.")
+        raise InputError(f"There is no {name}. The last GPU here is cuda:{count - 1}.", option="device")
     with _starting(name):
         return torch.device("cuda", torch.cuda.current_device() if index is None else index)
 
@@ -113,4 +124,6 @@ def _starting(name: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise InputError(f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}") from None
+        raise InputError(
+            f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}", option="device"
+        ) from None

@@ -84,6 +84,6 @@ def test_a_full_scratch_folder_is_named(tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "ftruncate", fail)
     with pytest.raises(
-        OSError, match=r"cannot take a matrix: No space left on device\. Give another --scratch"
+        OSError, match=r"cannot take a matrix: No space left on device\. Give another folder as scratch="
     ):
         DiskBackend(tmp_path, 16).tall(VALUES)

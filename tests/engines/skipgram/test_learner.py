@@ -50,7 +50,7 @@ def test_a_round_is_one_damped_step_down_the_gradient(model, forward, one_table,
             curvature[row] += rate * weight * expit(-margin) * (table[other] @ table[other]) / 2
 
     found = gpu.put(table)
-    sweep = Sweep(gpu, found, rules, rules.models[0].tolist(), *map(gpu.put, (nodes, walks, negatives)))
+    sweep = Sweep(gpu, found, rules, rules.tables[0].tolist(), *map(gpu.put, (nodes, walks, negatives)))
     assert sweep.step(slice(None), rate)[:, 0].sum().item() == pytest.approx(loss, rel=1e-5)
     damping = (1 - np.exp(-curvature)) / curvature
     np.testing.assert_allclose(gpu.get(found), table + damping[:, None] * steps, atol=1e-5)

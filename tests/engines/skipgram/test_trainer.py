@@ -12,7 +12,7 @@ from graphs import ring, star
 from scipy.special import expit
 
 import nodefold as nf
-from nodefold.engines.skipgram import GivenWalks, Table, tiles, train
+from nodefold.engines.skipgram import GivenWalks, Table, minibatch, train
 from nodefold.engines.skipgram.rounds import tasks_per_round
 from nodefold.runtime import kernel
 from nodefold.runtime.device import open_device
@@ -21,9 +21,9 @@ from nodefold.runtime.device import open_device
 @kernel
 def one_tile(table, centres, others, weights, positives, rate, losses):
     steps = np.empty(len(weights), np.float32)
-    tiles.score(table, centres, others, len(others), table.shape[1], steps)
-    tiles.simd.store(losses, 0, tiles.to_gradients(steps, weights, positives, len(others), rate, 0.5))
-    tiles.descend(table, centres, others, len(others), table.shape[1], steps)
+    minibatch.score(table, centres, others, len(others), table.shape[1], steps)
+    minibatch.simd.store(losses, 0, minibatch.to_gradients(steps, weights, positives, len(others), rate, 0.5))
+    minibatch.descend(table, centres, others, len(others), table.shape[1], steps)
 
 
 @pytest.mark.parametrize("size", [0.01, 0.3, 3])

@@ -5,8 +5,7 @@ from nodefold.runtime.cluster.spares import Spares
 
 
 @pytest.fixture
-def spares(monkeypatch):
-    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)
+def spares():
     spares = Spares()
     spares.keep(2**16)
     return spares
@@ -26,9 +25,9 @@ def test_blocks_share_what_a_strip_left_and_never_overlap(spares):
 
 def test_a_buffer_returns_only_when_its_last_view_goes(spares):
     leave(spares, 100)
-    tile = spares.take(60, 16)[:, :4]
+    view = spares.take(60, 16)[:, :4]
     assert not (other := spares.take(100, 16)).any()
-    del tile
+    del view
     assert spares.take(100, 16).all()
     assert not other.any()
 

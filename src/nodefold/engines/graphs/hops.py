@@ -10,10 +10,10 @@ def spread_to_unreached(adjacency: Csr, vectors: np.ndarray, known: np.ndarray) 
     """Give each node not `known` the weighted mean of its neighbours one hop nearer to a known one."""
     matrix = (adjacency.indptr.astype(np.int64), adjacency.indices, adjacency.data)
     hops, order = search_from(adjacency, known)
-    # Rings of nodes depend on one another, so only a ring's own rows can be shared among threads.
+    # Each level of the search depends on the one before, so threads share only the nodes of one level.
     starts = np.flatnonzero(np.diff(hops[order], prepend=0, append=-1))
-    for ring in np.split(order, starts[1:-1]):
-        tasks = [ring[part] for part in blocks(len(ring), 2**12)]
+    for level in np.split(order, starts[1:-1]):
+        tasks = [level[part] for part in blocks(len(level), 2**12)]
         parallel_map(lambda nodes: _average_nearer(matrix, hops, nodes, vectors), tasks)
 
 
@@ -25,12 +25,14 @@ def search_from(adjacency: Csr, sources: np.ndarray) -> tuple[np.ndarray, np.nda
 
 @kernel
 def _by_hops(indptr: np.ndarray, indices: np.ndarray, hops: np.ndarray) -> np.ndarray:
-    queue, end = np.empty(len(hops), np.int32), 0
+    queue = np.empty(len(hops), np.int32)
+    end = 0
     for node in range(len(hops)):
         if hops[node] == 0:
             queue[end] = node
             end += 1
-    sources, position = end, 0
+    sources = end
+    position = 0
     while position < end:
         node = queue[position]
         position += 1
@@ -51,7 +53,8 @@ def _average_nearer(
 ) -> None:
     indptr, indices, weights = matrix
     for node in nodes:
-        total, row = 0.0, vectors[node]
+        total = 0.0
+        row = vectors[node]
         for edge in range(indptr[node], indptr[node + 1]):
             if hops[indices[edge]] == hops[node] - 1:
                 total += weights[edge]

@@ -42,14 +42,15 @@ def merged_down(adjacency: Csr, labels: np.ndarray, count: int) -> np.ndarray:
     if (found := labels.max() + 1) <= count:
         return labels
     links = _links(adjacency, labels)
-    volumes, homes = row_sums(links), np.arange(found)
+    volumes = row_sums(links)
+    merged_into = np.arange(found)
     shares = volumes[:count] / volumes.sum()
     for group in range(count, found):
         edges = slice(*links.indptr[group : group + 2])
-        linked = np.bincount(homes[links.indices[edges]], links.data[edges], count)[:count]
-        homes[group] = np.argmax(linked - volumes[group] * shares)
-        shares[homes[group]] += volumes[group] / volumes.sum()
-    return homes[labels]
+        linked = np.bincount(merged_into[links.indices[edges]], links.data[edges], count)[:count]
+        merged_into[group] = np.argmax(linked - volumes[group] * shares)
+        shares[merged_into[group]] += volumes[group] / volumes.sum()
+    return merged_into[labels]
 
 
 def merged_in_pairs(adjacency: Csr, labels: np.ndarray, count: int) -> np.ndarray:
@@ -58,13 +59,13 @@ def merged_in_pairs(adjacency: Csr, labels: np.ndarray, count: int) -> np.ndarra
     gains = _links(adjacency, labels).toarray()
     gains -= np.outer(gains.sum(axis=1), gains.sum(axis=1)) / gains.sum()
     np.fill_diagonal(gains, -np.inf)
-    homes = np.arange(len(gains))
+    merged_into = np.arange(len(gains))
     for _ in range(len(gains) - count):
         kept, gone = divmod(gains.argmax(), len(gains))
         gains[kept] = gains[:, kept] = gains[kept] + gains[gone]
         gains[gone] = gains[:, gone] = -np.inf
-        homes[homes == gone] = kept
-    return by_falling_size(homes[labels])
+        merged_into[merged_into == gone] = kept
+    return by_falling_size(merged_into[labels])
 
 
 def _links(adjacency: Csr, labels: np.ndarray) -> Csr:

@@ -33,11 +33,11 @@ class SmoothNoise:
         self._walk = ops.prepare(Operator.walk(looped))
         # Weighted by degree, the mean is the one that smoothing preserves.
         averaging = _averaging(components, row_sums(looped))
-        self._collect, self._hand_out = (ops.prepare(Operator(matrix)) for matrix in averaging)
+        self._collect, self._copy_out = (ops.prepare(Operator(matrix)) for matrix in averaging)
 
     def component_means(self) -> Tall:
         """Return, for each node, the mean noise of its component."""
-        return self._ops.product(self._hand_out, self._ops.product(self._collect, self._draw()))
+        return self._ops.product(self._copy_out, self._ops.product(self._collect, self._draw()))
 
     def within_components(self) -> Tall:
         """Return the rest of the noise, averaged over walks of 2 or 3 steps and of 8 or 9.

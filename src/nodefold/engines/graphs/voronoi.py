@@ -1,4 +1,4 @@
-"""Dividing a graph into compact cells."""
+"""Dividing a graph into Voronoi cells around random centres."""
 
 import numpy as np
 

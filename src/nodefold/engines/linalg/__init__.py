@@ -1,4 +1,4 @@
-"""Linear algebra on tall matrices, written once against a backend that decides where they live."""
+"""Linear algebra on tall matrices, written once against a backend that decides where they are kept."""
 
 from nodefold.engines.linalg.backend import Backend, Destination, Prepared, RemoteVectors, Tall, open_backend
 from nodefold.engines.linalg.decompose import orthonormalise, principal_axes, randomized_svd, sketch_width

@@ -38,13 +38,13 @@ def orthonormalise(ops: Backend, x: Tall, *, roughly: bool = False) -> Tall:
         gram = ops.gram(x)
         inverse, pivots = _invert_cholesky(gram)
         if pivots.min() > _FLOAT32_SUFFICES:
-            return x if roughly and _is_tame(gram, inverse) else ops.times(x, inverse)
+            return x if roughly and _is_well_conditioned(gram, inverse) else ops.times(x, inverse)
         inverse, pivots = _invert_cholesky(ops.gram(x, precise=True))
         x = ops.times(x, inverse * (pivots > _NOISE))
     return x
 
 
-def _is_tame(gram: np.ndarray, inverse: np.ndarray) -> bool:
+def _is_well_conditioned(gram: np.ndarray, inverse: np.ndarray) -> bool:
     """Tell whether a Gram matrix is well conditioned, and far from overflow and underflow."""
     size = np.linalg.norm(gram, 1)
     return bool(1e-12 < size < 1e14 and size * np.linalg.norm(inverse @ inverse.T, 1) < 1 / _FLOAT32_SUFFICES)

@@ -1,4 +1,4 @@
-"""Polynomial stand-ins for functions of a matrix whose eigenvalues lie in [−1, 1]."""
+"""Polynomial approximations of functions of a matrix whose eigenvalues lie in [−1, 1]."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

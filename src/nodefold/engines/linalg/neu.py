@@ -11,6 +11,6 @@ SERIES = power_series(polynomial.polypow([1, 0.5, 0.25], 3).tolist())
 
 
 def neu(ops: Backend, adjacency: Csr, x: Tall) -> Tall:
-    """Three times x ← x + ½Px + ¼P²x, then columns scaled to length 1."""
+    """Apply x ← x + ½Px + ¼P²x three times, and then scale the columns to length 1."""
     x = ops.filter(ops.prepare(Operator.walk(adjacency)), SERIES, x)
     return ops.times(x, np.diag(reciprocal(np.sqrt(np.diag(ops.gram(x))))))

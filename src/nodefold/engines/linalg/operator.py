@@ -26,7 +26,7 @@ class Operator:
 
     @classmethod
     def walk(cls, adjacency: Csr) -> "Operator":
-        """Return P = D⁻¹A, the chances of a random walk's steps."""
+        """Return P = D⁻¹A, the transition matrix of a random walk."""
         return cls(adjacency, rows=reciprocal(row_sums(adjacency)))
 
     def formed(self) -> Csr:

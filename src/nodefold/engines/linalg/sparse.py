@@ -1,4 +1,4 @@
-"""Small helpers on SciPy CSR matrices, which are what methods hand to a backend as operators."""
+"""Small helpers on SciPy CSR matrices."""
 
 from typing import Any
 
@@ -52,7 +52,8 @@ def reciprocal(values: np.ndarray) -> np.ndarray:
 
 def scaled(matrix: Csr, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> Csr:
     """Return diag(rows) · matrix · diag(columns)."""
-    values, indptr = np.empty(matrix.nnz, np.float32), matrix.indptr.astype(np.int64, copy=False)
+    values = np.empty(matrix.nnz, np.float32)
+    indptr = matrix.indptr.astype(np.int64, copy=False)
     rows = np.ones(matrix.shape[0]) if rows is None else rows.astype(np.float64)
     columns = np.empty(0, np.float32) if columns is None else columns.astype(np.float32)
     _scale(indptr, matrix.indices, matrix.data, rows, columns, values)
@@ -99,14 +100,17 @@ def restricted(matrix: Csr, nodes: np.ndarray) -> Csr:
 
 def spectral_radius(matrix: Csr) -> float:
     """Estimate the largest eigenvalue of a non-negative matrix, from below, by power iteration."""
-    vector, radius = np.full(matrix.shape[0], matrix.shape[0] ** -0.5, np.float32), 0.0
+    vector = np.full(matrix.shape[0], matrix.shape[0] ** -0.5, np.float32)
+    radius = 0.0
     shift = float(matrix.sum()) / matrix.shape[0] / 2
     for _ in range(100):
         image = matrix @ vector
         earlier, radius = radius, float(np.linalg.norm(image))
         if abs(radius - earlier) <= 1e-5 * radius:
             break
-        vector = image + vector * shift  # The shift stops a bipartite graph from swinging.
+        vector = (
+            image + vector * shift
+        )  # The shift stops the iteration from oscillating on a bipartite graph.
         vector /= np.linalg.norm(vector)
     return radius
 

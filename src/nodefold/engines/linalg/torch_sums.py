@@ -8,14 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-_LONGEST = 1024  # Terms that one GPU thread adds. A hub's are added in pieces, so that no thread lags.
+_LONGEST = 1024  # One GPU thread adds at most this many terms, so that a hub does not hold the others up.
 
 
 class RowSums:
     """Sum i has the rows `indices[indptr[i] : indptr[i + 1]]`. Both have one integer type."""
 
     def __init__(self, indptr: Tensor, indices: Tensor, weights: Tensor | None = None) -> None:
-        self._indptr, self._indices, self._weights, self._of_pieces = indptr, indices, weights, None
+        self._indptr = indptr
+        self._indices = indices
+        self._weights = weights
+        self._of_pieces = None
         if len(indices) > _LONGEST and indptr.diff().max() > _LONGEST:
             kind = {"dtype": indptr.dtype, "device": indptr.device}
             self._indptr = torch.cat([indptr, torch.arange(0, len(indices), _LONGEST, **kind)]).unique()  # type: ignore[call-overload]

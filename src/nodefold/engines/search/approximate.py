@@ -1,5 +1,6 @@
 """Approximate neighbours, from USearch's HNSW index."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def index_class() -> Any:
         from usearch.index import Index
     except ImportError:
         raise InputError(
-            "An approximate search needs USearch. Install nodefold with its ann extra."
+            "An approximate search needs USearch.", "Install nodefold with its ann extra.", "approximate"
         ) from None
     return Index
 
@@ -26,14 +27,14 @@ def index_class() -> Any:
 def roughly_nearest(
     queries: np.ndarray, candidates: np.ndarray, k: int, exclude: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `nearest`, but it may miss some."""
+    """Return what `nearest` does, except that some true neighbours may be missed."""
     k = min(checked("k", k, int, low=1), len(candidates))
     require_room_to_rank(queries, k, candidates.nbytes + _PER_INDEXED * len(candidates), candidates.nbytes)
     rows, cosines = np.full((len(queries), k), -1), np.full((len(queries), k), np.nan, np.float32)
     with phase("neighbours", len(candidates) + len(queries)) as advance:
         index = _built(candidates, advance)
         for part in _nonzero_batches(queries) if len(index) else []:
-            # Twice over if alone, because the answer to one query has another shape.
+            # A single query is asked twice, because USearch answers one query in another shape.
             asked = directions(queries[part if len(part) > 1 else part.repeat(2)])
             found = index.search(asked, k + 1, threads=current_workers())
             keys, distances = found.keys[: len(part)].astype(np.int64), found.distances[: len(part)]
@@ -45,7 +46,7 @@ def roughly_nearest(
     return rows, cosines
 
 
-def _built(candidates: np.ndarray, advance: Any) -> Any:
+def _built(candidates: np.ndarray, advance: Callable[[float], None]) -> Any:
     index = index_class()(ndim=candidates.shape[1], metric="ip", dtype="f32")
     for part in _nonzero_batches(candidates):
         index.add(part, directions(candidates[part]), threads=1)  # More would make each run differ.

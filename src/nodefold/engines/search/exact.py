@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 # A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
 Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
 
-_TILE = 512  # A tile of scores stays in cache between the product and the scan.
-_TILES_PER_TASK = 32
+_BLOCK = 512  # A block of scores stays in cache between the product and the scan.
+_BLOCKS_PER_TASK = 32
 _LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
 _LAST_ROW = 2**32 - 1
 _PER_NEIGHBOUR = 48  # Bytes of the heaps, and of sorting and unpacking them.
@@ -49,7 +49,7 @@ def nearest(
         return _nearest_on(device, queries, candidates, k, _as_csr(exclude, len(queries)))
     search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
     tasks = search.tasks()
-    with threads(), phase("neighbours", sum(len(tiles) for _, tiles in tasks)) as advance:
+    with threads(), phase("neighbours", sum(len(starts) for _, starts in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
     return search.result()
 
@@ -59,7 +59,7 @@ def require_room_to_rank(queries: np.ndarray, k: int, searching: float, inputs: 
     require_room(
         max(searching + _PER_NEIGHBOUR * k * len(queries), _PER_LISTED * k * len(queries)),
         f"Listing {k:,} neighbours of each node",
-        "Raise memory (--memory), or ask for fewer.",
+        "Raise $memory, or ask for fewer neighbours.",
         inputs,
     )
 
@@ -95,45 +95,50 @@ def _as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
 def directions(vectors: np.ndarray, multiple: int = 1) -> np.ndarray:
     """Return unit rows, padded to a `multiple`. A zero row becomes NaN, which fails every comparison."""
     out = np.empty((-(-len(vectors) // multiple) * multiple, vectors.shape[1]), np.float32)
-    out[: len(vectors)], out[len(vectors) :] = vectors, 0
+    out[: len(vectors)] = vectors
+    out[len(vectors) :] = 0
     _scale_to_unit(out)
     return out
 
 
 class _Search:
-    """A heap of the best candidates for each query. What it ends up holding does not depend on the order."""
+    """A heap of the best candidates for each query. The result does not depend on the order of the tasks."""
 
     def __init__(
         self, queries: np.ndarray, candidates: np.ndarray, k: int, excluded: tuple[np.ndarray, np.ndarray]
     ) -> None:
-        self.count, self.mirrored, self.candidates = len(queries), queries is candidates, candidates
+        self.count = len(queries)
+        self.mirrored = queries is candidates
+        self.candidates = candidates
         self.queries = directions(queries, _LANES)
         self.heaps = np.full((len(self.queries), k), _EMPTY)
         self.state = (self.heaps, np.full(len(self.queries), -np.inf, np.float32), *excluded)
-        self.locks = [threading.Lock() for _ in range(0, self.count, _TILE)]
+        self.locks = [threading.Lock() for _ in range(0, self.count, _BLOCK)]
 
     def tasks(self) -> list[tuple[int, range]]:
-        """Return the first row of a tile of queries, with the first rows of some tiles of candidates."""
+        """Return the first row of a block of queries, with the first rows of some blocks of candidates."""
         tasks = []
-        for first in range(0, self.count, _TILE):
-            tiles = range(first if self.mirrored else 0, len(self.candidates), _TILE)
-            tasks += [(first, tiles[part]) for part in blocks(len(tiles), _TILES_PER_TASK)]
-        return sorted(tasks, key=lambda task: task[1][0] - task[0])  # Threads then seldom share a lock.
+        for first in range(0, self.count, _BLOCK):
+            starts = range(first if self.mirrored else 0, len(self.candidates), _BLOCK)
+            tasks += [(first, starts[part]) for part in blocks(len(starts), _BLOCKS_PER_TASK)]
+        return sorted(
+            tasks, key=lambda task: task[1][0] - task[0]
+        )  # In this order, threads seldom need the same lock.
 
-    def scan(self, first: int, tiles: range) -> int:
-        panels = _panels(self.queries[first : first + _TILE])
-        buffer = aligned_zeros(_TILE, len(panels) * _LANES)
-        for other in tiles:
-            span = slice(other, other + _TILE)
-            tile = self.queries[span] if self.mirrored else directions(self.candidates[span], 4)
-            scores = buffer[: len(tile)]
-            _multiply(tile, panels, scores)
-            with self.locks[first // _TILE]:
+    def scan(self, first: int, starts: range) -> int:
+        panels = _panels(self.queries[first : first + _BLOCK])
+        buffer = aligned_zeros(_BLOCK, len(panels) * _LANES)
+        for other in starts:
+            span = slice(other, other + _BLOCK)
+            block = self.queries[span] if self.mirrored else directions(self.candidates[span], 4)
+            scores = buffer[: len(block)]
+            _multiply(block, panels, scores)
+            with self.locks[first // _BLOCK]:
                 _keep_by_column(scores, first, other, self.state)
             if self.mirrored and other != first:
-                with self.locks[other // _TILE]:
+                with self.locks[other // _BLOCK]:
                     _keep_by_row(scores, other, first, self.state)
-        return len(tiles)
+        return len(starts)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         keys = np.sort(self.heaps[: self.count], axis=1)[:, ::-1]
@@ -151,18 +156,19 @@ def _panels(queries: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _multiply(tile: np.ndarray, panels: np.ndarray, scores: np.ndarray) -> None:
-    """Score every pair by one order of sums. BLAS rounds by position, which would break equal vectors' ties."""
-    dimensions, width = tile.shape[1], scores.shape[1]
+def _multiply(block: np.ndarray, panels: np.ndarray, scores: np.ndarray) -> None:
+    """Score every pair with its sum in the same order. BLAS rounds by position, so equal vectors would not tie."""
+    dimensions = block.shape[1]
+    width = scores.shape[1]
     for panel in range(len(panels)):
-        for row in range(0, len(tile), 4):
+        for row in range(0, len(block), 4):
             first = second = third = fourth = full(0, _LANES)
             for column in range(dimensions):
                 lanes = load(panels, (panel * dimensions + column) * _LANES, _LANES)
-                first += lanes * tile[row, column]
-                second += lanes * tile[row + 1, column]
-                third += lanes * tile[row + 2, column]
-                fourth += lanes * tile[row + 3, column]
+                first += lanes * block[row, column]
+                second += lanes * block[row + 1, column]
+                third += lanes * block[row + 2, column]
+                fourth += lanes * block[row + 3, column]
             place = row * width + panel * _LANES
             store(scores, place, first)
             store(scores, place + width, second)
@@ -187,7 +193,9 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
     for row in range(len(scores)):
         query = first_query + row
         for start in range(0, scores.shape[1], _LANES):
-            run, floor, hits = scores[row, start : start + _LANES], floors[query], False
+            run = scores[row, start : start + _LANES]
+            floor = floors[query]
+            hits = False
             for column in range(_LANES):
                 hits |= run[column] >= floor
             for column in range(_LANES if hits else 0):
@@ -199,7 +207,9 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
 def _keep_by_column(scores: np.ndarray, first_query: int, first_candidate: int, state: tuple) -> None:
     for row in range(len(scores)):
         for start in range(0, scores.shape[1], _LANES):
-            run, floors, hits = scores[row, start : start + _LANES], state[1][first_query + start :], False
+            run = scores[row, start : start + _LANES]
+            floors = state[1][first_query + start :]
+            hits = False
             for column in range(_LANES):
                 hits |= run[column] >= floors[column]
             for column in range(_LANES if hits else 0):
@@ -214,7 +224,8 @@ def _offer(state: tuple, query: int, candidate: int, score: float) -> None:
     key = _ordered(np.float32(score + 0.0).view(np.int32)) << 32 | (_LAST_ROW - candidate)
     if key < heaps[query, 0] or _holds(excluded, indptr[query], indptr[query + 1], candidate):
         return
-    place, size = 0, heaps.shape[1]
+    place = 0
+    size = heaps.shape[1]
     while 2 * place + 1 < size:
         child = 2 * place + 1
         if child + 1 < size and heaps[query, child + 1] < heaps[query, child]:

@@ -5,22 +5,22 @@ from typing import Any, Protocol
 import numpy as np
 
 from nodefold.engines.walks import END
-from nodefold.engines.walks.walker import tally
+from nodefold.engines.walks.walker import count_visits
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.alias import alias_tables, draw
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.random import random_bits, stream
 
-CHUNK_VISITS = 8000  # One task: a few milliseconds of work.
+CHUNK_VISITS = 8000  # One task takes a chunk, which is a few milliseconds of work.
 _FEWEST_COUNTED = 1_000_000
 
 
 class Corpus(Protocol):
-    counts: np.ndarray  # Proportional to each node's visits.
-    visits: int  # In one epoch, about.
-    planned_visits: int  # What they would be if no walk stopped early.
-    chunks: int  # In one epoch.
-    longest_chunk: int  # In visits.
+    counts: np.ndarray  # These are proportional to each node's visits.
+    visits: int  # The approximate number in one epoch.
+    planned_visits: int  # The number if no walk stopped early.
+    chunks: int  # The number in one epoch.
+    longest_chunk: int  # Its length in visits.
 
     def start_of(self, number: int) -> int:
         """Return where a chunk starts in the stream. The numbers run on through the epochs."""
@@ -30,13 +30,17 @@ class Corpus(Protocol):
 
 
 class RandomWalks:
-    """Walks that a `Walker`, or its like, draws when they are asked for, afresh in each epoch."""
+    """Walks that a `Walker` or a `TensorWalker` draws when they are asked for, afresh in each epoch."""
 
     def __init__(self, walker: Any, starts: np.ndarray, each: int, length: int, seed: int) -> None:
-        self._walker, self._length, self._key = walker, length, stream(seed, 10)
+        self._walker = walker
+        self._length = length
+        self._key = stream(seed, 10)
         self._starts = np.random.default_rng(stream(seed, 11)).permutation(starts)
-        self._walks, self._per_chunk = each * len(starts), max(1, CHUNK_VISITS // length)
-        self.planned_visits, self.chunks = self._walks * length, -(-self._walks // self._per_chunk)
+        self._walks = each * len(starts)
+        self._per_chunk = max(1, CHUNK_VISITS // length)
+        self.planned_visits = self._walks * length
+        self.chunks = -(-self._walks // self._per_chunk)
         self.longest_chunk = self._per_chunk * length
         counted = min(self._walks, max(len(starts), _FEWEST_COUNTED // length))
         self.counts = walker.visits(self._starts, counted, length, self._key)  # These start from every node.
@@ -59,15 +63,19 @@ class GivenWalks:
         order = np.random.default_rng(stream(seed, 11)).permutation(len(lengths))
         self._stream = np.full(len(visits) + len(lengths), END, np.int32)
         _shuffle(visits, np.cumsum(lengths) - lengths, lengths, order, self._stream)
-        ends, cuts = np.cumsum(lengths[order] + 1), [0]
+        ends = np.cumsum(lengths[order] + 1)
+        cuts = [0]
         while cuts[-1] < len(self._stream):
             limit = cuts[-1] + CHUNK_VISITS
             whole = ends[max(0, int(np.searchsorted(ends, limit, "right")) - 1)]
             cuts.append(int(whole) if cuts[-1] < whole <= limit else limit)
-        self._cuts, self.chunks, self.longest_chunk = cuts, len(cuts) - 1, CHUNK_VISITS
-        self.counts, self.visits = np.zeros(nodes, np.int64), len(visits)
+        self._cuts = cuts
+        self.chunks = len(cuts) - 1
+        self.longest_chunk = CHUNK_VISITS
+        self.counts = np.zeros(nodes, np.int64)
+        self.visits = len(visits)
         self.planned_visits = self.visits
-        tally(self._stream, self.counts)
+        count_visits(self._stream, self.counts)
 
     def start_of(self, number: int) -> int:
         epoch, index = divmod(number, self.chunks)
@@ -104,9 +112,13 @@ class EdgeSamples:
     ) -> None:
         self._ends = np.column_stack([sources, targets]).astype(np.int32)
         self._aliases = alias_tables(weights if np.ptp(weights) else weights[:0])
-        self._samples, self._key, self._per_chunk = samples, stream(seed, 10), CHUNK_VISITS // 2
-        self.counts, self.planned_visits = np.bincount(targets, weights, nodes), 2 * samples
-        self.visits, self.longest_chunk = 2 * samples, CHUNK_VISITS
+        self._samples = samples
+        self._key = stream(seed, 10)
+        self._per_chunk = CHUNK_VISITS // 2
+        self.counts = np.bincount(targets, weights, nodes)
+        self.planned_visits = 2 * samples
+        self.visits = 2 * samples
+        self.longest_chunk = CHUNK_VISITS
         self.chunks = -(-samples // self._per_chunk)
 
     def start_of(self, number: int) -> int:

@@ -1,7 +1,7 @@
 """Skip-gram in blocks, as batched matrix products.
 
 A block is a run of visits, with their contexts and one set of shared negatives. All the blocks of a round read
-the same table. Each row's steps are then summed, and the sum is damped to what taking them in turn would give:
+the same matrix. Each row's steps are then summed, and the sum is damped to what taking them in turn would give:
 if they would remove the share s of the row's error, it is scaled by (1 − e^−s) / s.
 """
 
@@ -19,22 +19,26 @@ _STEEPEST = 0.5  # The share of a row's curvature that is taken to lie in one di
 
 
 class Sweep:
-    """One model's pass over some visits: their `nodes`, the `walks` that they are in, and each block's `negatives`."""
+    """One table's pass over some visits: their `nodes`, the `walks` that they are in, and each block's `negatives`."""
 
     def __init__(
         self,
         device: Device,
-        table: Tensor,
+        matrix: Tensor,
         rules: Rules,
-        model: list[int],
+        table: list[int],
         nodes: Tensor,
         walks: Tensor,
         negatives: Tensor,
     ) -> None:
-        column, width, nearest, farthest = model
-        self._table, self._rules, self._negatives = table[:, column : column + width], rules, negatives
-        block, self._own = rules.shared, slice(farthest, farthest + rules.shared)
-        margins, span = (farthest, farthest + negatives.numel() - len(nodes)), block + 2 * farthest
+        column, width, nearest, farthest = table
+        self._matrix = matrix[:, column : column + width]
+        self._rules = rules
+        self._negatives = negatives
+        block = rules.shared
+        self._own = slice(farthest, farthest + rules.shared)
+        margins = (farthest, farthest + negatives.numel() - len(nodes))
+        span = block + 2 * farthest
         self._nodes = pad(nodes, margins).unfold(0, span, block)
         self._walks = pad(walks, margins, value=END).unfold(0, span, block)
         distance = np.arange(span) - farthest - np.arange(block)[:, None]
@@ -45,7 +49,10 @@ class Sweep:
 
     def step(self, part: slice, rate: float) -> Tensor:
         """Train on some blocks at once. Return each visit's loss and positive pairs."""
-        rules, table, walks, nodes = self._rules, self._table, self._walks[part], self._nodes[part]
+        rules = self._rules
+        matrix = self._matrix
+        walks = self._walks[part]
+        nodes = self._nodes[part]
         own = walks[:, self._own, None]
         weights = self._window * ((own == walks[:, None]) & (own != END))
         pairs = weights.sum(2, keepdim=True)
@@ -53,7 +60,7 @@ class Sweep:
             [weights, (pairs * (rules.negatives / rules.shared)).expand(-1, -1, rules.shared)], 2
         )
         rows = nodes[:, self._own].long(), torch.cat([nodes, self._negatives[part]], 1) + rules.context_rows
-        centres, others = table[rows[0]], table[rows[1]]
+        centres, others = matrix[rows[0]], matrix[rows[1]]
         wrong_by = (centres @ others.mT).sub_(rules.shift).mul_(-self._signs)
         losses = torch.linalg.vecdot(softplus(wrong_by), weights)
         sizes = wrong_by.sigmoid_().mul_(weights).mul_(rate)
@@ -63,7 +70,8 @@ class Sweep:
             for by, x in ((sizes, others), (sizes.mT, centres))
         ]
         gradients = sizes.mul_(self._signs)
-        steps, count = centres.new_empty(rows[0].numel() + rows[1].numel(), table.shape[1]), rows[0].numel()
+        steps = centres.new_empty(rows[0].numel() + rows[1].numel(), matrix.shape[1])
+        count = rows[0].numel()
         torch.bmm(gradients, others, out=steps[:count].view_as(centres))
         torch.bmm(gradients.mT, centres, out=steps[count:].view_as(others))
         self._merge(torch.cat([rows[0].ravel(), rows[1].ravel()]), steps, torch.cat(stiffness))
@@ -72,4 +80,4 @@ class Sweep:
     def _merge(self, rows: Tensor, steps: Tensor, stiffness: Tensor) -> None:
         distinct, sums = by_key(rows)
         total = sums(stiffness[:, None]).mul_(_STEEPEST).clamp_(min=1e-6)
-        self._table[distinct] = self._table[distinct].addcmul_(sums(steps), -torch.expm1(-total) / total)
+        self._matrix[distinct] = self._matrix[distinct].addcmul_(sums(steps), -torch.expm1(-total) / total)

@@ -1,24 +1,25 @@
-"""`walks.bias` on tensors: the same darts at the same regions.
+"""node2vec's second-order step on tensors, with the same proposals and the same results as `bias`.
 
-A GPU cannot wait for its unluckiest walk one throw at a time. So the walks that missed throw ever more darts
-at once, and each takes its first hit.
+On a GPU, one trial at a time would leave all the walks waiting for the slowest. So each walk whose proposals
+were rejected makes a growing number of trials at once, and takes the first that is accepted.
 """
 
 import torch
 from torch import Tensor
 
 from nodefold.engines.walks import END
-from nodefold.engines.walks.bias import FEWEST_THROWS, Bias
+from nodefold.engines.walks.bias import FEWEST_TRIALS, Bias
 from nodefold.engines.walks.torch_transitions import TensorEdges
 from nodefold.runtime.torch_device import Device
 from nodefold.runtime.torch_random import fraction, random_bits
 
-_MOST_DARTS = 2**21  # In the air at once.
+_MOST_TRIALS = 2**21  # The limit on the trials that all the walks make at once.
 
 
 class TensorBias:
     def __init__(self, device: Device, edges: TensorEdges, bias: Bias) -> None:
-        self._device, self._edges = device, edges
+        self._device = device
+        self._edges = edges
         self._back, self._away, self._plain = bias.back, bias.away, bias.plain
         self._strengths, self._heaviest, self._thresholds = map(
             device.put, (bias.strengths, bias.heaviest, bias.thresholds)
@@ -27,25 +28,31 @@ class TensorBias:
 
     def step(self, t: Tensor, v: Tensor, keys: Tensor) -> Tensor:
         """Return the node after each t → v, where v has an edge."""
-        degrees, first_targets = self._edges.degrees[v], self._edges.targets(self._edges.starts[v])
-        found = torch.where(degrees == 1, first_targets, self._throw(t, v, keys, 0, 1)[:, 0])
-        missing, thrown = (found == END).nonzero()[:, 0], 1
-        while len(missing):
-            count = max(1, min(7 * thrown, _MOST_DARTS // len(missing)))
-            allowed = FEWEST_THROWS + degrees[missing] // 2 - thrown
-            hits = self._throw(t[missing], v[missing], keys[missing], thrown, count)
-            hits.masked_fill_(self._device.arange(count) >= allowed[:, None], END)
-            found[missing] = first = hits.gather(1, (hits != END).byte().argmax(1, keepdim=True))[:, 0]
-            missing, thrown = missing[(first == END) & (allowed > count)], thrown + count
+        degrees = self._edges.degrees[v]
+        first_targets = self._edges.targets(self._edges.starts[v])
+        found = torch.where(degrees == 1, first_targets, self._propose(t, v, keys, 0, 1)[:, 0])
+        rejected = (found == END).nonzero()[:, 0]
+        tried = 1
+        while len(rejected):
+            count = max(1, min(7 * tried, _MOST_TRIALS // len(rejected)))
+            allowed = FEWEST_TRIALS + degrees[rejected] // 2 - tried
+            accepted = self._propose(t[rejected], v[rejected], keys[rejected], tried, count)
+            accepted.masked_fill_(self._device.arange(count) >= allowed[:, None], END)
+            found[rejected] = first = accepted.gather(1, (accepted != END).byte().argmax(1, keepdim=True))[
+                :, 0
+            ]
+            rejected = rejected[(first == END) & (allowed > count)]
+            tried = tried + count
         for some in self._in_groups((found == END).nonzero()[:, 0], degrees):
-            found[some] = self._race(t[some], v[some], keys[some])
+            found[some] = self._draw_from_all(t[some], v[some], keys[some])
         return found
 
-    def _throw(self, t: Tensor, v: Tensor, keys: Tensor, first: int, count: int) -> Tensor:
-        """Return what each of `count` darts of each walk hits, or END."""
+    def _propose(self, t: Tensor, v: Tensor, keys: Tensor, first: int, count: int) -> Tensor:
+        """Make `count` trials for each walk. Return the node that each one accepts, or END."""
         edges, t, v, keys = self._edges, t[:, None], v[:, None], keys[:, None]
         strength, heaviest = self._strengths[v], self._heaviest[v]
-        near, ceiling = torch.zeros_like(strength), torch.full_like(strength, max(1.0, self._away))
+        near = torch.zeros_like(strength)
+        ceiling = torch.full_like(strength, max(1.0, self._away))
         if self._uses_near:
             applies = edges.degrees[t] * heaviest < strength
             near = (1 - self._away) * edges.degrees[t].double() * heaviest * applies
@@ -53,20 +60,21 @@ class TensorBias:
         back = (self._back - ceiling).clamp_(min=0)
         if not self._plain and self._back > min(1.0, self._away):
             back *= edges.weights_between(v, t)
-        throws = 2 * self._device.arange(first, first + count)
-        dart = fraction(random_bits(keys, throws + 1)) * (back + near + ceiling * strength)
-        bits = random_bits(keys, throws) if first else keys
+        trials = 2 * self._device.arange(first, first + count)
+        point = fraction(random_bits(keys, trials + 1)) * (back + near + ceiling * strength)
+        bits = random_bits(keys, trials) if first else keys
         positions = edges.draw(v, bits)
         x = edges.targets(positions)
-        hits = x.masked_fill(dart - back - near >= self._factor(t, v, x, positions) * strength, END)
+        accepted = x.masked_fill(point - back - near >= self._factor(t, v, x, positions) * strength, END)
         if self._uses_near:
             x = edges.targets(edges.draw(t, bits, by_weight=False))
-            x.masked_fill_((x == t) | ((dart - back) * heaviest >= near * edges.weights_between(v, x)), END)
-            hits = torch.where(dart < back + near, x, hits)
-        return torch.where(dart < back, t, hits)
+            x.masked_fill_((x == t) | ((point - back) * heaviest >= near * edges.weights_between(v, x)), END)
+            accepted = torch.where(point < back + near, x, accepted)
+        return torch.where(point < back, t, accepted)
 
     def _factor(self, t: Tensor, v: Tensor, x: Tensor, positions: Tensor) -> Tensor:
-        closeness, away = self._edges.weights_between(t, x), self._away
+        closeness = self._edges.weights_between(t, x)
+        away = self._away
         if len(self._thresholds):
             factor = away + (1 - away) * closeness / self._thresholds[x]
             factor.masked_fill_(self._edges.weights_at(positions) < self._thresholds[v], min(1.0, away))
@@ -79,10 +87,10 @@ class TensorBias:
         """Cut walks into groups whose nodes have a bounded number of edges."""
         if not len(walks):
             return ()
-        groups = degrees[walks].cumsum(0) // _MOST_DARTS
+        groups = degrees[walks].cumsum(0) // _MOST_TRIALS
         return walks.split(groups.unique_consecutive(return_counts=True)[1].tolist())
 
-    def _race(self, t: Tensor, v: Tensor, keys: Tensor) -> Tensor:
+    def _draw_from_all(self, t: Tensor, v: Tensor, keys: Tensor) -> Tensor:
         """Draw from all of each v's edges."""
         edges = self._edges
         degrees = edges.degrees[v]

@@ -1,4 +1,4 @@
-"""`walks.edges` on tensors."""
+"""The edge look-ups of `transitions`, on tensors."""
 
 from functools import cached_property
 

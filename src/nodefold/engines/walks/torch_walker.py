@@ -1,4 +1,4 @@
-"""`walks.walker` on tensors. All the walks of a batch step together, and each is the one that the CPU would draw."""
+"""Walks on tensors. All the walks of a batch step together, and each is the one that the CPU would draw."""
 
 import numpy as np
 import torch
@@ -9,29 +9,33 @@ from nodefold.engines.walks.bias import Bias
 from nodefold.engines.walks.torch_bias import TensorBias
 from nodefold.engines.walks.torch_transitions import TensorEdges
 from nodefold.engines.walks.transitions import Edges
+from nodefold.errors import option
 from nodefold.runtime import blocks
 from nodefold.runtime.torch_device import Device
 from nodefold.runtime.torch_random import random_bits
 
-_ABREAST = 2**20
-_PER_PAIR, _PER_NODE, _BATCH_BYTES = 16, 48, 5e8
+_AT_ONCE = 2**20
+_PER_PAIR = 16
+_PER_NODE = 48
+_BATCH_BYTES = 5e8
 
 
 class TensorWalker:
-    """See `Walker`."""
+    """Has the methods of `Walker`, and draws the same walks on a device."""
 
     batch_visits = 2**25
 
     def __init__(self, device: Device, edges: Edges, bias: Bias | None) -> None:
         needed = sum(array.nbytes for array in edges) + _PER_NODE * len(edges.indptr) + _BATCH_BYTES
         needed += _PER_PAIR * len(edges.indices) if bias else 0
-        device.require_memory(needed, "Walking this graph", "Use --device cpu.")
-        self._device, self._edges = device, TensorEdges(device, edges)
+        device.require_memory(needed, "Walking this graph", f"Use {option('device', 'cpu')}.")
+        self._device = device
+        self._edges = TensorEdges(device, edges)
         self._bias = None if bias is None else TensorBias(device, self._edges, bias)
 
     def walks(self, starts: np.ndarray, numbers: range, length: int, key: int) -> Tensor:
         out = self._device.zeros(length + 1, len(numbers), dtype=torch.int32).fill_(END)
-        for part in blocks(len(numbers), _ABREAST):
+        for part in blocks(len(numbers), _AT_ONCE):
             self._walk(starts, numbers[part], key, out[:-1, part])
         return out.T
 
@@ -48,13 +52,13 @@ class TensorWalker:
 
     def _walk(self, starts: np.ndarray, numbers: range, key: int, out: Tensor) -> None:
         """Fill a column of `out` with each walk."""
-        device, edges = self._device, self._edges
-        keys, going = (
-            random_bits(key, device.arange(numbers.start, numbers.stop)),
-            device.arange(len(numbers)),
-        )
+        device = self._device
+        edges = self._edges
+        keys = random_bits(key, device.arange(numbers.start, numbers.stop))
+        going = device.arange(len(numbers))
         t = v = device.put(starts[np.arange(numbers.start, numbers.stop) % len(starts)], torch.int64)
-        out[0], steps = v, device.arange(len(out))
+        out[0] = v
+        steps = device.arange(len(out))
         for step in range(1, len(out)):
             if edges.has_sinks:
                 can_step = edges.degrees[v].nonzero()[:, 0]

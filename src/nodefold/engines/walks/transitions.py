@@ -22,7 +22,7 @@ class Edges(NamedTuple):
 
 
 def prepare_edges(indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray | None) -> Edges:
-    """`weights` is None or float32."""
+    """Add alias tables to CSR arrays. `weights` is None or float32."""
     if weights is None:
         return Edges(indptr, indices, np.empty(0, np.float32), np.empty((0, 2), np.uint32))
     return Edges(indptr, indices, weights, alias_tables(weights, indptr))

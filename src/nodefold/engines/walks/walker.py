@@ -11,16 +11,17 @@ from nodefold.runtime.random import below, random_bits
 
 END = -1  # Fills a row from where its walk stopped.
 _TASK_VISITS = 2**17
-_ABREAST = 64  # Walks that step in turn, so that each one's cache misses overlap with the others'.
+_AT_ONCE = 64  # This many walks step in turn, so that their cache misses overlap.
 
 
 class Walker:
     """Draws walks on the CPU."""
 
-    batch_visits = 32 * _TASK_VISITS  # What `on_host` is best asked for at a time.
+    batch_visits = 32 * _TASK_VISITS  # The best number of visits to ask `on_host` for at a time.
 
     def __init__(self, edges: Edges, bias: Bias | None) -> None:
-        self._edges, self._bias = edges, bias and bias._replace(sets=neighbour_sets(edges))
+        self._edges = edges
+        self._bias = bias and bias._replace(sets=neighbour_sets(edges))
 
     def walks(self, starts: np.ndarray, numbers: range, length: int, key: int) -> np.ndarray:
         """Return a row for each number: the walk from `starts[number % len(starts)]`, then END."""
@@ -41,18 +42,19 @@ class Walker:
         def of_group(group: list[slice]) -> np.ndarray:
             counts = np.zeros(nodes, np.int64)
             for part in group:
-                tally(self.walks(starts, range(count)[part], length, key).ravel(), counts)
+                count_visits(self.walks(starts, range(count)[part], length, key).ravel(), counts)
             return counts
 
-        total, parts = np.zeros(nodes, np.int64), blocks(count, 1 + _TASK_VISITS // length)
+        total = np.zeros(nodes, np.int64)
+        parts = blocks(count, 1 + _TASK_VISITS // length)
         groups = [parts[some] for some in blocks(len(parts), 4 + nodes // 2**16)]
-        for some in blocks(len(groups), max(2, 2**24 // nodes)):  # Bounds the tallies held at once.
+        for some in blocks(len(groups), max(2, 2**24 // nodes)):  # This bounds the counts held at once.
             total += sum(parallel_map(of_group, groups[some]))
         return total
 
 
 @kernel
-def tally(visits: np.ndarray, counts: np.ndarray) -> None:
+def count_visits(visits: np.ndarray, counts: np.ndarray) -> None:
     for node in visits:
         if node != END:
             counts[node] += 1
@@ -60,16 +62,18 @@ def tally(visits: np.ndarray, counts: np.ndarray) -> None:
 
 @kernel
 def _walk(edges: Edges, bias: Bias | None, out: np.ndarray, first_number: int, key: int) -> None:
-    keys, bits = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.uint64)
-    proposals = np.empty(_ABREAST, np.int64)
-    for first in range(0, len(out), _ABREAST):
-        count = min(_ABREAST, len(out) - first)
+    keys = np.empty(_AT_ONCE, np.uint64)
+    bits = np.empty(_AT_ONCE, np.uint64)
+    proposals = np.empty(_AT_ONCE, np.int64)
+    for first in range(0, len(out), _AT_ONCE):
+        count = min(_AT_ONCE, len(out) - first)
         for walk in range(count):
             keys[walk] = random_bits(key, first_number + first + walk)
         for step in range(1, out.shape[1] - 1):
             # Each loop fetches what the next one reads.
             for walk in range(count):
-                bits[walk], node = random_bits(keys[walk], step), out[first + walk, step - 1]
+                bits[walk] = random_bits(keys[walk], step)
+                node = out[first + walk, step - 1]
                 if len(edges.aliases) and node != END:
                     start, end = edges.indptr[node], edges.indptr[node + 1]
                     simd.prefetch(edges.aliases, 2 * (start + below(bits[walk], end - start)))

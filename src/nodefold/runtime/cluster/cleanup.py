@@ -13,7 +13,8 @@ class Cleanup(SchedulerPlugin):
     """Dask frees the tasks of a client that goes, but keeps its datasets and plugins. This frees those."""
 
     def __init__(self, job: str, client: str) -> None:
-        self._job, self._client = job, client
+        self._job = job
+        self._client = client
 
     async def start(self, scheduler: Any) -> None:
         if self._client not in scheduler.clients:
@@ -24,7 +25,7 @@ class Cleanup(SchedulerPlugin):
             self._freeing = asyncio.create_task(self._free_twice(scheduler))
 
     async def _free_twice(self, scheduler: Any) -> None:
-        """Values come by another connection than the one that closed, so the last may still be arriving."""
+        """Free again after a while: values come by another connection, so the last one may still be arriving."""
         await _free_values(self._job, scheduler)
         await asyncio.sleep(_IN_FLIGHT_SECONDS)
         await free(self._job, scheduler)

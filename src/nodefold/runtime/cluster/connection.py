@@ -8,20 +8,23 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.runtime import log
 from nodefold.runtime.cluster.same_code import guard, require_same_code
 from nodefold.runtime.identity import source_digest
 
 if TYPE_CHECKING:
+    from distributed import Client, Future
+
     from nodefold.runtime.cluster.shared import Shared
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 4, 30
-_TASKS_AHEAD = 3  # For each of the workers' threads.
+_CONNECT_SECONDS = 4
+_WORKER_SECONDS = 30
+_TASKS_AHEAD = 3  # This many tasks are submitted ahead for each of the workers' threads.
 
 
 @contextmanager
-def connected(client: Any) -> Iterator["Cluster | None"]:
+def connected(client: "Client | str | None") -> Iterator["Cluster | None"]:
     """Yield the cluster of a Dask client or a scheduler's address, or None for None."""
     if client is None:
         yield None
@@ -31,17 +34,20 @@ def connected(client: Any) -> Iterator["Cluster | None"]:
         from distributed.comm import CommClosedError
     except ImportError:
         raise InputError(
-            'A cluster needs Dask. From a clone of nodefold, run: pip install ".[cluster]"'
+            "A cluster needs Dask.", 'From a clone of nodefold, run: pip install ".[cluster]"', "client"
         ) from None
     with ExitStack() as stack:
         if isinstance(client, str):
             try:
                 client = distributed.Client(client, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
-                raise InputError(f"No Dask scheduler answers at {client}: {error}") from None
+                raise InputError(f"No Dask scheduler answers at {client}: {error}", option="client") from None
             stack.callback(client.close)
         elif not isinstance(client, distributed.Client):
-            raise InputError(f"client must be a Dask Client or a scheduler's address, not {client!r}.")
+            raise InputError(
+                f"{option('client')} must be a Dask Client or a scheduler's address, not {client!r}.",
+                option="client",
+            )
         try:
             cluster = Cluster(client)
             stack.callback(cluster.forget)
@@ -52,20 +58,24 @@ def connected(client: Any) -> Iterator["Cluster | None"]:
             raise InputError(f"The connection to the scheduler was lost: {error}") from None
         except distributed.KilledWorker as error:
             raise InputError(
-                f"Workers kept dying on one task, most likely for lack of memory. {error}"
+                f"Workers kept dying on one task, most likely for lack of memory. {error}",
+                "Give the workers more memory.",
             ) from None
 
 
 class Cluster:
-    """Dask reruns the tasks of a worker that dies. All are deterministic, so the result is the same."""
+    """One job's use of a cluster. Dask reruns the tasks of a worker that dies, and they give the same results."""
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: "Client") -> None:
         from nodefold.runtime.cluster.cleanup import Cleanup
         from nodefold.runtime.cluster.shared import Store
 
-        self._client, self._job, self._numbers = client, f"nodefold-{uuid.uuid4().hex}", itertools.count()
+        self._client = client
+        self._job = f"nodefold-{uuid.uuid4().hex}"
+        self._numbers = itertools.count()
         # An adaptive cluster starts a worker only for a task, and keeps one while it holds a result.
-        self._first_task, workers = client.submit(int, pure=False), dict[str, Any]()
+        self._first_task = client.submit(int, pure=False)
+        workers = dict[str, Any]()
         while not workers:
             self.wait([self._first_task])
             workers = self._workers()
@@ -78,7 +88,7 @@ class Cluster:
         client.register_plugin(Store(), name=self._job)
 
     def share(self, value: Any) -> "Shared":
-        """Return a small stand-in for a value, which a worker fetches once, when a task first needs it.
+        """Return a small reference to a value, which a worker fetches once, when a task first needs it.
 
         The scheduler keeps the value, so unlike scattered data it outlives every worker.
         """
@@ -96,7 +106,7 @@ class Cluster:
             self._first_task.release()
             self._client.run_on_scheduler(free, self._job)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> Any:
+    def submit(self, function: Callable[..., Any], *arguments: Any, near: int | None = None) -> "Future":
         """Return a future. Tasks with the same `near` prefer the same worker."""
         from nodefold.runtime.cluster.shared import run_task
 
@@ -105,11 +115,12 @@ class Cluster:
         options = {"key": key, "workers": address, "allow_other_workers": near is not None}
         return self._client.submit(run_task, self._guarded, function, *arguments, **options)
 
-    def wait(self, futures: list[Any]) -> None:
+    def wait(self, futures: list["Future"]) -> None:
         """Wait until tasks are done, leaving their results on the workers."""
         import distributed
 
-        stalled, announced = 0, False
+        stalled = 0
+        announced = False
         while True:
             try:
                 with self._client.as_current():
@@ -127,16 +138,18 @@ class Cluster:
                     stalled + _CONNECT_SECONDS if all(each["status"] == "paused" for each in workers) else 0
                 )
                 if stalled > _WORKER_SECONDS:
+                    if workers:
+                        raise InputError(
+                            "Every worker has paused for lack of memory.", "Give the workers more memory."
+                        ) from None
                     raise InputError(
-                        "Every worker has paused for lack of memory. Give them more."
-                        if workers
-                        else f"The scheduler has had no worker for {_WORKER_SECONDS} seconds. Start one."
+                        f"The scheduler has had no worker for {_WORKER_SECONDS} seconds.", "Start one."
                     ) from None
         for future in futures:
             if future.status != "finished":
                 future.result()
 
-    def results(self, futures: Iterable[Any]) -> Iterator[Any]:
+    def results(self, futures: Iterable["Future"]) -> Iterator[Any]:
         """Yield results in order. Futures are drawn from `futures` only a little ahead, which bounds memory."""
         pending: deque[Any] = deque()
         for future in futures:
@@ -151,7 +164,7 @@ class Cluster:
         shared = self.share(function)
         return self.results(self.submit(shared.call, task) for task in tasks)
 
-    def _result(self, future: Any) -> Any:
+    def _result(self, future: "Future") -> Any:
         self.wait([future])
         return future.result()
 

@@ -1,6 +1,6 @@
 """Refusing a scheduler or a worker whose nodefold is not the client's.
 
-The checks travel as text or by value, since a process with other code may lack this module.
+The checks are sent as text or pickled by value, since a process with other code may lack this module.
 """
 
 from collections.abc import Callable
@@ -9,24 +9,22 @@ from typing import Any
 from nodefold.errors import InputError
 
 _QUESTION = "__import__('importlib').import_module('nodefold.runtime.identity').source_digest()"
-_REFUSAL = (
-    "The {} does not run the same nodefold code as this process. Install the same nodefold on both, "
-    "and restart whichever was running when its files changed."
-)
+_PROBLEM = "The {} does not run the same nodefold code as this process."
+_REMEDY = "Install the same nodefold on both, and restart whichever was running when its files changed."
 
 
 def require_same_code(client: Any, code: str) -> None:
     """Refuse a cluster in which the scheduler or a present worker has another hash than `code`."""
     for address, answer in client.run(eval, _QUESTION, on_error="return").items():
         if answer != code and not isinstance(answer, OSError):  # That is a worker which has just left.
-            raise InputError(f"{_REFUSAL.format(f'worker {address}')} It answered: {answer!r}")
+            raise InputError(f"{_PROBLEM.format(f'worker {address}')} It answered: {answer!r}.", _REMEDY)
     try:
         answer = client.run_on_scheduler(eval, _QUESTION)
     except ImportError as error:
         answer = error
     if answer != code:
         raise InputError(
-            f"{_REFUSAL.format(f'scheduler {client.scheduler.address}')} It answered: {answer!r}"
+            f"{_PROBLEM.format(f'scheduler {client.scheduler.address}')} It answered: {answer!r}.", _REMEDY
         )
 
 
@@ -38,7 +36,7 @@ def guard(job: str, code: str) -> Callable[..., Any]:
 
         worker = get_worker()
         if getattr(worker.plugins.get(job), "code", None) != code:
-            raise InputError(_REFUSAL.format(f"worker {worker.address}"))
+            raise InputError(_PROBLEM.format(f"worker {worker.address}"), _REMEDY)
         return function(*arguments)
 
     return guarded

@@ -12,7 +12,7 @@ from typing import Any
 from nodefold.runtime.progress import discount, log
 
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-# Without reference counts, which every thread would contend for, and without an entry from Python.
+# Inlined functions keep no reference counts, which every thread would contend for, and Python cannot call them.
 _INLINE_OPTIONS = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _NOT_KEPT = "in every run unless NUMBA_CACHE_DIR names a writable folder"
 
@@ -21,7 +21,8 @@ class Kernel:
     """A function that Numba compiles on first use, runs without the GIL and caches on disk."""
 
     def __init__(self, function: Callable[..., Any], inline: bool = False) -> None:
-        self.py_func, self._inline = function, inline
+        self.py_func = function
+        self._inline = inline
         self._compiled: Any = None
         functools.update_wrapper(self, function)
         function._is_kernel = True  # type: ignore[attr-defined]
@@ -89,12 +90,14 @@ def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 @functools.cache
 def _watch_compilation() -> None:
-    """Announce the first compilation, keep all out of the time left, and have a fork wait for one to end."""
+    """Announce the first compilation, leave compiling out of the time estimates, and make a fork wait for it."""
     from numba.core import event
     from numba.core.compiler_lock import global_compiler_lock as lock
 
     class Watcher(event.Listener):
-        announced, depth, started = False, 0, 0.0
+        announced = False
+        depth = 0
+        started = 0.0
 
         def on_start(self, compiling: Any) -> None:
             if self.depth == 0:  # A kernel's callees are compiled within its own time.

@@ -138,7 +138,8 @@ def totals(typer: Any, vectors: Any) -> Any:
         level = cgutils.unpack_tuple(builder, values[0])
         partials = vectors.dtype.lanes  # The lanes that still belong to one sum.
         while len(level) > 1:
-            pairs, lanes = list(zip(level[::2], level[1::2], strict=True)), level[0].type.count
+            pairs = list(zip(level[::2], level[1::2], strict=True))
+            lanes = level[0].type.count
             if partials > 1:
                 evens, odds = range(0, 2 * lanes, 2), range(1, 2 * lanes, 2)
                 level = [builder.fadd(_pick(builder, p, evens), _pick(builder, p, odds)) for p in pairs]

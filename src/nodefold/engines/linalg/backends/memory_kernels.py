@@ -9,7 +9,8 @@ from nodefold.runtime.buffers import LINE
 from nodefold.runtime.jit import simd
 
 _WIDE = 4 * LINE  # What AVX2's registers hold with room to spare.
-_PAIR, _CACHED_ROWS = 2 * LINE, 64
+_PAIR = 2 * LINE
+_CACHED_ROWS = 64
 _HAS_MANY_REGISTERS = simd.REGISTER == LINE
 _AHEAD = 16  # Edges between a row's prefetch and its use: enough to hide memory's latency.
 
@@ -27,7 +28,8 @@ def multiply_rows(
     """Set rows `start` to `stop` of `out` to a·matrix·x + b·z + c·out, for the factors a, b and c."""
     indptr, indices, values = matrix
     a, b, c = factors
-    width, last = x.shape[1], len(indices) - 1
+    width = x.shape[1]
+    last = len(indices) - 1
     wide_end = width - width % _WIDE
     for row in range(start, stop):
         for column in range(0, wide_end, _WIDE):
@@ -88,7 +90,8 @@ def _add_products(
         right = simd.load_like(x, row + j, zero)
         a, b = a + simd.item(x, row + i) * right, b + simd.item(x, row + i + 1) * right
         c, d = c + simd.item(x, row + i + 2) * right, d + simd.item(x, row + i + 3) * right
-    at, width = i * len(out) + j, len(out)
+    at = i * len(out) + j
+    width = len(out)
     simd.store(out, at, a + simd.load_like(out, at, zero))
     simd.store(out, at + width, b + simd.load_like(out, at + width, zero))
     simd.store(out, at + 2 * width, c + simd.load_like(out, at + 2 * width, zero))

@@ -21,7 +21,9 @@ from nodefold.runtime.torch_random import uniform_rows
 _BLOCK_VALUES = 2**23  # Enough to fill a GPU, and few enough that a block's temporaries hardly count.
 _RUN_ROWS, _RUN_ENTRIES = 2**18, 2**23  # The limits on one call of the sparse product.
 _GRAM_ROWS = 2048  # This many rows are added in float32. Their sums are added in float64.
-_OPERATORS, _PER_ENTRY, _PER_NODE = 4, 8, 32
+_OPERATORS = 4
+_PER_ENTRY = 8
+_PER_NODE = 32
 
 
 def backend_bytes(nodes: int, entries: int, width: int) -> float:
