@@ -1,4 +1,4 @@
-"""A job is refused if it cannot stay within `memory`. Peaks of large jobs are in benchmarks/memory.py."""
+"""A job is refused if it cannot stay within `memory`. The `memory` benchmark measures the peaks of large jobs."""
 
 import gzip
 import subprocess

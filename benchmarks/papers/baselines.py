@@ -1,12 +1,12 @@
 """Classification by nine methods, beside the table of CogDL (Cen et al., WWW 2023)."""
 
 import numpy as np
-from lab import UNWEIGHTED, Lab, print_table
-from node2vec import BEST_BIAS
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 import nodefold as nf
+from benchmarks.papers.lab import UNWEIGHTED, Lab, print_table
+from benchmarks.papers.node2vec import BEST_BIAS
 
 SHARES = {"ppi": 0.5, "wikipedia": 0.5, "blogcatalog": 0.5, "dblp": 0.05}
 PUBLISHED = {

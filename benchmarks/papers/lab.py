@@ -1,8 +1,7 @@
 """What the experiments share: graphs, vectors that are computed once, tables, plots and a clock."""
 
 import functools
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -71,12 +70,6 @@ def plot_lines(axes, x: Iterable[float], lines: dict[str, Iterable[float]], **se
     axes.set(**settings)
     axes.grid(alpha=0.3)
     axes.legend(fontsize=8)
-
-
-def seconds(job: Callable, *arguments, **keywords) -> float:
-    started = time.perf_counter()
-    job(*arguments, **keywords)
-    return time.perf_counter() - started
 
 
 def slope(x: Iterable[float], y: Iterable[float]) -> float:

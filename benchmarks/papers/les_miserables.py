@@ -2,10 +2,10 @@
 
 import networkx as nx
 import numpy as np
-from lab import UNWEIGHTED, Lab, print_table
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, r2_score
 
+from benchmarks.papers.lab import UNWEIGHTED, Lab, print_table
 from nodefold.engines.graphs.leiden import modularity
 from nodefold.fitting.adjacency import adjacency_matrix
 

@@ -3,9 +3,10 @@
 from collections import deque
 
 import numpy as np
-from lab import UNWEIGHTED, Lab, plot_lines, print_table, random_graph, seconds, slope
 
 import nodefold as nf
+from benchmarks.common.timing import seconds
+from benchmarks.papers.lab import UNWEIGHTED, Lab, plot_lines, print_table, random_graph, slope
 
 BEST_BIAS = {"blogcatalog": {"p": 0.25, "q": 0.25}, "ppi": {"p": 4, "q": 1}, "wikipedia": {"p": 4, "q": 0.5}}
 MACRO_F1 = {"blogcatalog": 25.81, "ppi": 17.91, "wikipedia": 15.52}

@@ -1,11 +1,12 @@
 """The experiments of Zhang, Dong, Wang, Tang and Ding, "ProNE", IJCAI 2019."""
 
 import numpy as np
-from baselines import COLUMNS, micro_f1
-from lab import UNWEIGHTED, Lab, plot_lines, print_table, random_graph, seconds, slope
-from node2vec import BEST_BIAS
 
 import nodefold as nf
+from benchmarks.common.timing import seconds
+from benchmarks.papers.baselines import COLUMNS, micro_f1
+from benchmarks.papers.lab import UNWEIGHTED, Lab, plot_lines, print_table, random_graph, slope
+from benchmarks.papers.node2vec import BEST_BIAS
 
 ENHANCED = ["deepwalk", "line", "node2vec", "grarep", "hope"]
 SIZES = [1_000, 10_000, 100_000, 500_000]

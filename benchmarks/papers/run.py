@@ -1,25 +1,18 @@
 """Repeat the papers' experiments. Tables go to standard output as Markdown, and plots to a folder."""
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import baselines
-import les_miserables
-import node2vec
-import prone
-import sepne
-import walklets
-from lab import Lab
-
-BENCHMARKS = Path(__file__).resolve().parents[1]
+from benchmarks.common.commands import REPOSITORY, parser_with_graphs
+from benchmarks.papers import baselines, les_miserables, mnmf, node2vec, prone, sepne, walklets
+from benchmarks.papers.lab import Lab
 
 
-def mnmf(lab: Lab) -> None:
+def mnmf_tables(lab: Lab) -> None:
     """M-NMF's accuracy and modularity"""
-    subprocess.run([sys.executable, BENCHMARKS / "mnmf_paper.py", "--graphs", lab.graphs], check=True)
+    mnmf.print_tables(lab.graphs, seeds=1)
 
 
 EXPERIMENTS = {
@@ -37,19 +30,14 @@ EXPERIMENTS = {
     "prone-time": prone.time_against_size,
     "sepne-variants": sepne.variants,
     "sepne-time": sepne.time_against_baselines,
-    "mnmf": mnmf,
+    "mnmf": mnmf_tables,
 }
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_graphs(__doc__)
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help=f"Of: {', '.join(EXPERIMENTS)}.")
-    parser.add_argument(
-        "--graphs", type=Path, required=True, help="Holds NAME/edges.tsv.gz and labels.tsv.gz."
-    )
-    parser.add_argument(
-        "--images", type=Path, default=BENCHMARKS.parent / "docs/images", help="For the plots."
-    )
+    parser.add_argument("--images", type=Path, default=REPOSITORY / "docs/images", help="For the plots.")
     parser.add_argument(
         "--keep", type=Path, help="A folder in which vectors are kept from one run to the next."
     )
@@ -67,11 +55,7 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
         for name in options.experiments or EXPERIMENTS:
             print(f"### {name}\n\n{EXPERIMENTS[name].__doc__}\n", flush=True)
-            EXPERIMENTS[name](lab)
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except FileNotFoundError as error:
-        sys.exit(str(error))
+            try:
+                EXPERIMENTS[name](lab)
+            except FileNotFoundError as error:
+                sys.exit(str(error))

@@ -1,8 +1,8 @@
 """The experiments of Li, Zhang and Song, "SepNE", AAAI 2019 and TKDE 2020."""
 
-from lab import Lab, print_table, seconds
-
 import nodefold as nf
+from benchmarks.common.timing import seconds
+from benchmarks.papers.lab import Lab, print_table
 
 GRAPHS = ["wiki", "cora", "citeseer"]
 SHARES = [0.1, 0.5]

@@ -1,9 +1,9 @@
 """The experiments of Perozzi, Kulkarni, Chen and Skiena, "Don't Walk, Skip!", ASONAM 2017."""
 
 import numpy as np
-from lab import Lab, plot_lines, print_table
 
 import nodefold as nf
+from benchmarks.papers.lab import Lab, plot_lines, print_table
 
 SHARES = [0.1, 0.5, 0.9]
 PRESETS = {"Defaults": None, "Paper's preset": "paper"}

@@ -1,17 +1,15 @@
 import gzip
 import subprocess
-import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from benchmarks.common.commands import REPOSITORY, benchmark_command
 
 
 def test_an_experiment_prints_its_table_and_draws_its_plot(tmp_path):
     (tmp_path / "lesmis").mkdir()
-    edges = (ROOT / "examples/lesmis.csv").read_bytes().replace(b",", b"\t")
+    edges = (REPOSITORY / "examples/lesmis.csv").read_bytes().replace(b",", b"\t")
     (tmp_path / "lesmis/edges.tsv.gz").write_bytes(gzip.compress(edges))
     folders = ["--graphs", tmp_path, "--images", tmp_path]
-    command = [sys.executable, ROOT / "benchmarks/papers/run.py", *folders, "node2vec-lesmis", "prone-stages"]
+    command = benchmark_command("papers", *folders, "node2vec-lesmis", "prone-stages")
     run = subprocess.run(command, capture_output=True, encoding="utf-8")
     modularities = [float(line.split("|")[3]) for line in run.stdout.splitlines() if line.startswith("| 6 |")]
     assert len(modularities) == 2

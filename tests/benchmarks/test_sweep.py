@@ -1,29 +1,21 @@
 """The sweep, on its smallest graphs and without peers."""
 
-import importlib
 import sys
-from pathlib import Path
 
 import pytest
 
+from benchmarks.sweep import run as sweep
 from nodefold.cli import COMMANDS
 from nodefold.methods import METHODS
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="its time limit is an alarm signal")
 
 
-@pytest.fixture
-def sweep(monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    monkeypatch.setenv("NODEFOLD_BENCHMARK_CACHE", str(tmp_path))
-    return importlib.import_module("sweep")
-
-
-def test_every_method_and_command_has_a_job(sweep):
+def test_every_method_and_command_has_a_job():
     assert {name.split()[0] for name in sweep.JOBS} == {*METHODS, *COMMANDS} - {"embed"}
 
 
-def test_each_kind_of_graph_is_read_as_that_kind(sweep):
+def test_each_kind_of_graph_is_read_as_that_kind():
     graphs = {kind: sweep.Sample(kind, 1000).graph for kind in sweep.KINDS}
     traits = {
         "dense": lambda graph: graph.n_edges > 20_000,
@@ -39,8 +31,8 @@ def test_each_kind_of_graph_is_read_as_that_kind(sweep):
         assert [name for name, graph in graphs.items() if has_trait(graph)] == [kind]
 
 
-def test_a_second_run_keeps_the_results_of_the_first(sweep, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["sweep.py", "--jobs", "drift", "--sizes", "100", "--kinds", "text"])
+def test_a_second_run_keeps_the_results_of_the_first(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["sweep", "--jobs", "drift", "--sizes", "100", "--kinds", "text"])
     outputs = []
     for _ in range(2):
         sweep.main()

@@ -1,0 +1,1 @@
+"""What the benchmarks share: the cache, generated graphs, clocks, options and scores."""

@@ -1,0 +1,1 @@
+"""nodefold beside other tools, each in its own environment."""

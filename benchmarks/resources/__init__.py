@@ -1,0 +1,1 @@
+"""How well memory, cores, disks, clusters and GPUs are used."""

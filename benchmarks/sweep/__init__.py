@@ -1,0 +1,1 @@
+"""Every method and command, by size and kind of graph."""
