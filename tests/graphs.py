@@ -4,6 +4,7 @@ import os
 from itertools import combinations
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -83,11 +84,7 @@ def within_and_across(vectors, groups):
 
 
 # A main component, a large one and a small one, and every form of every factorisation.
-MIXED = [
-    *((node, node * step % 1201) for node in range(1, 1201) for step in (2, 3, 11)),
-    *ring(300, 2000),
-    (3000, 3001),
-]
+MIXED = [*nx.barabasi_albert_graph(1200, 3, seed=0).edges, *ring(300, 2000), (3000, 3001)]
 FACTORISATIONS = [
     *((name, {}) for name in ("auto", "prone", "netmf", "grarep", "hope", "spectral", "arope", "fastrp")),
     ("netmf", {"exact": False, "rank": 32}),

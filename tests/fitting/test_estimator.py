@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from graphs import barbell, ring
+from meaning import groups
 
 import nodefold as nf
 from nodefold.methods import METHODS
@@ -53,4 +54,4 @@ def test_every_model_can_be_saved(method, tmp_path):
 
 def test_tune_searches_the_values_that_a_method_declares(monkeypatch):
     monkeypatch.setattr(nf.ProNE, "abilities", replace(nf.ProNE.abilities, tuning={"iterations": [1]}))
-    assert nf.tune(ring(40), "prone", dimensions=4).best_parameters["iterations"] in (1, 5)
+    assert nf.tune(groups(3, 30, 0)[0], "prone", dimensions=4).best_parameters["iterations"] in (1, 5)

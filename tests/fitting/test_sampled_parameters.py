@@ -18,7 +18,7 @@ WALKS = [list("abcde"), list("edcba")]
 @every_device
 def test_a_rate_that_would_overshoot_is_refused_with_one_that_works(device, method):
     given = {"dimensions": 6, "epochs": 1, "device": device}
-    with pytest.raises(nf.InputError, match=r"learning_rate .* 0\.5 would overshoot") as refusal:
+    with pytest.raises(nf.InputError, match=r"learning_rate=0\.5 would overshoot") as refusal:
         nf.embed(ring(30), method, learning_rate=0.5, **given)
     largest = float(re.search(r"at most (\S+),", str(refusal.value))[1])
     assert nf.embed(ring(30), method, learning_rate=largest, **given).parameters["learning_rate"] == largest
@@ -48,7 +48,7 @@ def test_gamma_needs_extend(job):
     "given", [{"num_walks": 2}, {"walk_length": 5}, {"p": 2}, {"q": 2}, {"extend": True}]
 )
 def test_walk_parameters_are_refused_on_given_walks(given):
-    with pytest.raises(nf.InputError, match=f"{next(iter(given))} has no effect"):
+    with pytest.raises(nf.InputError, match=f"{next(iter(given))} would be ignored"):
         nf.Node2Vec(**given).fit_walks(WALKS)
 
 

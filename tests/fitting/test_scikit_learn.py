@@ -50,7 +50,9 @@ def test_scikit_learns_own_checks_pass(check):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_pipeline_clusters_a_graph(method):
-    pipeline = make_pipeline(METHODS[method](dimensions=8), KMeans(3, n_init=3, random_state=0))
+    pipeline = make_pipeline(
+        METHODS[method](dimensions=2 if method == "spectral" else 8), KMeans(3, n_init=3, random_state=0)
+    )
     found = pipeline.fit_predict(MATRIX)
     assert adjusted_rand_score(LABELS, found) > 0.5
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(pipeline)).predict(MATRIX), found)
@@ -120,5 +122,5 @@ def test_node_vectors_take_a_column_of_a_table_or_pairs():
 
 
 def test_a_fit_does_not_import_scikit_learn():
-    script = "import sys, nodefold; nodefold.ProNE(dimensions=2).fit_transform([(0, 1)]); print('sklearn' in sys.modules)"
+    script = "import sys, nodefold\nnodefold.ProNE().fit_transform([(0, 1)])\nprint('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

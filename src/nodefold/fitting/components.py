@@ -139,7 +139,7 @@ def component_vectors(
 
     def combined(xp: Any, own: Any, mean: Any, weight: Any) -> Any:
         # A single column of unit rows would hold only signs.
-        rows = unit_block(xp, unit_block(xp, mean) + weight * own) if columns > 1 else mean + own / 8
+        rows = unit_block(xp, unit_block(xp, mean) + weight * own) if columns > 1 else mean + own
         # The first column drawn comes last, so that the last columns are the same at any width.
         return xp.flip(rows, (1,))
 

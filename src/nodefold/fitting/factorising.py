@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -77,11 +78,14 @@ def factorise(
 
 
 def fill_in(
-    session: Session, problem: Problem, place: Callable[[Model, int, int], np.ndarray] = turned
+    session: Session,
+    problem: Problem,
+    place: Callable[[Callable[[int], Model], int, int], np.ndarray] = turned,
 ) -> np.ndarray:
     """Give vectors to the nodes that have an edge and none yet. Return those that got smoothed noise.
 
-    A large component is fitted on its own. `place(model, columns, key)` returns its rows' last columns.
+    A large component is fitted on its own. `place(fit, columns, key)` returns its rows' last columns, where
+    `fit` gives its model at any width.
     """
     graph, vectors, ops, seed = problem.graph, session.output, session.ops, session.parameters.seed
     components = graph.components()
@@ -90,7 +94,7 @@ def fill_in(
         for rows in (rows for rows in large if empty[rows[0]] and len(rows) < graph.n_nodes):
             columns = columns_apart(vectors.shape[1], int(empty.sum()), empty.sum() / np.sum(~graph.isolated))
             key = stream(seed, 2, int(node_keys(graph.ids, rows).view(np.uint64).min()))
-            block = place(fit_alone(session, problem, rows), columns, key)
+            block = place(partial(fit_alone, session, problem, rows), columns, key)
             ops.write(ops.tall(block), vectors, rows, vectors.shape[1] - block.shape[1])
     adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
     return complete(ops, adjacency, components, vectors, seed, graph.ids)

@@ -51,6 +51,8 @@ class SmoothNoise:
 
 
 def _mean_direction(xp: Any, *scales: Any) -> Any:
+    if scales[0].shape[1] == 1:  # Only signs would be left.
+        return sum(scales)
     floor = _ROUNDING**2 * scales[0].shape[1]
     return sum(x / xp.sqrt(xp.linalg.vecdot(x, x)[:, None] + floor) for x in scales) / len(scales)
 

@@ -1,6 +1,7 @@
 """HOPE (Ou, Cui, Pei, Zhang and Zhu, KDD 2016)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -78,7 +79,8 @@ def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
     if rank < half and np.count_nonzero(np.bincount(problem.graph.components()) > 1) > 1:
         _widen_halves(session.output, rank, half)  # The other components need the room.
         rank = half
-    _share_halves(session.output, fill_in(session, problem, _turned_halves), half)
+    apart = fill_in(session, problem, partial(_turned_halves, parameters.dimensions))
+    _share_halves(session.output, apart, half)
     model = session.model(problem.graph.ids, session.output, problem.graph.reading, rank=rank)
     model.learned["source"] = model.with_vectors(session.output[:, :rank])
     model.learned["target"] = model.with_vectors(session.output[:, rank : 2 * rank])
@@ -113,10 +115,10 @@ def _widen_halves(vectors: np.ndarray, rank: int, half: int) -> None:
         vectors[part, rank:half] = 0
 
 
-def _turned_halves(model: Model, columns: int, key: int) -> np.ndarray:
+def _turned_halves(width: int, fit: Callable[[int], Model], columns: int, key: int) -> np.ndarray:
     """Turn both halves of a component that was fitted alone in the same way, which keeps their products."""
-    width = model.embedding.dimensions
-    turn = random_turn(width // 2, width // 2, key)[: model.learned["rank"]]
+    model = fit(width)
+    turn = random_turn(width // 2, key)[: model.learned["rank"]]
     halves = [model.learned[name].vectors @ turn for name in ("source", "target")]
     return np.pad(np.hstack(halves), [(0, 0), (0, width % 2)])
 
