@@ -4,6 +4,7 @@ import os
 from itertools import combinations
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -80,3 +81,14 @@ def within_and_across(vectors, groups):
     same = groups[:, None] == groups
     own = same & ~np.eye(len(groups), dtype=bool)
     return (similar * own).sum(1) / own.sum(1), (similar * ~same).sum(1) / (~same).sum(1)
+
+
+# A main component, a large one and a small one, and every form of every factorisation.
+MIXED = [*nx.barabasi_albert_graph(1200, 3, seed=0).edges, *ring(300, 2000), (3000, 3001)]
+FACTORISATIONS = [
+    *((name, {}) for name in ("auto", "prone", "netmf", "grarep", "hope", "spectral", "arope", "fastrp")),
+    ("netmf", {"exact": False, "rank": 32}),
+    ("netmf", {"window_size": 1, "propagate": True}),
+    ("mnmf", {"iterations": 4}),
+    ("mnmf", {"iterations": 2, "start": "random", "trial_sweeps": 2, "communities": 3}),
+]
