@@ -28,8 +28,8 @@ def follow(tmp_path, monkeypatch, capsys):
     """Run a page's blocks in order, in an empty folder. A `text` block is part of what the last one printed."""
     monkeypatch.chdir(tmp_path)
 
-    def run(page, languages=("python", "sh", "text")):
-        names, transcript = {}, []
+    def run(page, languages=("python", "sh", "text"), **names):
+        transcript = []
         for language, code in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):
             if language not in languages:
                 continue
@@ -81,6 +81,19 @@ def test_the_paper_tutorial_makes_its_table(follow):
     assert nf.classify("node2vec.parquet", "graph.mat").macro_f1 == table["node2vec"]
     assert nf.classify("node2vec.parquet", "graphs/ppi/labels.tsv.gz").macro_f1 == table["node2vec"]
     assert (nf.read_graph("graphs/ppi/edges.tsv.gz").to_scipy() != page.names["network"]).nnz == 0
+
+
+def test_the_method_that_the_architecture_page_adds_works(follow):
+    graph = nx.barbell_graph(10, 0)
+    method = follow("docs/architecture.md", graph=graph, __name__=__name__).names["Diffusion"]
+    assert method(dimensions=8, steps=3).fit(graph).embedding_.most_similar(0, k=1)[0][0] < 10
+    assert "steps : int, default 4" in method.__doc__
+
+
+def test_the_page_on_methods_runs(follow):
+    names = follow("docs/methods.md", graph=nx.ring_of_cliques(4, 10), nf=nf).names
+    assert len(set(names["clusters"])) == 4
+    assert names["search"].fit(np.arange(40), np.arange(40) // 10).best_score_ > 0.9
 
 
 def write_other_tools_files():

@@ -46,7 +46,8 @@ def a(request):
 
 @pytest.mark.parametrize(("exponent", "ratio"), [(0.75, 1.0), (0.3, 5.0)])
 def test_f_and_its_transpose(a, exponent, ratio):
-    f, transposed = shifted_log(adjacency_matrix(from_dense(a + 3 * np.eye(len(a)))), exponent, ratio)
+    adjacency = adjacency_matrix(from_dense(a + 3 * np.eye(len(a))))
+    f, transposed = (each.formed() for each in shifted_log(adjacency, adjacency.sum(axis=1), exponent, ratio))
     np.testing.assert_allclose(f.toarray(), dense_f(a, exponent, ratio), atol=1e-5)
     np.testing.assert_allclose(transposed.toarray(), f.toarray().T, atol=1e-5)
 

@@ -48,6 +48,12 @@ class Estimator(Configured):
         After `fit`, one vector for each node.
     model_ : Model
         After `fit`, that embedding with whatever else the method learned.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> isinstance(nf.ProNE(), nf.Estimator)
+    True
     """
 
     run: ClassVar[Callable[[Session, Problem, Any], Model]]  # Set by the `method` decorator.

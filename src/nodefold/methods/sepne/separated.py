@@ -9,7 +9,7 @@ alternating updates of A and B to d×d updates of W and C.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,10 @@ from nodefold.errors import InputError
 from nodefold.methods.sepne.proximity import Polynomial, Proximity, gram_of
 from nodefold.methods.sepne.system import System
 from nodefold.runtime import parallel_map, threads
+from nodefold.runtime.parameters import checked
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray, spmatrix
 
 _NOISE = 1e-12  # A smaller squared ratio of singular values is rounding.
 
@@ -25,7 +29,8 @@ class Landmarks:
     """The first stage: Φ = U√Σ and Ψ = V√Σ of M₀₀, a row for each of `nodes`, which are ascending."""
 
     def __init__(self, nodes: np.ndarray, m: Proximity, transposed: Proximity, rank: int) -> None:
-        self.nodes, self._sides = nodes, (m, transposed)
+        self.nodes = nodes
+        self._sides = (m, transposed)
         self._systems: list[System] = []
         self._corner = m.to_landmarks(nodes)
         # All eigenpairs are found: LAPACK's solver for only some fails when many eigenvalues are equal.
@@ -53,7 +58,8 @@ class Landmarks:
             outside = self._sides[1 - side].landmark_gram() - gram_of(corner)
             return System((own * self._values) @ own.T + weight * outside, own, weight, ridge)
 
-        self._systems, self._weight = self._systems or parallel_map(system, (0, 1)), weight
+        self._systems = self._systems or parallel_map(system, (0, 1))
+        self._weight = weight
 
     def solve(self, rows: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Return W and C of a block of ascending non-landmarks, after `prepare`."""
@@ -82,7 +88,7 @@ class Landmarks:
 
 
 def separated_factorisation(
-    matrix: Any,
+    matrix: "sparray | spmatrix | np.ndarray",
     landmarks: Sequence[int],
     blocks: Sequence[Sequence[int]],
     rank: int,
@@ -94,9 +100,32 @@ def separated_factorisation(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return W and C with `matrix` ≈ WC', for any SciPy sparse matrix.
 
-    `landmarks` and each of `blocks` are numbers of a row and of the column that goes with it. Rows in none
-    of them are zero, and so are columns past the rank of the landmarks' own submatrix.
+    Parameters
+    ----------
+    matrix : SciPy sparse matrix or array
+        The matrix, which may be rectangular.
+    landmarks : sequence of int
+        The landmarks. Each number stands for a row and for the column that goes with it.
+    blocks : sequence of sequences of int
+        The other numbers, in the sets that are solved for on their own. A number is listed at most once.
+    rank : int
+        The number of columns of W and C. Those past the rank of the landmarks' own submatrix are zero.
+    global_weight : float, default 0.4
+        The weight of the entries outside a block (λ in the paper).
+    regularisation : float, default 0.1
+        The strength of the L2 penalty in each block's solve (η in the paper).
+    iterations : int, default 10
+        The number of alternating sweeps in each block.
+    workers : int, optional
+        The number of threads. Default: all usable cores.
 
+    Returns
+    -------
+    w, c : numpy.ndarray
+        A row for each row, and for each column, of the matrix. One that was not listed is zero.
+
+    Examples
+    --------
     >>> from scipy.sparse import csr_array
     >>> w, c = separated_factorisation(csr_array(np.ones((6, 6))), [0], [[1, 2], [3, 4, 5]], rank=1)
     >>> bool(np.allclose(w @ c.T, 1, atol=0.1))
@@ -105,7 +134,8 @@ def separated_factorisation(
     from scipy.sparse import csr_array
 
     square = csr_array(matrix, dtype=np.float64, copy=True)
-    (height, width), size = square.shape, max(square.shape)
+    height, width = square.shape
+    size = max(height, width)
     square.resize((size, size))
     nodes, *parts = (np.sort(np.asarray(part, np.int64)) for part in (landmarks, *blocks))
     listed = np.concatenate([nodes, *parts])
@@ -113,18 +143,16 @@ def separated_factorisation(
         raise InputError(
             f"Give at least one landmark, and list each number from 0 to {size - 1} at most once."
         )
-    if (
-        min(rank, iterations) < 1
-        or global_weight < 0
-        or regularisation <= 0
-        or not np.isfinite(square.data).all()
-    ):
-        raise InputError(
-            "rank, iterations and regularisation must be positive, global_weight not negative, and the matrix finite."
-        )
-    both, parts = (square, square.T.tocsr()), [part for part in parts if len(part)]
+    if not np.isfinite(square.data).all():
+        raise InputError("The matrix has a value that is not finite.", option="matrix")
+    rank = checked("rank", rank, int, low=1)
+    iterations = checked("iterations", iterations, int, low=1)
+    global_weight = checked("global_weight", global_weight, float, low=0)
+    regularisation = checked("regularisation", regularisation, float, above=0)
+    both = (square, square.T.tocsr())
+    parts = [part for part in parts if len(part)]
     w, c = np.zeros((size, rank)), np.zeros((size, rank))
-    with threads(workers):
+    with threads(checked("workers", workers, int | None, low=0)):
         first = Landmarks(
             nodes, Polynomial(*both, (0, 1, 0), nodes), Polynomial(*both[::-1], (0, 1, 0), nodes), rank
         )
