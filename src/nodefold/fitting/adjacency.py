@@ -33,7 +33,9 @@ def unit_weights(graph: Graph) -> np.ndarray:
 
 def adjacency_matrix(graph: Graph) -> Csr:
     """Return A with weights of mean 1 and no self-loops."""
-    weights, indices, indptr = unit_weights(graph), graph.indices, graph.indptr
+    weights = unit_weights(graph)
+    indices = graph.indices
+    indptr = graph.indptr
     loops = graph.loop_positions
     if len(loops):
         weights, indices = np.delete(weights, loops), np.delete(indices, loops)
@@ -52,7 +54,8 @@ def moderated(adjacency: Csr, limits: LevelLimits = FOR_NORMALISED) -> Csr:
     if not adjacency.nnz:
         return adjacency
     weights = adjacency.data.astype(np.float64)
-    indptr, n = adjacency.indptr.astype(np.int64), adjacency.shape[0]
+    indptr = adjacency.indptr.astype(np.int64)
+    n = adjacency.shape[0]
     # Edges in both directions count, so that a directed graph's sinks have a level too.
     counts = np.diff(indptr) + np.bincount(adjacency.indices, minlength=n)
     levels = (row_sums(adjacency) + np.bincount(adjacency.indices, weights, n)) / np.maximum(counts, 1)

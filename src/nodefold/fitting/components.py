@@ -33,7 +33,10 @@ _LEAST_SHARE_HELD = 0.25  # Of the columns that a component's size entitles it t
 _FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
 _FIXED_SHARE = 0.2  # Of the columns, on top of these nodes' share of the rest.
 _COLUMNS_PER_DOUBLING = 2.5  # Of the number of nodes to tell apart.
-_NODES_AT_EQUAL_WEIGHT, _MOST_OWN_WEIGHT = 33, 1.5
+_NODES_AT_EQUAL_WEIGHT = (
+    33  # In a component of this size, a node's place weighs as much as the component's direction.
+)
+_MOST_OWN_WEIGHT = 1.5
 
 
 def in_main_component(components: np.ndarray, dimensions: int) -> np.ndarray:

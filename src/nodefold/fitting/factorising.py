@@ -53,7 +53,8 @@ def begin(
 
     The other arguments are those of `Cost`. `columns`, if given, are held on top of the matrices.
     """
-    graph, dimensions = problem.graph, session.dimensions
+    graph = problem.graph
+    dimensions = session.dimensions
     width = sketch_width(dimensions, graph.n_nodes)
     left_out = float(np.mean(problem.left_out))
     factorising = (1 - left_out) * (matrices * width + cost.pop("columns", 0)) + left_out * dimensions
@@ -87,7 +88,10 @@ def fill_in(
     A large component is fitted on its own. `place(fit, columns, key)` returns its rows' last columns, where
     `fit` gives its model at any width.
     """
-    graph, vectors, ops, seed = problem.graph, session.output, session.ops, session.parameters.seed
+    graph = problem.graph
+    vectors = session.output
+    ops = session.ops
+    seed = session.parameters.seed
     components = graph.components()
     if large := large_components(components):
         empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated

@@ -42,7 +42,8 @@ class Problem:
     def of(cls, graph: Graph, method: str, abilities: Abilities, dimensions: int) -> "Problem":
         """Choose the nodes to fit, by the rule in `components`."""
         graph = graph if abilities.follows_direction else symmetric(graph, method)
-        labels, divides = graph.components(), abilities.divides_dimensions
+        labels = graph.components()
+        divides = abilities.divides_dimensions
         rows = np.flatnonzero(
             in_main_component(labels, dimensions) if divides else in_trained_component(labels)
         )

@@ -76,7 +76,8 @@ class Training:
         self._rate = usual_rate
         self._losses: list[float] = []
         self._pairs = 0
-        graph, dimensions = problem.graph, session.dimensions
+        graph = problem.graph
+        dimensions = session.dimensions
         training = held + training_bytes(
             graph.n_nodes, tables * graph.n_nodes, width, on_cpu=not session.device
         )
@@ -89,10 +90,12 @@ class Training:
         """Return the walks that were given, or else those that the method's parameters define."""
         from nodefold.engines.skipgram import GivenWalks, RandomWalks
 
-        parameters, graph = self._session.parameters, self._problem.graph
+        parameters = self._session.parameters
+        graph = self._problem.graph
         if given := self._problem.walks:
             return GivenWalks(given.visits, given.lengths, graph.n_nodes, parameters.seed)
-        starts, walking = np.flatnonzero(~graph.isolated), parameters.group(Walking)
+        starts = np.flatnonzero(~graph.isolated)
+        walking = parameters.group(Walking)
         if graph.weights is not None:
             # Where nearly all pairs are linked, as by correlations, a step says little, so it takes many more.
             density = len(graph.indices) / len(starts) ** 2
@@ -107,7 +110,8 @@ class Training:
         """Train the tables on the corpus, and return their vectors side by side. `options` are those of `train`."""
         from nodefold.engines.skipgram import train
 
-        problem, schedule = self._problem, self._schedule
+        problem = self._problem
+        schedule = self._schedule
         wanted = max(self._fewest_visits, corpus.planned_visits / 4)
         epochs = self._session.chosen["epochs"] = schedule.epochs or min(
             _MOST_EPOCHS, math.ceil(wanted / corpus.visits)
@@ -164,7 +168,8 @@ class Training:
         if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
             needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
             require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
-            adjacency, seed = adjacency_matrix(graph.undirected()), self._session.parameters.seed
+            adjacency = adjacency_matrix(graph.undirected())
+            seed = self._session.parameters.seed
             complete(open_backend(), adjacency, graph.components(), vectors, seed, graph.ids)
         return vectors
 
@@ -175,7 +180,8 @@ class Training:
 
     def model(self, vectors: np.ndarray | None = None) -> Model:
         """Return the result, which is all zeros if no vectors are given."""
-        graph, loss = self._problem.graph, self._losses[-1] if self._losses else math.nan
+        graph = self._problem.graph
+        loss = self._losses[-1] if self._losses else math.nan
         log.info(f"Trained on {self._pairs:,} pairs; mean loss {loss:.4f}.")
         if vectors is None:
             vectors = np.zeros((graph.n_nodes, self._session.dimensions), np.float32)

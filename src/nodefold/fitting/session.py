@@ -71,7 +71,8 @@ class Session(ExitStack):
 
     def scratch(self, inputs: Sequence[np.ndarray], layout: int = 0, **settings: Any) -> Scratch:
         """Return the scratch folder of the job that has these inputs and further settings."""
-        job, storage = self.parameters, self._storage
+        job = self.parameters
+        storage = self._storage
         settings[job.name] = job.resolved_params()
         variant = [layout, self.device and self.device.identity()]
         return Scratch(storage.scratch, storage.checkpoint, settings, inputs, variant, type(job))
@@ -94,7 +95,8 @@ class Session(ExitStack):
 
         If the workers write parts, they do so now, and the model has no vectors.
         """
-        method, parameters = self.parameters.name, self.parameters.resolved_params() | self.chosen
+        method = self.parameters.name
+        parameters = self.parameters.resolved_params() | self.chosen
         if self._parts:
             vectors.save(self._parts, ids, method=method, parameters=parameters, reading=reading)
             ids, vectors = ids[:0], np.zeros((0, vectors.shape[1]))

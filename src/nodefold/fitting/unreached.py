@@ -34,13 +34,15 @@ def complete(
         spread_to_unreached(pick_columns(adjacency[near], near), local := vectors[near], known[near])
         vectors[nodes] = local[~known[near]]
     if len(nodes := np.flatnonzero(missing & ~reached)):
-        share, length = len(nodes) / (len(nodes) + reached.sum()), usual_length(vectors, known)
+        share = len(nodes) / (len(nodes) + reached.sum())
+        length = usual_length(vectors, known)
         columns = columns_apart(vectors.shape[1], len(nodes), share)
         first = vectors.shape[1] - columns
         # If it is the whole graph, it cannot fill more columns than its rank.
         if share == 1 and np.ptp(components[nodes]) == 0:
             columns, first = min(columns, len(nodes)), 0
-        edges, keys = restricted(adjacency, nodes), node_keys(ids, nodes)
+        edges = restricted(adjacency, nodes)
+        keys = node_keys(ids, nodes)
         fill = component_vectors(ops, edges, components[nodes], keys, columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
     return nodes

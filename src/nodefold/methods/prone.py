@@ -62,7 +62,9 @@ class ProNE(Estimator):
 @factorisation(ProNE)
 def prone(session: Session, problem: Problem, parameters: ProNE) -> Tall:
     """Return unit(U√Σ) of F, filtered over the graph."""
-    n, rank, propagation = problem.size, parameters.dimensions, parameters.group(Propagation)
+    n = problem.size
+    rank = parameters.dimensions
+    propagation = parameters.group(Propagation)
     products = 2 * parameters.iterations + 2 + parameters.propagate * len(propagation.series())
     ops = begin(session, problem, matrices=3, products=products)
     both = shifted_log(

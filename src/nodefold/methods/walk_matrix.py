@@ -54,7 +54,8 @@ def factorise_edges(
     ops: Backend, problem: Problem, negatives: float, rank: int, iterations: int, seed: int
 ) -> Tall:
     """Return U√Σ of the matrix for window 1, which is non-zero only on edges."""
-    n, degrees = problem.size, problem.degrees
+    n = problem.size
+    degrees = problem.degrees
     logs = Operator(
         problem.adjacency, degrees.sum() / negatives / degrees, 1 / degrees, partial(log_above_one, np)
     )

@@ -86,7 +86,9 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
     """Train a table for each scale, and put their vectors side by side."""
     from nodefold.engines.skipgram import Table
 
-    scales, dimensions, by_pca = parameters.scales, parameters.dimensions, parameters.combine == "pca"
+    scales = parameters.scales
+    dimensions = parameters.dimensions
+    by_pca = parameters.combine == "pca"
     if not problem.walks and max(scales) >= parameters.walk_length:
         least = f"{option_name('walk_length')} of at least {max(scales) + 1}"
         raise InputError(f"Scale {max(scales)} needs a {least}.", option="walk_length")
@@ -111,7 +113,8 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
 
 
 def _principal_components(vectors: np.ndarray, dimensions: int) -> np.ndarray:
-    ops, rows = open_backend(), np.flatnonzero(nonzero_rows(vectors))
+    ops = open_backend()
+    rows = np.flatnonzero(nonzero_rows(vectors))
     reduced = np.zeros((len(vectors), dimensions), np.float32)
     if len(rows):
         centred = ops.tall(vectors[rows] - vectors[rows].mean(axis=0, dtype=np.float64).astype(np.float32))

@@ -166,8 +166,10 @@ def drift(
     unturned = _unturned_rows(new, compared, stays)
     distances = np.where(np.isin(compared, unturned), plain, turned)
     order = np.argsort(-distances, kind="stable")
-    ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
-    isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
+    ids = new.ids[compared[order]]
+    removed = np.delete(old.ids, rows[rows >= 0])
+    isolated = int((rows >= 0).sum()) - len(ids)
+    shown = display_names(ids, names)
     added = new.ids[rows < 0]
     return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 

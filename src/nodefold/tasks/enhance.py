@@ -118,15 +118,14 @@ def _enhanced(
     embedding = source if isinstance(source, Embedding) else load_or_map(source)
     given_graph = symmetric(as_graph(edges), parameters.name)
     ids, rows = _rows_of_graph(embedding, given_graph)
-    shape, given, propagation = (
-        (len(ids), embedding.dimensions),
-        embedding.vectors,
-        parameters.group(Propagation),
-    )
+    shape = (len(ids), embedding.dimensions)
+    given = embedding.vectors
+    propagation = parameters.group(Propagation)
     cost = Cost(4 * shape[1], 0 if is_mapped(given) else given.nbytes, len(propagation.series()))
     session.enter_context(evicting(given))
     ops = session.place(given_graph, cost, shape, given, rows)
-    graph, vectors = _renumbered(given_graph, rows, len(ids)), session.output
+    graph = _renumbered(given_graph, rows, len(ids))
+    vectors = session.output
     adjacency = adjacency_matrix(graph) if graph.weights is None else moderated(adjacency_matrix(graph))
     start = vectors if isinstance(vectors, np.ndarray) else np.zeros(shape, np.float32)
     _fill_start(start, embedding, graph, adjacency)
@@ -176,7 +175,8 @@ def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
     """Return the graph with node i as `rows[i]` of `count`, which is less to move than the vectors."""
     if np.array_equal(rows, np.arange(count)):
         return graph
-    order, degrees = np.argsort(rows), np.zeros(count + 1, np.int64)
+    order = np.argsort(rows)
+    degrees = np.zeros(count + 1, np.int64)
     moved = graph.to_scipy()[order]
     degrees[1 + rows[order]] = np.diff(moved.indptr)
     moved = csr(moved.data, rows.astype(np.int32)[moved.indices], np.cumsum(degrees))

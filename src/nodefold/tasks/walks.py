@@ -84,7 +84,9 @@ class Walks:
         numpy.ndarray
             A walk to a row, as positions in ``ids``. A walk that stopped early is padded with −1.
         """
-        settings, length, numbers = self._settings, self._settings.walk_length, range(len(self))
+        settings = self._settings
+        length = self._settings.walk_length
+        numbers = range(len(self))
         draw = partial(self._walker.on_host, self._starts, length=length, key=stream(settings.seed, 10))
         with connected(settings.client) as cluster:
             visits = _CLUSTER_VISITS if cluster else self._walker.batch_visits

@@ -57,7 +57,9 @@ class Auto(Estimator):
 @factorisation(Auto)
 def auto(session: Session, problem: Problem, parameters: Auto) -> Tall:
     """Return the principal components of the views, weighted by the graph's density."""
-    n, rank, window = problem.size, parameters.dimensions, parameters.window_size
+    n = problem.size
+    rank = parameters.dimensions
+    window = parameters.window_size
     ops = begin(
         session, problem, matrices=6, products=products(n, rank, window), resident=sample_bytes(n, rank)
     )

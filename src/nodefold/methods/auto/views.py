@@ -47,11 +47,13 @@ class Views:
 
     def far(self, window: int) -> Tall:
         """Return ln(1 + NetMF's matrix) with its columns pooled by cell, which keeps it narrow and loses no walk."""
-        ops, degrees = self._ops, self._problem.degrees
+        ops = self._ops
+        degrees = self._problem.degrees
         count = cell_count(len(degrees), self._rank)
         cells = grow_cells(self._problem.adjacency, degrees, self._problem.components, count, self._seed)
         lifts = (degrees.sum() / np.bincount(cells, degrees))[cells]
-        walk, series = ops.prepare(Operator(self._walk)), window_series(window, _TOLERANCE)
+        walk = ops.prepare(Operator(self._walk))
+        series = window_series(window, _TOLERANCE)
         slabs = pooled_columns(ops, walk, series, cells, lifts, lambda xp, block: xp.log(1 + xp.abs(block)))
         sample = self.sample(slabs)
         values, axes = principal_axes(ops, ops.tall(sample), self._rank)
@@ -59,10 +61,8 @@ class Views:
 
     def middle(self) -> Tall:
         """Return the leading eigenvectors of the normalised adjacency, times the roots of their eigenvalues."""
-        ops, roots = (
-            self._ops,
-            (self._problem.degrees + _REGULARISATION * self._problem.degrees.mean()) ** -0.5,
-        )
+        ops = self._ops
+        roots = (self._problem.degrees + _REGULARISATION * self._problem.degrees.mean()) ** -0.5
         step = ops.prepare(Operator(self._problem.adjacency, roots, roots))
         values, x = eigenpairs(ops, step, self._rank, stream(self._seed, 43), _EIGEN_PRODUCTS)
         positive = values > 1e-5 * values[0]

@@ -53,7 +53,8 @@ class AROPE(Estimator):
 @factorisation(AROPE)
 def arope(session: Session, problem: Problem, parameters: AROPE) -> Tall:
     """Return the eigenvectors of A, each scaled by the root of a polynomial in its eigenvalue."""
-    weights, kept = order_weights(parameters.order_weights), parameters.dimensions
+    weights = order_weights(parameters.order_weights)
+    kept = parameters.dimensions
     ops = begin(session, problem, matrices=4, products=parameters.iterations)
     step = ops.prepare(Operator(problem.adjacency / np.float32(spectral_radius(problem.adjacency))))
     # F can favour a positive eigenvalue over a negative one of larger size, so more are needed than kept.

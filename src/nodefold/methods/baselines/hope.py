@@ -88,7 +88,9 @@ def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
 
 
 def _source_and_target(session: Session, problem: Problem, parameters: HOPE) -> Tall:
-    n, rank, adjacency = problem.size, parameters.dimensions // 2, problem.adjacency
+    n = problem.size
+    rank = parameters.dimensions // 2
+    adjacency = problem.adjacency
     series = _katz_series(parameters.decay, problem.graph.directed)
     ops = begin(session, problem, matrices=2, products=(2 * parameters.iterations + 3) * (len(series) - 1))
     # Without cycles the radius is 0, and the longest paths would drown all others.

@@ -73,7 +73,8 @@ def line(session: Session, problem: Problem, parameters: LINE) -> Model:
     """Train each order in turn, and put their vectors side by side."""
     from nodefold.engines.skipgram import Table
 
-    graph, dimensions = problem.graph, parameters.dimensions
+    graph = problem.graph
+    dimensions = parameters.dimensions
     orders = ["first", "second"] if parameters.order == "both" else [parameters.order]
     tables = 1 if parameters.order == "first" else 2
     training = Training(

@@ -108,16 +108,16 @@ def _from_edges(session: Session, problem: Problem, parameters: NetMF) -> Tall:
 
 
 def _from_whole(session: Session, problem: Problem, parameters: NetMF) -> Tall:
-    n, degrees, window = problem.size, problem.degrees, parameters.window_size
+    n = problem.size
+    degrees = problem.degrees
+    window = parameters.window_size
     remedy = f"The exact matrix is n×n. Sketch it, with {option('exact', False)}."
     products = window * math.ceil(n / SLAB)
     ops = begin(
         session, problem, matrices=3, products=products, resident=12 * n**2, resumes=False, remedy=remedy
     )
-    walk, lifts = (
-        ops.prepare(Operator.walk(problem.adjacency)),
-        degrees.sum() / parameters.negatives / degrees,
-    )
+    walk = ops.prepare(Operator.walk(problem.adjacency))
+    lifts = degrees.sum() / parameters.negatives / degrees
     x = side_by_side(
         ops, pooled_columns(ops, walk, window_series(window), np.arange(n), lifts, log_above_one)
     )
@@ -131,7 +131,9 @@ def _from_sketch(session: Session, problem: Problem, parameters: NetMF) -> Tall:
     wider = 3 * max(0, 1.25 * parameters.rank - parameters.dimensions)
     sampled = 16 * _CORE_NODES * (parameters.rank + parameters.dimensions)
     ops = begin(session, problem, matrices=3, products=_EIGEN_PRODUCTS, columns=wider, resident=sampled)
-    n, degrees, scale = problem.size, problem.degrees, problem.degrees.sum() / parameters.negatives
+    n = problem.size
+    degrees = problem.degrees
+    scale = problem.degrees.sum() / parameters.negatives
     rng = np.random.default_rng(stream(parameters.seed, 30))
     step = ops.prepare(Operator(problem.adjacency, degrees**-0.5, degrees**-0.5))
     values, left = eigenpairs(

@@ -134,7 +134,8 @@ class MNMF(Estimator):
 @method(MNMF)
 def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     """Factorise the components that may hold communities, and keep U for the main ones."""
-    others, dimensions = problem.left_out, parameters.dimensions
+    others = problem.left_out
+    dimensions = parameters.dimensions
     reserves = problem.size > 0 and others.any() and dimensions >= _ROOM_TO_RESERVE
     width = dimensions - _RESERVED_COLUMNS * bool(reserves)
     problem = problem.widened(1 / dimensions)
@@ -157,7 +158,8 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
 def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters: MNMF) -> Tall:
     """Update the factors until the loss settles. Return unit(U), and leave the rest in `fit`."""
     factors = _started(fit, min(width, problem.size), session, problem, parameters)
-    ops, losses = session.ops, [factors.sweep()]
+    ops = session.ops
+    losses = [factors.sweep()]
     fit.converged = False
     while len(losses) < parameters.iterations and not fit.converged:
         losses.append(factors.sweep())
@@ -165,7 +167,9 @@ def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters:
         changes = zip(*losses[-2:], strict=True)
         fit.converged = all(abs(new - old) < parameters.tolerance * max(abs(new), 1) for old, new in changes)
     fit.losses = np.sum(losses, axis=1)
-    fit.h, fit.c, u = ops.gather(factors.h), factors.c, factors.u
+    fit.h = ops.gather(factors.h)
+    fit.c = factors.c
+    u = factors.u
     del factors
     u = without_missed(ops, u, problem.components)
     if parameters.start == "random":
@@ -182,12 +186,10 @@ def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters:
 def _started(fit: Fit, width: int, session: Session, problem: Problem, parameters: MNMF) -> Factors:
     """Choose the number of communities and λ, and return the first factors."""
     require_memory(fixed_bytes(problem.graph), "mnmf on this graph")
-    n, adjacency, seed, is_informed = (
-        problem.size,
-        problem.adjacency,
-        parameters.seed,
-        parameters.start == "informed",
-    )
+    n = problem.size
+    adjacency = problem.adjacency
+    seed = parameters.seed
+    is_informed = parameters.start == "informed"
     labels = None if parameters.communities else natural_partition(adjacency, seed)
     count = min(parameters.communities or n, n) if labels is None else int(labels.max()) + 1
     if is_informed and labels is None:

@@ -22,7 +22,10 @@ class Fit:
 
 def describe(fit: Fit, problem: Problem, dimensions: int) -> dict[str, Any]:
     """Return the attributes that `MNMF` lists, for all of the graph's nodes."""
-    graph, rows, apart, count = problem.graph, problem.rows, problem.left_out, len(fit.c)
+    graph = problem.graph
+    rows = problem.rows
+    apart = problem.left_out
+    count = len(fit.c)
     labels = np.full(graph.n_nodes, -1)
     labels[apart] = count + by_falling_size(graph.components()[apart])
     labels[rows] = fit.first_labels

@@ -48,7 +48,8 @@ class Factors:
 
         Returns the objective just before H's update in two parts: ‖S − MU'‖² − ‖S‖², and the rest.
         """
-        ops, alpha = self._ops, self._weights.alpha
+        ops = self._ops
+        alpha = self._weights.alpha
         self.m, (mtm,) = ops.update_rows(_update_m, self.m, *self._similarity(self.u), self._utu)
         smalls = (alpha * self.c, mtm + alpha * self.c.T @ self.c)
         self.u, (self._utu, htu, overlap) = ops.update_rows(

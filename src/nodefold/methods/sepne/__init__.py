@@ -142,7 +142,8 @@ class Nystrom(Estimator):
 def nystrom(session: Session, problem: Problem, parameters: Nystrom) -> Model:
     """Factorise the landmarks, and project the nodes that are wanted."""
     choice, adjacency, landmarks = choose_landmarks(session, problem)
-    rank, seed = parameters.dimensions, parameters.seed
+    rank = parameters.dimensions
+    seed = parameters.seed
     first = Landmarks(landmarks, *choice.proximities(adjacency, landmarks), rank) if len(landmarks) else None
     requests = Requests(
         problem.graph,

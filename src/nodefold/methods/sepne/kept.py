@@ -15,7 +15,8 @@ class Kept:
 
     def __init__(self, nodes: int, dimensions: int) -> None:
         self._slots = np.zeros(nodes, np.int32)  # Where the table has each node. Slot 0 is zeros.
-        self._table, self._count = np.zeros((1, dimensions), np.float32), 1
+        self._table = np.zeros((1, dimensions), np.float32)
+        self._count = 1
 
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         return self._table.take(self._slots[rows], axis=0)
@@ -32,12 +33,14 @@ class Kept:
         """Make room for `more` nodes at once, which saves copying the table as they come."""
         if (end := self._count + more) > len(self._table):
             grown = np.zeros((min(2 * end, len(self._slots) + 1), self._table.shape[1]), np.float32)
-            grown[: self._count], self._table = self._table[: self._count], grown
+            grown[: self._count] = self._table[: self._count]
+            self._table = grown
 
     def add(self, rows: np.ndarray, vectors: np.ndarray) -> None:
         """Keep the directions of new nodes' `vectors`, which may lack the last columns."""
         self.reserve(len(rows))
-        start, self._count = self._count, self._count + len(rows)
+        start = self._count
+        self._count = self._count + len(rows)
         out = self._table[start:, : vectors.shape[1]]
         parallel_map(
             lambda part: np.multiply(unit_block(np, vectors[part]), _LENGTH, out=out[part]),

@@ -48,7 +48,8 @@ class LandmarkChoice:
 
     def proximities(self, adjacency: Csr, landmarks: np.ndarray) -> tuple[Proximity, Proximity]:
         """Return M and M'."""
-        inverse, terms = reciprocal(row_sums(adjacency)), _TERMS[str(self.proximity)]
+        inverse = reciprocal(row_sums(adjacency))
+        terms = _TERMS[str(self.proximity)]
         both = parallel_map(
             Operator.formed, [Operator(adjacency, rows=inverse), Operator(adjacency, columns=inverse)]
         )
@@ -58,8 +59,10 @@ class LandmarkChoice:
 
 def choose_landmarks(session: Session, problem: Problem) -> tuple[LandmarkChoice, Csr, np.ndarray]:
     """Return the choice with its defaults filled in, the whole graph's adjacency matrix, and the landmarks' rows."""
-    graph, parameters = problem.graph, session.parameters
-    given, dimensions = parameters.group(LandmarkChoice), session.dimensions
+    graph = problem.graph
+    parameters = session.parameters
+    given = parameters.group(LandmarkChoice)
+    dimensions = session.dimensions
     wanted = graph.n_nodes if problem.wanted is None else len(problem.wanted)
     require_memory(fixed_bytes(graph) + 16 * wanted * dimensions, parameters.name, "Ask for fewer nodes.")
     problem = problem.widened(_LEAST_SHARE, LARGE)

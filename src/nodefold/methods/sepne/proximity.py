@@ -40,7 +40,9 @@ class Polynomial:
     ) -> None:
         from scipy.sparse import csr_array
 
-        self._base, self._transposed, self._terms = base, transposed, terms
+        self._base = base
+        self._transposed = transposed
+        self._terms = terms
         self._step = transposed[landmarks].T.tocsr().astype(np.float64)  # B[:, 0]
         stay = (
             np.full(len(landmarks), float(terms[0])),
@@ -112,7 +114,8 @@ def by_eigenpairs(
     adjacency: Csr, components: np.ndarray, dimensions: int, seed: int, landmarks: np.ndarray
 ) -> tuple[Proximity, Proximity]:
     """Return M = P + … + P⁵ and M', as AROPE would: a polynomial in P has the eigenvectors of P."""
-    roots, ops = np.sqrt(row_sums(adjacency)), open_backend()
+    roots = np.sqrt(row_sums(adjacency))
+    ops = open_backend()
     inverse = reciprocal(roots) * np.isin(components, components[landmarks])
     step = ops.prepare(Operator(adjacency, inverse, inverse))
     values, vectors = eigenpairs(ops, step, 2 * dimensions, stream(seed), _AROPE_PRODUCTS)

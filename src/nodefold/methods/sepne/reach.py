@@ -11,7 +11,8 @@ class Reach:
     """A node is reached within `radius` hops of one of the `sources`: the `landmarks` that have a vector."""
 
     def __init__(self, adjacency: Csr, landmarks: np.ndarray, sources: np.ndarray, radius: int) -> None:
-        self._adjacency, is_source = adjacency, np.zeros(adjacency.shape[0], bool)
+        self._adjacency = adjacency
+        is_source = np.zeros(adjacency.shape[0], bool)
         is_source[sources] = True
         self._hops = search_from(adjacency, is_source)[0]
         self.apart = self._hops < 0  # In a component without a source.

@@ -82,7 +82,8 @@ class Requests:
 
     def replace_all(self, change: Callable[[Backend, Tall], Tall], cluster: Cluster | None) -> None:
         """Embed every node, and keep a function of all their vectors instead."""
-        everyone, ops = np.arange(len(self._components)), open_backend()
+        everyone = np.arange(len(self._components))
+        ops = open_backend()
         changed = ops.gather(change(ops, ops.tall(self.vectors(everyone, cluster))))
         self._kept = Kept(len(everyone), self._dimensions)
         self._kept.add(everyone, changed)
@@ -132,20 +133,16 @@ class Requests:
 
     def _add_components(self, rows: np.ndarray) -> None:
         """Embed, whole, the components of these rows, which have no landmark."""
-        nodes, columns = (
-            np.flatnonzero(np.isin(self._components, self._components[rows], kind="table")),
-            self._columns_apart,
-        )
+        nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
+        columns = self._columns_apart
         require_room(
             4 * len(nodes) * (2 * self._dimensions + 4 * columns),
             "Placing the small components",
             FEWER_DIMENSIONS,
         )
-        ops, edges, keys = (
-            open_backend(),
-            restricted(self._adjacency, nodes),
-            node_keys(self.index.ids, nodes),
-        )
+        ops = open_backend()
+        edges = restricted(self._adjacency, nodes)
+        keys = node_keys(self.index.ids, nodes)
         vectors = np.zeros((len(nodes), self._dimensions), np.float32)
         vectors[:, -columns:] = ops.gather(
             component_vectors(ops, edges, self._components[nodes], keys, columns, self._seed)

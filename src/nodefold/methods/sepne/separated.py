@@ -36,7 +36,8 @@ class Landmarks:
         # All eigenpairs are found: LAPACK's solver for only some fails when many eigenvalues are equal.
         squares, right = np.linalg.eigh(gram_of(self._corner))
         kept = np.flatnonzero(squares > _NOISE * squares[-1])[::-1][:rank]
-        self._values, right = np.sqrt(squares[kept]), right[:, kept]
+        self._values = np.sqrt(squares[kept])
+        right = right[:, kept]
         self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
 
     def nystrom(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,12 +65,14 @@ class Landmarks:
     def solve(self, rows: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Return W and C of a block of ascending non-landmarks, after `prepare`."""
         within = self._sides[0].within(rows)
-        local, near = (within, within.T), [side.to_landmarks(rows) for side in self._sides]
+        local = (within, within.T)
+        near = [side.to_landmarks(rows) for side in self._sides]
         reduced = parallel_map(lambda side: self._reduce(side, rows, local[side], near), (0, 1))
         factors = [reduced[0][0]] * 2  # The first update of W, from C = 0.
         for step in range(1, 2 * sweeps):
             side = step % 2
-            (constant, inverse), other = reduced[side], factors[1 - side]
+            (constant, inverse) = reduced[side]
+            other = factors[1 - side]
             damping = np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
             factors[side] = (constant + local[side] @ other @ inverse) @ damping
         return factors[0], factors[1]
@@ -79,7 +82,9 @@ class Landmarks:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B. Sums over r come by subtraction."""
         own, other = (self.psi, self.phi) if side else (self.phi, self.psi)
-        corner, outward, inward = self._corner.T if side else self._corner, near[side], near[1 - side]
+        corner = self._corner.T if side else self._corner
+        outward = near[side]
+        inward = near[1 - side]
         e = self._systems[side].solve(inward)
         inverse = own.T @ e
         everywhere = self._sides[side].through_all(rows, self._sides[1 - side], e)

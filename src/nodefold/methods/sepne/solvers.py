@@ -45,7 +45,8 @@ class BlockSolver:
 
     def blocks(self, rows: np.ndarray, is_whole_graph: bool) -> list[np.ndarray]:
         """Cut ascending rows into blocks, and prepare what all blocks share."""
-        settings, partition = self.settings, self.settings.partition_for(is_whole_graph)
+        settings = self.settings
+        partition = self.settings.partition_for(is_whole_graph)
         self.first.prepare(settings.global_weight, settings.regularisation)
         if partition != "requested":
             # Otherwise a file's order, which may follow classes, would show in the vectors.

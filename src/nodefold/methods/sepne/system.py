@@ -16,7 +16,9 @@ class System:
     """(shared + ηI − λN'N) E = right, for any N of a block, where shared − λN'N is positive semi-definite."""
 
     def __init__(self, shared: np.ndarray, right: np.ndarray, weight: float, ridge: float) -> None:
-        self._matrix, self._right, self._weight = shared + ridge * np.eye(len(shared)), right, weight
+        self._matrix = shared + ridge * np.eye(len(shared))
+        self._right = right
+        self._weight = weight
         self._stable = np.linalg.norm(self._matrix, 1) < _HIGHEST_CONDITION * ridge
 
     def solve(self, own: Any) -> np.ndarray:
