@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,7 +53,8 @@ def begin(
 
     The other arguments are those of `Cost`. `columns`, if given, are held on top of the matrices.
     """
-    graph, dimensions = problem.graph, session.dimensions
+    graph = problem.graph
+    dimensions = session.dimensions
     width = sketch_width(dimensions, graph.n_nodes)
     left_out = float(np.mean(problem.left_out))
     factorising = (1 - left_out) * (matrices * width + cost.pop("columns", 0)) + left_out * dimensions
@@ -77,20 +79,26 @@ def factorise(
 
 
 def fill_in(
-    session: Session, problem: Problem, place: Callable[[Model, int, int], np.ndarray] = turned
+    session: Session,
+    problem: Problem,
+    place: Callable[[Callable[[int], Model], int, int], np.ndarray] = turned,
 ) -> np.ndarray:
     """Give vectors to the nodes that have an edge and none yet. Return those that got smoothed noise.
 
-    A large component is fitted on its own. `place(model, columns, key)` returns its rows' last columns.
+    A large component is fitted on its own. `place(fit, columns, key)` returns its rows' last columns, where
+    `fit` gives its model at any width.
     """
-    graph, vectors, ops, seed = problem.graph, session.output, session.ops, session.parameters.seed
+    graph = problem.graph
+    vectors = session.output
+    ops = session.ops
+    seed = session.parameters.seed
     components = graph.components()
     if large := large_components(components):
         empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated
         for rows in (rows for rows in large if empty[rows[0]] and len(rows) < graph.n_nodes):
             columns = columns_apart(vectors.shape[1], int(empty.sum()), empty.sum() / np.sum(~graph.isolated))
             key = stream(seed, 2, int(node_keys(graph.ids, rows).view(np.uint64).min()))
-            block = place(fit_alone(session, problem, rows), columns, key)
+            block = place(partial(fit_alone, session, problem, rows), columns, key)
             ops.write(ops.tall(block), vectors, rows, vectors.shape[1] - block.shape[1])
     adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
     return complete(ops, adjacency, components, vectors, seed, graph.ids)
