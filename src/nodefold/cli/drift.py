@@ -28,7 +28,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     k = checked("k", options.k, int | None, low=1)
     new = load(options.new)
     if options.aligned:
-        check_destination(options.aligned, ids=new.ids)
+        check_destination(options.aligned, ids=new.nodes)
     moved = drift(options.old, new, names=flags.names_from(options), workers=options.workers)
     if options.aligned:
         moved.aligned.save(options.aligned)

@@ -42,7 +42,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         estimator.fit_walks(walks, **extras)
     else:
         graph = flags.graph_from(parser, options)
-        check_destination(options.output, ids=graph.ids)
+        check_destination(options.output, ids=graph.nodes)
         estimator.fit(graph, **extras)
     save_vectors(estimator.embedding_, options, started)
 

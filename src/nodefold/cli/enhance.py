@@ -27,6 +27,6 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     check_destination(options.output, inputs=[options.vectors, flags.graph_path(parser, options)])
     embedding = load_or_map(options.vectors)
     graph = flags.graph_from(parser, options)
-    for ids in (embedding.ids, graph.ids):
-        check_destination(options.output, ids=ids)
+    for nodes in (embedding.nodes, graph.nodes):
+        check_destination(options.output, ids=nodes)
     save_vectors(enhancer.apply(embedding, graph), options, started)

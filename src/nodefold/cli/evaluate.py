@@ -4,6 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 
 from nodefold.cli import flags, scoring
 from nodefold.cli.embed import add_method
+from nodefold.data.graph import Graph
 from nodefold.evaluation import classify, evaluate_clusters, evaluate_links, load_split, split_edges
 from nodefold.evaluation.split import check_split_destination
 from nodefold.io import load
@@ -86,7 +87,7 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
         check_split_destination(options.save_split, [flags.graph_path(parser, options)])
     source = load_split(options.split) if options.split else flags.graph_from(parser, options)
     hidden = options.hidden
-    if options.save_split:
+    if options.save_split and isinstance(source, Graph):
         source = split_edges(source, 0.5 if hidden is None else hidden, seed)
         hidden = None
         source.save(options.save_split)

@@ -31,7 +31,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     with limited_to(options.workers, None):
         old = finite_embedding(options.vectors)
         graph = read_like(old, source, flags.reading_from(options))
-    for ids in (old.ids, graph.ids):
-        check_destination(options.output, ids=ids)
+    for nodes in (old.nodes, graph.nodes):
+        check_destination(options.output, ids=nodes)
     extended = extend(old, graph, **flags.values_of(options, "fill_isolated", "seed", "workers"))
     save_vectors(extended, options, started, extended.parameters["extended"])

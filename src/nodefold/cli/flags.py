@@ -5,11 +5,10 @@ from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Na
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from functools import partial
-from itertools import repeat
 from typing import Any, Literal
 
 from nodefold.data.graph import Graph
-from nodefold.data.ids import pair_up, split_pairs
+from nodefold.data.nodes import Nodes
 from nodefold.errors import as_flags
 from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
 from nodefold.runtime.limits import MEMORY_HELP
@@ -115,7 +114,7 @@ def names_from(options: Namespace) -> Any:
 
 
 def _on_side(nodes: Any, side: str | None) -> Any:
-    return nodes if side is None or split_pairs(nodes) else pair_up(repeat(side), nodes)
+    return nodes if side is None or Nodes.of(nodes).kind_names else Nodes.of_kinds(side, nodes).ids
 
 
 def add_label_flags(parser: ArgumentParser, prefix: str = "") -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from nodefold.cli import flags
 from nodefold.cli.reports import show_table
-from nodefold.data.ids import printed
+from nodefold.data.nodes import printed
 
 if TYPE_CHECKING:
     from nodefold.tasks.ranking import Ranking

@@ -1,21 +1,21 @@
 """Node classification, as the embedding papers score it."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
+from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.progress import advancer
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.
 # That keeps one copy of the training features in memory, and tasks short enough for Ctrl-C.
@@ -23,8 +23,8 @@ _LARGE_SPLIT_CELLS = 2**22
 
 
 def classify(
-    embedding: Embedding | str | os.PathLike[str],
-    labels: Any,
+    embedding: VectorsLike,
+    labels: LabelsLike,
     *,
     train: float | Iterable[float] = 0.5,
     repeats: int = 5,
@@ -32,7 +32,7 @@ def classify(
     scale_free: bool = False,
     known_counts: bool = True,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> ClassificationReport:
     """Score how well the vectors predict the nodes' labels.
 

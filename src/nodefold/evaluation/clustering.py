@@ -1,6 +1,5 @@
 """Node clustering by k-means, as M-NMF's paper scores it."""
 
-import os
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -8,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from nodefold import __version__
-from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError, counted
 from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
+from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase, threads
 from nodefold.runtime.limits import load_library, require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 _PER_NODE = 100  # Bytes in each start of k-means.
 _SCIKIT_LEARN = 1.3e8  # Bytes of the library.
@@ -80,14 +80,14 @@ class ClusteringReport(Report):
 
 
 def evaluate_clusters(
-    embedding: Embedding | str | os.PathLike[str],
-    labels: Any,
+    embedding: VectorsLike,
+    labels: LabelsLike,
     *,
     repeats: int = 20,
     seed: int = 0,
     unit_rows: bool = False,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> ClusteringReport:
     """Score how well k-means on the vectors finds the nodes' classes.
 

@@ -13,12 +13,13 @@ from nodefold.evaluation.measured import FitRunner
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.fitting.estimator import Estimator
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, PathLike, as_graph
 from nodefold.methods import METHODS, method_class
 from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import budget, current_budget, held_memory
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 _SHARED = 1.5e8  # Bytes that two processes need only once: the libraries' code, and a margin.
 _WAITING_PROCESS = 1e8  # Bytes of a process that is waiting for the next fit.
@@ -133,8 +134,8 @@ class Comparison(Report):
 
 
 def compare(
-    graph: Any,
-    labels: Any = None,
+    graph: GraphLike,
+    labels: LabelsLike | None = None,
     methods: str | Iterable[str | Estimator] | None = None,
     *,
     dimensions: int | None = None,
@@ -143,8 +144,8 @@ def compare(
     repeats: int = 3,
     seed: int = 0,
     workers: int | None = None,
-    memory: str | None = None,
-    scratch: str | None = None,
+    memory: str | float | None = None,
+    scratch: PathLike | None = None,
 ) -> Comparison:
     """Fit several methods, and rank them by their scores on the same splits.
 

@@ -1,7 +1,6 @@
 """Labels in any accepted form, joined to the vectors of their nodes."""
 
 import itertools
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +8,13 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.ids import as_ids, find_rows, printed
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
+from nodefold.io import VectorsLike
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import as_embedding, require_finite
 from nodefold.tasks.inputs import side_hint
-from nodefold.tasks.labels import label_pairs
+from nodefold.tasks.labels import LabelsLike, label_pairs
 
 
 @dataclass(frozen=True)
@@ -28,20 +28,21 @@ class LabelledVectors:
     missing: int
 
 
-def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> LabelledVectors:
+def join_labels(embedding: VectorsLike, labels: LabelsLike) -> LabelledVectors:
     """Match labels to vectors, leaving out nodes with no vector or a zero one."""
     embedding = as_embedding(embedding)
-    nodes, names = label_pairs(labels)
-    if not nodes:
+    ids, names = label_pairs(labels)
+    if not ids:
         raise InputError(
             "The labels are empty.", "Give at least two classes, each with some nodes.", "labels"
         )
-    rows = find_rows(embedding.ids, nodes)
+    nodes = Nodes.of(ids)
+    rows = embedding.nodes.find(nodes)
     if (rows < 0).all():
         raise InputError(
             f"No labelled node has a vector: the labels name nodes such as {_examples(nodes)}, and the "
-            f"vectors {_examples(embedding.ids)}.",
-            f"Check that both come from the same graph. {side_hint(embedding.ids, as_ids(nodes))}",
+            f"vectors {_examples(embedding.nodes)}.",
+            f"Check that both come from the same graph. {side_hint(embedding.nodes, nodes)}",
             "labels",
         )
     found = _distinct_in_order(rows[rows >= 0])
@@ -49,7 +50,7 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
         9 * len(found) * embedding.dimensions, "Matching the labels", inputs=embedding.vectors.nbytes
     )
     vectors = embedding.vectors[found]
-    require_finite(vectors, embedding.ids[found])
+    require_finite(vectors, embedding.nodes.take(found))
     nonzero = vectors.any(axis=1)
     if not nonzero.any():
         raise InputError(
@@ -62,17 +63,17 @@ def join_labels(embedding: Embedding | str | os.PathLike[str], labels: Any) -> L
         vectors=vectors if nonzero.all() else vectors[nonzero],
         membership=_membership(found[nonzero], rows, names),
         isolated=int((~nonzero).sum()),
-        missing=len({printed(nodes[pair]) for pair in np.flatnonzero(rows < 0)}),
+        missing=len(set(nodes.take(rows < 0).printed())),
     )
 
 
-def labels_on(graph: Graph, labels: Any) -> LabelledVectors:
+def labels_on(graph: Graph, labels: LabelsLike) -> LabelledVectors:
     """Match labels to a graph that is yet to be embedded, so that bad ones are refused before the work."""
-    return join_labels(Embedding(graph.ids, ~graph.isolated[:, None]), labels)
+    return join_labels(Embedding(graph.nodes, ~graph.isolated[:, None]), labels)
 
 
-def _examples(ids: Any) -> str:
-    return ", ".join(repr(printed(node)) for node in ids[:3])
+def _examples(nodes: Nodes) -> str:
+    return ", ".join(map(repr, nodes.take(slice(3)).printed()))
 
 
 def _distinct_in_order(values: np.ndarray) -> np.ndarray:
@@ -92,7 +93,7 @@ def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> An
     columns = np.fromiter(map(column_of.__getitem__, kept), np.int64, len(kept))
     if len(classes) < 2:
         raise InputError(
-            f"Every labelled node with a vector is in the class {_examples(classes)}.",
+            f"Every labelled node with a vector is in the class {classes[0]!r}.",
             "Give labels of at least two classes.",
             "labels",
         )

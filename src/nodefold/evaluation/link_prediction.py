@@ -19,7 +19,7 @@ from nodefold.evaluation.pair_features import OPERATORS, pair_features
 from nodefold.evaluation.split import Split
 from nodefold.evaluation.splitting import split_edges
 from nodefold.fitting.estimator import Estimator
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, as_graph
 from nodefold.methods import DEFAULT_METHOD, method_class
 from nodefold.runtime import blocks, current_workers, parallel_map, phase
 from nodefold.runtime.limits import require_room
@@ -121,7 +121,7 @@ class LinkReport(Report):
 
 
 def evaluate_links(
-    graph_or_split: Any,
+    graph_or_split: GraphLike | Split,
     method: str | Embedding = DEFAULT_METHOD,
     *,
     repeats: int = 3,
@@ -284,7 +284,7 @@ def _splits(source: Any, hidden: float | None, repeats: int, seed: int) -> Itera
 def _vectors(embedding: Embedding, split: Split) -> np.ndarray:
     """Return the vectors by the graph's rows. Another tool's are scaled, so that their products fit in float32."""
     vectors = in_graph_order(embedding, split.train)
-    return vectors if embedding.ids is split.train.ids else vectors / (np.abs(vectors).max() or 1)
+    return vectors if embedding.nodes is split.train.nodes else vectors / (np.abs(vectors).max() or 1)
 
 
 def _summarise(figures: list[tuple[float, float, float]]) -> LinkScore:

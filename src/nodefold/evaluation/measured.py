@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.graph import Graph
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, flag_names, option_name
 from nodefold.evaluation.measured_process import Job, MeasuredFit, Notice, send, serve
 from nodefold.fitting.components import node_keys
@@ -102,7 +103,7 @@ class FitRunner:
     def _numbered(self) -> Graph:
         """The graph with integers for ids, which are quick to send and give the same vectors as the real ones."""
         graph = self._graph
-        return replace(graph, nodes=node_keys(graph.ids, np.arange(graph.n_nodes)), sides=None)
+        return replace(graph, nodes=Nodes(node_keys(graph.ids, np.arange(graph.n_nodes))), sides=None)
 
 
 class _Process:

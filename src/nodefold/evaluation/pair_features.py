@@ -1,14 +1,13 @@
 """Features of a pair of nodes, from their two vectors."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
-from nodefold.data.ids import require_rows
 from nodefold.errors import InputError
+from nodefold.io import VectorsLike
+from nodefold.io.inputs import Matrix
 from nodefold.tasks.checks import as_embedding
 
 OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
@@ -20,7 +19,7 @@ OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def edge_features(
-    embedding: Embedding | str | os.PathLike[str], pairs: Any, operator: str = "hadamard"
+    embedding: VectorsLike, pairs: Iterable[Iterable[Hashable]] | Matrix, operator: str = "hadamard"
 ) -> np.ndarray:
     """Return features for pairs of nodes, from their vectors u and v.
 
@@ -49,7 +48,7 @@ def edge_features(
             f"There is no operator {operator!r}.", f"The operators are: {', '.join(OPERATORS)}.", "operator"
         )
     embedding = as_embedding(embedding)
-    rows = require_rows(embedding.ids, _ends(pairs)).reshape(-1, 2)
+    rows = embedding.nodes.require(_ends(pairs)).reshape(-1, 2)
     return pair_features(embedding.vectors, rows, operator.lower())
 
 

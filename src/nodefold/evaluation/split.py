@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.data.ids import as_ids
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, flag_names, option
-from nodefold.io import check_writable, replacing
+from nodefold.io import PathLike, check_writable, replacing
 from nodefold.io.sources import refusing, require_room_to_read
 from nodefold.io.vector_files.metadata import to_json
 from nodefold.io.vector_files.native import decode_ids, encode_ids
@@ -61,7 +61,7 @@ class Split:
     def __repr__(self) -> str:
         return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.hidden_rows):,} pairs hidden>"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write a file that `load_split` reads. It holds no pickle.
 
         Parameters
@@ -82,7 +82,7 @@ class Split:
         described = {name: getattr(graph, name) for name in ("directed", "sides", "reading", "notes")}
         arrays: dict[str, Any] = {
             "split": to_json(described | {"format": _FORMAT_VERSION, "parameters": self.parameters}),
-            "ids": encode_ids(graph.ids),
+            "ids": encode_ids(graph.nodes),
             "indptr": graph.indptr,
             "indices": graph.indices,
             "hidden": self.hidden_rows,
@@ -94,13 +94,13 @@ class Split:
             np.savez(file, **arrays)
 
 
-def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> None:
+def check_split_destination(path: PathLike, inputs: Any = ()) -> None:
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"{path}: a split is saved as .npz.", "Give the file that extension.")
     check_writable(path, inputs)
 
 
-def load_split(path: str | os.PathLike[str]) -> Split:
+def load_split(path: PathLike) -> Split:
     """Read a saved split.
 
     Parameters
@@ -145,12 +145,12 @@ def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
     """Return the saved graph. Its arrays are checked here, since kernels index by them without checks."""
     from scipy.sparse import csr_array
 
-    ids = as_ids(decode_ids(archive["ids"]))
+    nodes = Nodes.of(decode_ids(archive["ids"]))
     indptr = archive["indptr"].astype(np.int64)
-    indices = _rows(archive["indices"], len(ids))
+    indices = _rows(archive["indices"], len(nodes))
     weights = archive["weights"].astype(np.float64) if "weights" in archive.files else None
     values = np.ones(len(indices), bool) if weights is None else weights
-    matrix = csr_array((values, indices, indptr), shape=(len(ids), len(ids)))
+    matrix = csr_array((values, indices, indptr), shape=(len(nodes), len(nodes)))
     matrix.check_format()
     if matrix.nnz != len(indices) or not matrix.has_canonical_format:
         raise ValueError("its edges are out of order")
@@ -158,7 +158,7 @@ def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
         raise ValueError("a weight is not a positive number")
     sides = described["sides"] and tuple(described["sides"])
     notes = tuple(described["notes"])
-    return Graph(ids, indptr, indices, weights, described["directed"], sides, described["reading"], notes)
+    return Graph(nodes, indptr, indices, weights, described["directed"], sides, described["reading"], notes)
 
 
 def _rows(values: np.ndarray, nodes: int) -> np.ndarray:

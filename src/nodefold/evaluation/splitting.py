@@ -1,14 +1,13 @@
 """Hiding edges without cutting a component, and drawing non-edges."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError
 from nodefold.evaluation.split import Split
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, as_graph
 from nodefold.runtime import kernel, log
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
@@ -16,7 +15,7 @@ from nodefold.runtime.parameters import checked
 _PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
 
-def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
+def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
     """Hide a random share of a graph's edges, and draw as many non-edges.
 
     Edges are hidden in random order, except one whose loss would cut a component in two. Opposite edges of a

@@ -12,11 +12,12 @@ from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.evaluation.search_space import Grid, search_space
 from nodefold.fitting.configured import RESOURCES
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, as_graph
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
 from nodefold.runtime import log
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 
 @dataclass(frozen=True)
@@ -143,9 +144,9 @@ class Tuning(Report):
 
 
 def tune(
-    graph: Any,
+    graph: GraphLike,
     method: str = DEFAULT_METHOD,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     *,
     budget: float = 60,
     trials: int | None = None,

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import printed
+from nodefold.data.nodes import Nodes, printed
 from nodefold.errors import InputError
-from nodefold.io import load
+from nodefold.io import VectorsLike, load
 from nodefold.runtime import blocks, parallel_map, threads
 from nodefold.runtime.limits import budget
 from nodefold.runtime.parameters import checked
@@ -22,25 +21,25 @@ def limited_to(workers: int | None, memory: str | float | None) -> Iterator[None
         yield
 
 
-def as_embedding(source: Any) -> Embedding:
+def as_embedding(source: VectorsLike) -> Embedding:
     """Return an `Embedding` as it is, or else the one in a file."""
     return source if isinstance(source, Embedding) else load(source)
 
 
-def finite_embedding(source: Any) -> Embedding:
+def finite_embedding(source: VectorsLike) -> Embedding:
     """Return `as_embedding(source)`, but refuse one that is empty or holds NaN or infinity."""
     embedding = as_embedding(source)
     if not embedding.vectors.size:
         raise InputError("There are no vectors.")
-    require_finite(embedding.vectors, embedding.ids)
+    require_finite(embedding.vectors, embedding.nodes)
     return embedding
 
 
-def require_finite(vectors: np.ndarray, ids: np.ndarray) -> None:
+def require_finite(vectors: np.ndarray, nodes: Nodes) -> None:
     """Refuse vectors that hold NaN or infinity, and name the first node that has one."""
     if not all(parallel_map(lambda part: np.isfinite(vectors[part]).all(), blocks(len(vectors), 2**12))):
-        broken = ids[~np.isfinite(vectors).all(axis=1)]
+        broken = np.flatnonzero(~np.isfinite(vectors).all(axis=1))
         others = f", nor are {len(broken) - 1:,} more" if len(broken) > 1 else ""
         raise InputError(
-            f"The vector of {printed(broken[0])} is not finite{others}.", "Correct or remove it."
+            f"The vector of {printed(nodes.id_at(broken[0]))} is not finite{others}.", "Correct or remove it."
         )

@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.io.result_tables import write_table
-from nodefold.io.text import PathLike
+from nodefold.io import GraphLike, PathLike
+from nodefold.io.result_tables import Columns, to_frame, write_table
 from nodefold.methods.mnmf import MNMF
-from nodefold.runtime import uses_polars
-from nodefold.tasks.ranking import node_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -65,11 +63,8 @@ class Communities:
         return len(np.unique(self.labels[self.labels >= 0]))
 
     def __repr__(self) -> str:
-        return (
-            f"<Communities: {self.count:,} among {len(self.ids):,} nodes, modularity {self.modularity:.3f}>"
-        )
+        return f"<Communities: {self.count:,} among {len(self.labels):,} nodes, modularity {self.modularity:.3f}>"
 
-    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return the communities as a table.
 
@@ -86,11 +81,7 @@ class Communities:
         >>> found.to_polars().columns
         ['node', 'community', 'strength']
         """
-        import polars as pl
-
-        nodes = node_table(self.ids)
-        found = pl.DataFrame({"community": self.labels, "strength": self.strengths})
-        return nodes.hstack(found.select(pl.when(pl.col("community") >= 0).then(pl.all())))
+        return to_frame(self._columns())
 
     def save(self, path: PathLike) -> None:
         """Write the table that `to_polars` returns.
@@ -108,10 +99,17 @@ class Communities:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     found.save(f"{folder}/communities.csv")
         """
-        write_table(self.to_polars(), path)
+        write_table(self._columns(), path)
+
+    def _columns(self) -> Columns:
+        isolated = self.labels < 0
+        return self.model.embedding_.nodes.columns("node") | {
+            "community": np.ma.array(self.labels, mask=isolated),
+            "strength": np.ma.array(self.strengths, mask=isolated),
+        }
 
 
-def communities(graph: Any, **parameters: Any) -> Communities:
+def communities(graph: GraphLike, **parameters: Any) -> Communities:
     """Find the communities of a graph, by M-NMF.
 
     Parameters

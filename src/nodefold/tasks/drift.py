@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
-from nodefold.io.result_tables import write_table
+from nodefold.io.result_tables import to_frame, write_table
 from nodefold.io.text import PathLike
-from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
+from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
-from nodefold.tasks.ranking import node_table
+from nodefold.tasks.ranking import node_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -92,7 +93,6 @@ class Drift:
             f"{len(self.added):,} added, {len(self.removed):,} removed>"
         )
 
-    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return the ranking as a table.
 
@@ -101,10 +101,10 @@ class Drift:
         polars.DataFrame
             The columns ``rank``, ``node`` and ``drift``, with the side and name if there are any.
         """
-        import polars as pl
-
-        ranks = pl.Series("rank", np.arange(1, len(self.ids) + 1))
-        return pl.DataFrame([ranks, *node_table(self.ids, self.names), pl.Series("drift", self.distances)])
+        ranks = np.arange(1, len(self.ids) + 1)
+        return to_frame(
+            {"rank": ranks, **node_columns(Nodes.of(self.ids), self.names), "drift": self.distances}
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the table.
@@ -151,7 +151,7 @@ def drift(
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
-        rows = shared_rows(old.ids, new.ids, "The two embeddings")
+        rows = shared_rows(old.nodes, new.nodes, "The two embeddings")
         compared = np.flatnonzero((rows >= 0) & ~new.isolated & ~old.isolated[rows])
         _check_count(len(compared), min(old.dimensions, new.dimensions))
 
@@ -169,7 +169,7 @@ def drift(
     ids = new.ids[compared[order]]
     removed = np.delete(old.ids, rows[rows >= 0])
     isolated = int((rows >= 0).sum()) - len(ids)
-    shown = display_names(ids, names)
+    shown = display_names(Nodes.of(ids), names)
     added = new.ids[rows < 0]
     return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 

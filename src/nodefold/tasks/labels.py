@@ -1,18 +1,22 @@
 """Labels in any accepted form, as a list of nodes and a list of class names."""
 
 import os
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from nodefold.errors import InputError
-from nodefold.io import read_labels
+from nodefold.io import PathLike, read_labels
 from nodefold.runtime.limits import require_room
+
+# A mapping from nodes to their labels or names, a pair of arrays (nodes, labels), or a file of them.
+LabelsLike: TypeAlias = Mapping[Any, Any] | tuple[Collection[Any], Collection[Any]] | PathLike
 
 _PER_LABEL = 300  # Bytes of a node and its label as Python objects, and of looking them up.
 
 
-def label_pairs(labels: Any) -> tuple[list[Any], list[str]]:
+def label_pairs(labels: LabelsLike) -> tuple[list[Any], list[str]]:
     """Return a node and a class name for each label that a node has. None and NaN are no label."""
     nodes, values = _columns(labels)
     if set(map(type, values)) <= {str, int}:

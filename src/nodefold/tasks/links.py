@@ -8,27 +8,29 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, plus_identity
 from nodefold.engines.search.exact import nearest, renumbered
+from nodefold.io import GraphLike, NodesLike, VectorsLike
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
+from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import Ranking
 
 _PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.
 
 
 def links(
-    embedding: Any,
-    graph: Any,
+    embedding: VectorsLike,
+    graph: GraphLike,
     *,
     k: int = 10,
-    nodes: Any = None,
+    nodes: NodesLike | None = None,
     side: str | None = None,
-    names: Any = None,
+    names: LabelsLike | None = None,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
     **reading: Any,
 ) -> Ranking:
     """Rank by cosine, for each node of a graph, the nearest nodes to which it has no edge.
@@ -71,27 +73,27 @@ def links(
         embedding = finite_embedding(embedding)
         graph = read_like(embedding, graph, reading)
         placed, missing = _in_graph_order(embedding, graph)
-        named = None if names is None else Names(graph.ids, names)
+        named = None if names is None else Names(graph.nodes, names)
         queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
         found = _unlinked_neighbours(placed.vectors, graph, queries, min(k, graph.n_nodes))
     shown = named.shown if named else None
-    return Ranking(graph.ids, queries, *found, missing if nodes is None else unmatched, shown)
+    return Ranking(graph.nodes, queries, *found, missing if nodes is None else unmatched, shown)
 
 
 def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list[Any]]:
-    rows = shared_rows(embedding.ids, graph.ids, "The vectors and the graph")
+    rows = shared_rows(embedding.nodes, graph.nodes, "The vectors and the graph")
     if np.array_equal(rows, np.arange(len(embedding))):
-        return Embedding(graph.ids, embedding.vectors), []
+        return Embedding(graph.nodes, embedding.vectors), []
     require_room(
         4 * len(rows) * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
     )
     vectors = embedding.vectors[rows]
     vectors[rows < 0] = 0
-    if len(missing := graph.ids[rows < 0]):
+    if len(missing := graph.nodes.take(rows < 0)):
         log.warning(
             f"Of the graph's nodes, {without_vectors(missing)} They are left out; extend would add them."
         )
-    return Embedding(graph.ids, vectors), missing.tolist()
+    return Embedding(graph.nodes, vectors), missing.ids.tolist()
 
 
 def _unlinked_neighbours(

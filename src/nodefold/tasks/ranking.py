@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 from nodefold.errors import option_name, printable
-from nodefold.io.result_tables import write_table
-from nodefold.io.text import PathLike
-from nodefold.runtime import uses_polars
+from nodefold.io import PathLike
+from nodefold.io.result_tables import Columns, Picked, to_frame, write_table
 from nodefold.runtime.limits import require_room
 
 if TYPE_CHECKING:
@@ -46,12 +45,16 @@ class Ranking:
     ['b', 'c']
     """
 
-    ids: np.ndarray
+    nodes: Nodes
     queries: np.ndarray | None
     rows: np.ndarray
     cosines: np.ndarray
     unmatched: list[Any] = field(default_factory=list)
     names: list[str | None] | None = None
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.nodes.ids
 
     def __len__(self) -> int:
         return int((self.rows >= 0).sum())
@@ -59,7 +62,6 @@ class Ranking:
     def __repr__(self) -> str:
         return printable(f"<Ranking: {len(self):,} rows>\n{self.to_polars()}", keep="\n")
 
-    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
         """Return the ranking as a table.
 
@@ -75,20 +77,7 @@ class Ranking:
         >>> nf.similar(emb, k=1).to_polars().columns
         ['node', 'rank', 'neighbour', 'cosine']
         """
-        import polars as pl
-
-        require_room(
-            _PER_ROW * self.rows.size,
-            "The table of neighbours",
-            f"Raise {option_name('memory')}, or ask for fewer neighbours.",
-        )
-        nodes = node_table(self.ids, self.names)
-        query, place = np.nonzero(self.rows >= 0)
-        neighbours = nodes[self.rows[query, place]].rename(
-            lambda column: "neighbour" if column == "node" else f"neighbour_{column}"
-        )
-        columns = [pl.Series("rank", place + 1), *neighbours, pl.Series("cosine", self.cosines[query, place])]
-        return pl.DataFrame(columns if self.queries is None else [*nodes[self.queries[query]], *columns])
+        return to_frame(self._columns())
 
     def save(self, path: PathLike) -> None:
         """Write the table that `to_polars` returns.
@@ -106,12 +95,24 @@ class Ranking:
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     nf.similar(emb).save(f"{folder}/neighbours.csv")
         """
-        write_table(self.to_polars(), path)
+        write_table(self._columns(), path)
+
+    def _columns(self) -> Columns:
+        remedy = f"Raise {option_name('memory')}, or ask for fewer neighbours."
+        require_room(_PER_ROW * self.rows.size, "The table of neighbours", remedy)
+        described = node_columns(self.nodes, self.names)
+        query, place = np.nonzero(self.rows >= 0)
+        columns: dict[str, Any] = {}
+        if self.queries is not None:
+            asked = self.queries[query]
+            columns = {name: Picked(values, asked) for name, values in described.items()}
+        columns["rank"] = place + 1
+        found = self.rows[query, place]
+        for name, values in described.items():
+            columns["neighbour" if name == "node" else f"neighbour_{name}"] = Picked(values, found)
+        return columns | {"cosine": self.cosines[query, place]}
 
 
-def node_table(ids: np.ndarray, names: list[str | None] | None = None) -> "pl.DataFrame":
-    """Return the column `node`, after `side` if bipartite and before `name` if there are names."""
-    import polars as pl
-
-    table = Embedding(ids, np.zeros((len(ids), 1))).to_polars().drop("vector").rename({"id": "node"})
-    return table if names is None else table.with_columns(name=pl.Series(names, dtype=pl.String))
+def node_columns(nodes: Nodes, names: list[str | None] | None = None) -> dict[str, Any]:
+    """Return the column `node`, after `side` if the nodes have kinds and before `name` if there are names."""
+    return nodes.columns("node") | ({} if names is None else {"name": names})

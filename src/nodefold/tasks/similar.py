@@ -1,40 +1,42 @@
 """The nodes nearest to one node, to each node, or to a set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding, is_one_id
-from nodefold.data.ids import as_ids, printed, require_rows, selected
+from nodefold.data.nodes import Nodes, printed
 from nodefold.engines.search.approximate import index_class, roughly_nearest
 from nodefold.engines.search.exact import directions, nearest, renumbered
 from nodefold.errors import InputError, option
+from nodefold.io import NodesLike, VectorsLike
 from nodefold.runtime import log
 from nodefold.runtime.device import on_device
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
+from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import Ranking
 
 Search = Callable[..., tuple[np.ndarray, np.ndarray]]
 
 
 def similar(
-    embedding: Any,
-    node: Any = None,
+    embedding: VectorsLike,
+    node: Hashable | Iterable[Hashable] | None = None,
     *,
     k: int = 10,
-    to: Any = None,
-    among: Any = None,
+    to: NodesLike | None = None,
+    among: NodesLike | None = None,
     side: str | None = None,
-    names: Any = None,
+    names: LabelsLike | None = None,
     approximate: bool = False,
     workers: int | None = None,
-    memory: str | None = None,
-    device: Any = "cpu",
+    memory: str | float | None = None,
+    device: str = "cpu",
 ) -> Ranking:
     """Rank the nodes that are nearest by cosine to one node, to each node, or to a set.
 
@@ -93,29 +95,29 @@ def similar(
     with limited_to(workers, memory), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
-        named = None if names is None else Names(embedding.ids, names)
+        named = None if names is None else Names(embedding.nodes, names)
         shown = named.shown if named else None
         pool, unmatched = chosen_rows(embedding, among, side, "among", named)
         if to is not None:
             members, absent = listed_rows(embedding, to, "to", named)
             found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
-            return Ranking(embedding.ids, None, *found, absent + unmatched, shown)
+            return Ranking(embedding.nodes, None, *found, absent + unmatched, shown)
         queries = _queries(embedding, node, named)
         found = _near_each(embedding.vectors, queries, pool, k, search)
-    return Ranking(embedding.ids, queries, *found, unmatched, shown)
+    return Ranking(embedding.nodes, queries, *found, unmatched, shown)
 
 
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
     if node is None:
         return np.arange(len(embedding))
-    wanted = as_ids([node]) if is_one_id(node) else selected(embedding.ids, node)
-    rows, ambiguities = match_rows(embedding.ids, wanted, names)
+    wanted = Nodes.of([node]) if is_one_id(node) else embedding.nodes.selected(node)
+    rows, ambiguities = match_rows(embedding.nodes, wanted, names)
     if ambiguities:
         raise InputError(ambiguities[0])
     if len(unknown := np.flatnonzero(rows < 0)):
-        rows[unknown] = require_rows(embedding.ids, wanted[unknown])
+        rows[unknown] = embedding.nodes.require(wanted.take(unknown))
     if len(isolated := rows[~embedding.vectors[rows].any(axis=1)]):
-        log.warning(f"{printed(embedding.ids[isolated[0]])} is isolated, so it has no neighbours.")
+        log.warning(f"{printed(embedding.nodes.id_at(isolated[0]))} is isolated, so it has no neighbours.")
     return rows
 
 

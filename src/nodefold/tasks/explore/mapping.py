@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import as_ids, printed_forms
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, option_name
-from nodefold.fitting.docstrings import described
+from nodefold.io import VectorsLike
 from nodefold.runtime import log, threads
+from nodefold.runtime.docstrings import described
 from nodefold.runtime.limits import MEMORY_HELP, budget, load_library, require_room
 from nodefold.runtime.parameters import checked_values, param
 from nodefold.tasks.checks import finite_embedding
@@ -18,7 +19,7 @@ from nodefold.tasks.explore.groups import communities_among
 from nodefold.tasks.explore.node_map import NodeMap
 from nodefold.tasks.explore.projection import LAYOUTS, Layout, chosen_layout, lay_out
 from nodefold.tasks.inputs import display_names, shared_rows, without_vectors
-from nodefold.tasks.labels import label_pairs
+from nodefold.tasks.labels import LabelsLike, label_pairs
 
 _PER_NODE = 900  # Bytes for each node shown, including saving the page or picture.
 _PER_SAMPLED = 8000  # Bytes for each node that t-SNE lays out.
@@ -44,7 +45,13 @@ class MapParameters:
     memory: str | None = param(None, MEMORY_HELP)
 
 
-def explore(embedding: Any, labels: Any = None, *, names: Any = None, **parameters: Any) -> NodeMap:
+def explore(
+    embedding: VectorsLike,
+    labels: LabelsLike | None = None,
+    *,
+    names: LabelsLike | None = None,
+    **parameters: Any,
+) -> NodeMap:
     """Return a two-dimensional map of the vectors, to save as a page or a picture.
 
     Parameters
@@ -85,9 +92,9 @@ def _map(embedding: Embedding, labels: Any, names: Any, chosen: MapParameters) -
     random = np.random.default_rng(chosen.seed)
     rows, notes = _rows_to_show(embedding, chosen.max_nodes, random)
     _require_room(embedding, len(rows), chosen)
-    shown = Embedding(embedding.ids[rows], embedding.vectors[rows], embedding.method)
-    titles = _titles(embedding.ids, rows, names)
-    given = None if labels is None else _labels_of(embedding.ids, rows, labels)
+    shown = Embedding(embedding.nodes.take(rows), embedding.vectors[rows], embedding.method)
+    titles = _titles(embedding.nodes, rows, names)
+    given = None if labels is None else _labels_of(embedding.nodes, rows, labels)
     units = directions(shown.vectors)
     sample = _at_most(chosen.sample, len(rows), random)
     with threads(chosen.workers):
@@ -133,19 +140,19 @@ def _at_most(limit: int, count: int, random: np.random.Generator) -> np.ndarray:
     return np.arange(count) if count <= limit else np.sort(random.choice(count, limit, replace=False))
 
 
-def _titles(ids: np.ndarray, rows: np.ndarray, names: Any) -> list[str]:
-    given = display_names(ids, names) or [None] * len(ids)
-    return [given[row] or node for row, node in zip(rows.tolist(), printed_forms(ids[rows]), strict=True)]
+def _titles(nodes: Nodes, rows: np.ndarray, names: Any) -> list[str]:
+    given = display_names(nodes, names) or [None] * len(nodes)
+    return [given[row] or node for row, node in zip(rows.tolist(), nodes.take(rows).printed(), strict=True)]
 
 
-def _labels_of(ids: np.ndarray, rows: np.ndarray, labels: Any) -> list[list[str]]:
-    nodes, texts = label_pairs(labels)
-    if not nodes:
+def _labels_of(nodes: Nodes, rows: np.ndarray, labels: Any) -> list[list[str]]:
+    labelled, texts = label_pairs(labels)
+    if not labelled:
         raise InputError("The labels are empty.", "Leave them out to colour by community.", "labels")
-    wanted = as_ids(nodes)
-    found = shared_rows(ids, wanted, "The vectors and the labels")
-    if unmatched := list(dict.fromkeys(wanted[found < 0].tolist())):
-        log.warning(f"Of the labelled nodes, {without_vectors(as_ids(unmatched))}")
+    wanted = Nodes.of(labelled)
+    found = shared_rows(nodes, wanted, "The vectors and the labels")
+    if unmatched := list(dict.fromkeys(wanted.take(found < 0).ids.tolist())):
+        log.warning(f"Of the labelled nodes, {without_vectors(Nodes.of(unmatched))}")
     of_row: dict[int, list[str]] = {}
     for row, text in dict.fromkeys(zip(found.tolist(), texts, strict=True)):
         of_row.setdefault(row, []).append(text)

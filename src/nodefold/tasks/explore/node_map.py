@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import printed_forms
 from nodefold.errors import InputError, counted
-from nodefold.io import check_writable, replacing
-from nodefold.io.text import PathLike
+from nodefold.io import PathLike, check_writable, replacing
 from nodefold.runtime import threads
 from nodefold.runtime.limits import load_library
 from nodefold.tasks.explore.groups import Group, Scene, grouped
@@ -71,7 +69,7 @@ class NodeMap:
     @property
     def title(self) -> str:
         origin = f", by {self.embedding.method}" if self.embedding.method else ""
-        return f"{counted(len(self.ids), 'node')}{origin}"
+        return f"{counted(len(self.embedding), 'node')}{origin}"
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -104,7 +102,7 @@ class NodeMap:
         >>> "</script>" in found.to_html()
         True
         """
-        return page_of(self._scene(), printed_forms(self.ids), self.labels, self.neighbours)
+        return page_of(self._scene(), self.embedding.nodes.printed(), self.labels, self.neighbours)
 
     def save(self, path: PathLike) -> None:
         """Write the page or a picture.

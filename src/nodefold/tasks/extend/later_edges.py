@@ -8,7 +8,13 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.ids import PLAIN_INTEGER, as_ids, is_pair, pair_up, printed, printed_forms, split_pairs
+from nodefold.data.nodes import (
+    PLAIN_INTEGER,
+    Nodes,
+    as_ids,
+    printed,
+    printed_forms,
+)
 from nodefold.errors import InputError, option
 from nodefold.io import ReadOptions, as_graph
 from nodefold.io.objects.dispatch import are_paths
@@ -34,44 +40,37 @@ def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> G
     return _with_sides(graph, sides) if sides else graph
 
 
-def typed_like(old: np.ndarray, new: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Return `new` ids in the type of the `old` ones, which a file with few rows may not show by itself.
+def typed_like(old: Nodes, new: Nodes, known: Nodes) -> Nodes:
+    """Return `new` nodes with keys of the `old` ones' type, which a file with few rows may not show by itself.
 
-    `known` are the ids that came with them and have been matched.
+    `known` are the nodes that came with them and have been matched.
     """
-    if not is_pair(old[0]):
-        if len(new) and is_pair(new[0]) and isinstance(old[0], str):  # A word2vec file has `user:7`.
-            return as_ids(printed_forms(new))
-        return _retyped(new, _types(old), _types(known))
-    if not (pairs := split_pairs(new)):
-        return new
-    typed = new.copy()
-    for side in set(pairs[0]):
-        own = np.array(pairs[0], dtype=object) == side
-        bare = _retyped(as_ids(pairs[1][own]), _types(old, side), _types(known, side))
-        typed[own] = pair_up([side] * len(bare), bare)
-    return typed
+    if not new.kind_names:
+        return new if old.kind_names else Nodes(_retyped(old, new, known))
+    if not old.kind_names:  # A word2vec file has text such as `user:7`.
+        return Nodes.of(new.printed()) if isinstance(old.id_at(0), str) else new
+    keys = new.keys.astype(object)
+    for kind in new.kind_names:
+        keys[new.is_of_kind(kind)] = _retyped(
+            *(each.take(each.is_of_kind(kind)) for each in (old, new, known))
+        )
+    return Nodes(as_ids(keys), new.kinds, new.kind_names)
 
 
-def _types(ids: np.ndarray, side: str | None = None) -> set[type]:
-    if side is not None:
-        return {type(node[1]) for node in ids if is_pair(node) and node[0] == side}
-    return set(map(type, ids if ids.dtype == object else ids[:1].tolist()))
-
-
-def _retyped(ids: np.ndarray, wanted: set[type], beside: set[type]) -> np.ndarray:
-    found = _types(ids) | beside  # A source of mixed types, with 1 beside "1", means them as they are.
-    if wanted == {str} and found == {int}:
-        return as_ids(printed_forms(ids))
-    if int in wanted and found == {str}:
-        return as_ids([int(node) if re.fullmatch(PLAIN_INTEGER, node) else node for node in ids])
-    return ids
+def _retyped(old: Nodes, new: Nodes, known: Nodes) -> np.ndarray:
+    """Return the keys of `new`. A source of mixed types, with 1 beside "1", means them as they are."""
+    found = new.key_types | known.key_types
+    if old.key_types == {str} and found == {int}:
+        return as_ids(printed_forms(new.keys))
+    if int in old.key_types and found == {str}:
+        return as_ids([int(key) if re.fullmatch(PLAIN_INTEGER, key) else key for key in new.keys])
+    return new.keys
 
 
 def _sides_of(embedding: Embedding) -> tuple[str, ...]:
     if embedding.reading:
         return tuple(embedding.reading.get("sides") or ())
-    sides = tuple(dict.fromkeys(pairs[0])) if (pairs := split_pairs(embedding.ids)) else ()
+    sides = embedding.nodes.kind_names
     return sides if len(sides) == 2 else ()
 
 
@@ -100,20 +99,21 @@ def _rules(
 
 def _has_pairs(source: Any, sides: tuple[str, ...]) -> bool:
     first = source[0] if isinstance(source, list | tuple) and source else None
-    return isinstance(first, list | tuple) and bool(first) and is_pair(first[0]) and first[0][0] in sides
+    return isinstance(first, list | tuple) and any(kind in sides for kind in Nodes.of(first[:1]).kind_names)
 
 
 def _with_sides(graph: Graph, sides: tuple[str, ...]) -> Graph:
     if graph.sides is None:
-        if all(is_pair(node) and node[0] in sides for node in graph.ids):
+        if graph.nodes.kind_names and set(graph.nodes.kind_names) <= set(sides):
             return replace(graph, sides=(sides[0], sides[1]))
         raise InputError(
-            f"The vectors are of two sides, {' and '.join(sides)}, but the graph's {printed(graph.ids[0])} has "
-            "none. Give a table of edges from one side to the other, or (side, id) pairs."
+            f"The vectors are of two sides, {' and '.join(sides)}, "
+            f"but the graph's {printed(graph.nodes.id_at(0))} has none.",
+            "Give a table of edges from one side to the other, or (side, id) pairs.",
         )
     if set(graph.sides) == set(sides):
         return graph
     is_swapped = graph.sides[0] == sides[1] or graph.sides[1] == sides[0]
     first, second = sides[::-1] if is_swapped else sides
-    ids = as_ids([(first if side == graph.sides[0] else second, node) for side, node in graph.ids])
-    return replace(graph, nodes=ids, sides=(first, second))
+    nodes = graph.nodes.renamed({graph.sides[0]: first, graph.sides[1]: second})
+    return replace(graph, nodes=nodes, sides=(first, second))

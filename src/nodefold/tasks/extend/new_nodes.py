@@ -8,6 +8,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
+from nodefold.data.nodes import Nodes
 from nodefold.engines.graphs.hops import search_from
 from nodefold.engines.linalg import open_backend
 from nodefold.engines.linalg.sparse import Csr, row_normalised, row_sums
@@ -16,6 +17,7 @@ from nodefold.fitting.adjacency import adjacency_matrix, components_of
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
 from nodefold.fitting.problem import symmetric
 from nodefold.fitting.unreached import nonzero_rows, usual_length
+from nodefold.io import GraphLike, VectorsLike
 from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
@@ -46,13 +48,13 @@ _EXAMPLE_NEIGHBOURS = 2**15
 
 
 def extend(
-    embedding: Any,
-    graph: Any,
+    embedding: VectorsLike,
+    graph: GraphLike,
     *,
     fill_isolated: bool = False,
     seed: int = 0,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
     **reading: Any,
 ) -> Embedding:
     """Add vectors for the new nodes of a graph, and keep the old vectors as they are.
@@ -91,12 +93,13 @@ def extend(
     with limited_to(workers, memory):
         old = finite_embedding(embedding)
         graph = symmetric(read_like(old, graph, reading), "extend")
-        rows = shared_rows(old.ids, graph.ids, "The vectors and the graph")
+        rows = shared_rows(old.nodes, graph.nodes, "The vectors and the graph")
         is_new = rows < 0
-        ids = _joined(old.ids, typed_like(old.ids, graph.ids[is_new], graph.ids[~is_new]))
-        rows[is_new] = np.arange(len(old), len(ids))
+        added = typed_like(old.nodes, graph.nodes.take(is_new), graph.nodes.take(~is_new))
+        nodes = Nodes.joined(old.nodes, added)
+        rows[is_new] = np.arange(len(old), len(nodes))
         require_room(_peak_bytes(old, graph, is_new), "extend", inputs=old.vectors.nbytes)
-        vectors = _with_room(old.vectors, len(ids))
+        vectors = _with_room(old.vectors, len(nodes))
         fitted = int(old.parameters.get("fitted_rows", len(old)))
         placer = _Placer(graph, vectors, rows, fitted)
         was_zero = ~is_new & ~placer.known & ~graph.isolated
@@ -104,9 +107,9 @@ def extend(
         reached = placer.place(stream(seed, len(old)))
     if not fill_isolated:
         _restore_zeros(old, vectors, rows[was_zero])
-    counts = _report(is_new, graph.ids[is_new & ~reached])
+    counts = _report(is_new, graph.nodes.take(is_new & ~reached))
     parameters = old.parameters | {"extended": counts, "fitted_rows": fitted}
-    return Embedding(ids, vectors, old.method, parameters, reading=old.reading)
+    return Embedding(nodes, vectors, old.method, parameters, reading=old.reading)
 
 
 class _Placer:
@@ -215,10 +218,6 @@ def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
     return 4 * rows * old.dimensions + _PER_ENTRY * len(graph.indices)
 
 
-def _joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    return np.concatenate([old, new]) if len(new) else old
-
-
 def _with_room(vectors: np.ndarray, count: int) -> np.ndarray:
     out = np.zeros((count, vectors.shape[1]), np.float32)
     parallel_map(lambda part: np.copyto(out[part], vectors[part]), blocks(len(vectors), 2**14))
@@ -230,11 +229,11 @@ def _restore_zeros(old: Embedding, vectors: np.ndarray, rows: np.ndarray) -> Non
     if len(rows):
         log.warning(
             f"Old nodes that were isolated and now have edges keep their zeros, "
-            f"unless you give {option('fill_isolated', True)}: {listing(old.ids[rows])}."
+            f"unless you give {option('fill_isolated', True)}: {listing(old.nodes.take(rows))}."
         )
 
 
-def _report(is_new: np.ndarray, unreachable: np.ndarray) -> dict[str, int]:
+def _report(is_new: np.ndarray, unreachable: Nodes) -> dict[str, int]:
     counts = {"known": int((~is_new).sum()), "new": int(is_new.sum()), "unreachable": len(unreachable)}
     log.info(
         "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable.".format(
