@@ -152,6 +152,53 @@ def test_forked_children_read_fit_and_write_after_their_parent_has(python):
     assert err.count("77 nodes, 254 edges") == 1
 
 
+def test_polars_is_imported_only_beyond_the_boundary(python):
+    out, _ = python("""
+        import sys
+        import nodefold.io.walk_files
+
+        for name in nf.__all__:
+            getattr(nf, name)
+        for suffix in (".nodefold", ".npz"):
+            nf.Embedding(nf.as_graph([("a", "b")]).nodes, [[1], [2]]).save("v" + suffix)
+            nf.load("v" + suffix)
+        print("polars" in sys.modules)
+    """)
+    assert out == ["False"]
+
+
+def test_a_forked_child_spells_options_as_its_parent_and_obeys_ctrl_c(python):
+    out, _ = python("""
+        import signal
+        from nodefold.errors import as_flags
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        nf.read_graph(LESMIS)
+        os.mkfifo("endless")
+        if not (child := os.fork()):
+            try:
+                with as_flags({"source": "first"}):
+                    nf.read_graph(LESMIS, source="absent")
+            except nf.InputError as error:
+                print("--first absent" in str(error), error.option, flush=True)
+
+            def interrupt():
+                with open("endless", "w"):  # It opens once the helper process is reading.
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                    threading.Event().wait()
+
+            signal.alarm(60)  # This ends a child that hangs.
+            threading.Thread(target=interrupt).start()
+            try:
+                nf.read_graph("endless")
+            except KeyboardInterrupt:
+                print("interrupted", flush=True)
+            os._exit(0)
+        os.waitpid(child, 0)
+    """)
+    assert out == ["True source", "interrupted"]
+
+
 def test_a_read_only_install_needs_no_home_folder(python, tmp_path):
     package = tmp_path / "site/nodefold"
     shutil.copytree(Path(nf.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))

@@ -68,8 +68,8 @@ def test_the_right_columns_are_read(read, text, edges):
         ("p\tq\n4\t10\t20\n9\t20\t30\n", "name every column"),
         ('"from","to"\n"a","b",3\n"b","c",4\n', "name every column"),
         ('"from","to"\n"1","2",3\n"2","3",4\n', "name every column"),
-        ("0,a,b\n1,b,c\n2,c,a\n", "--source 2 --target 3"),
-        ("".join(f"{row},{100 + row % 30},{100 + row * 7 % 30}\n" for row in range(90)), "--source 2"),
+        ("0,a,b\n1,b,c\n2,c,a\n", "source=2, target=3"),
+        ("".join(f"{row},{100 + row % 30},{100 + row * 7 % 30}\n" for row in range(90)), "source=2"),
         ("order,seller,client\n71,x,y\n72,y,z\n", "or 'seller' and 'client'"),
         ("transaction_id,card,merchant,time\nt1,c1,m1,5\nt2,c1,m2,6\n", "or 'card' and 'merchant'"),
         (
@@ -79,7 +79,7 @@ def test_the_right_columns_are_read(read, text, edges):
         ('1,"[2, 3]"\n2,[1]\n', "without brackets"),
         ("(1, 2)\n(1, 3)\n", "without brackets"),
         ("0 1 1 2 2\n1 0 2 1 3\n", "transposed"),
-        ("1 -- 2\n2 -- 3\n", "--source 1 --target 3"),
+        ("1 -- 2\n2 -- 3\n", "source=1, target=3"),
         ("# i j distance\n1 2 5\n2 3 9\n", "is 'distance' the strength"),
         (",a,b\n,b,c\n,c,d\n", "header or data"),
     ],
@@ -92,7 +92,7 @@ def test_doubtful_columns_are_asked_about(read, text, message):
 @pytest.mark.parametrize(
     ("text", "notice"),
     [
-        ("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "--bipartite"),
+        ("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "bipartite=True"),
         ("0,1\na,b\nb,c\n", "numbers the columns"),
         ("0,1\n" + "50,60\n" * 10, "numbers the columns"),
         ("3 10\n" + "1 2\n2 3\n" * 5, "counts the nodes and edges"),
@@ -135,7 +135,7 @@ def test_labels_saved_with_an_index(tmp_path, text):
 
 def test_gephis_names_are_not_taken_for_classes(tmp_path):
     (tmp_path / "nodes.csv").write_text("Id,Label,modularity_class\n0,Myriel,0\n1,Napoleon,0\n")
-    with pytest.raises(nf.InputError, match="--label-column"):
+    with pytest.raises(nf.InputError, match="label="):
         read_labels(tmp_path / "nodes.csv")
 
 
@@ -171,14 +171,14 @@ def test_a_crosstab_or_pivot_has_an_edge_for_each_cell(items):
 @pytest.mark.parametrize("time", ["160000000{}", "2020-01-0{} 10:00:00", "0{}.01.2020"])
 def test_times_in_the_first_column_are_not_taken_for_nodes(read, header, time):
     text = f"{header}{time.format(1)},7,8\n{time.format(2)},8,9\n"
-    with pytest.raises(nf.InputError, match="--source 2 --target 3"):
+    with pytest.raises(nf.InputError, match="source=2, target=3"):
         read(text)
     assert edges_of(read(text, source=2, target=3, unweighted=True)) == {("7", "8"): 1, ("8", "9"): 1}
 
 
 def test_contacts_after_a_count_of_seconds_are_asked_about(read):
     contacts = np.random.default_rng(0).integers(1100, 1200, (500, 2))
-    with pytest.raises(nf.InputError, match="--source 2 --target 3"):
+    with pytest.raises(nf.InputError, match="source=2, target=3"):
         read("".join(f"{20 * (row // 3)} {first} {second}\n" for row, (first, second) in enumerate(contacts)))
 
 

@@ -192,7 +192,7 @@ def test_a_workbook_with_a_title_several_sheets_and_a_bad_row(tmp_path):
             ):
                 sheet.write_row(row + 1, 2, cells)
     assert edges_of(read_graph(path, sheet="good")) == {(1, 2): 3, (2, 3): 0.25}
-    for sheet, message in ((None, "Good, Bad.*--sheet"), ("Bad", "line 6")):
+    for sheet, message in ((None, "Good, Bad.*sheet="), ("Bad", "line 6")):
         with pytest.raises(InputError, match=message):
             read_graph(path, sheet=sheet)
 

@@ -88,13 +88,13 @@ def test_a_full_disk_leaves_the_old_file_in_every_format(tmp_path):
 # The signal comes between two rows of the output.
 SIGNALLED = """
 import os, signal, sys, time, numpy as np, nodefold as nf
-from nodefold.io.vector_files import word2vec_binary
+from nodefold.data.nodes import Nodes
 signal.signal(signal.SIGINT, signal.default_int_handler)
-def forms(ids):
-    yield from map(str, ids[:-1])
+def forms(nodes):
+    yield from map(str, nodes.ids[:-1])
     os.kill(os.getpid(), int(sys.argv[1]))
     time.sleep(5)
-word2vec_binary.printed_forms = forms
+Nodes.printed = forms
 nf.Embedding(range(2000), np.ones((2000, 16))).save("v.bin")
 """
 

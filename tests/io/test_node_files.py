@@ -61,9 +61,9 @@ def test_node_lists(tmp_path, content, nodes):
 @pytest.mark.parametrize(
     ("content", "message", "labels"),
     [
-        ("node,label\n1,a;b\n", "line 2.*--multi-label", ["a", "b"]),
-        ("1 a\n2 a\n3 b c\n", "line 3.*--multi-label", ["a", "a", "b", "c"]),
-        ("node,art,law\n1,1,1\n2,0,1\n", "--label-column.*--multi-label", ["art", "law", "law"]),
+        ("node,label\n1,a;b\n", "line 2.*multi_label=True", ["a", "b"]),
+        ("1 a\n2 a\n3 b c\n", "line 3.*multi_label=True", ["a", "a", "b", "c"]),
+        ("node,art,law\n1,1,1\n2,0,1\n", "label=.*multi_label=True", ["art", "law", "law"]),
     ],
 )
 def test_doubtful_rows_of_several_labels_need_the_flag(tmp_path, content, message, labels):

@@ -148,7 +148,7 @@ def test_options_apply_to_a_graph_too():
         ({"ab": "cd"}, "dict"),
         (pd.DataFrame({"source": [1, None], "target": [2, 3]}), "row 1: column 'source' is empty"),
         (pd.DataFrame({"source": [1.5], "target": [2]}), "no exact id"),
-        (pl.DataFrame({"source": [1], "target": [2], "price": [3]}), "--weight"),
+        (pl.DataFrame({"source": [1], "target": [2], "price": [3]}), "weight="),
         (pl.DataFrame({"source": [[1]], "target": [2]}), "holds lists"),
         (igraph.Graph([(0, 1)], vertex_attrs={"name": ["a", "a"]}), "repeated"),
         (Data([[0], [5]], 2), "from 0 to 1"),

@@ -1,6 +1,8 @@
+import numpy as np
 import polars as pl
 import pytest
 
+from nodefold.io import Picked, to_frame
 from nodefold.io.result_tables import write_table
 
 TEXTS = ["=1+1", "'=1+1", "@a", "-b", "+c", "'d", "a=b", 'x,"y"\tz']
@@ -23,3 +25,14 @@ def test_parquet_holds_text_as_it_is(tmp_path):
 def test_no_path_means_standard_output(capsys):
     write_table(FRAME.head(1), None)
     assert capsys.readouterr().out == "text\tnumber\n'=1+1\t-4\n"
+
+
+def test_plain_columns_may_be_picked_or_have_gaps():
+    columns = {
+        "node": Picked(["a", "b"], np.array([1, 1, 0])),
+        "name": [None] * 3,
+        "group": np.ma.masked_less(np.array([0, -1, 2], np.int32), 0),
+    }
+    frame = to_frame(columns)
+    assert frame.rows() == [("b", None, 0), ("b", None, None), ("a", None, 2)]
+    assert frame.dtypes == [pl.String, pl.String, pl.Int32]

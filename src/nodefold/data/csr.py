@@ -37,7 +37,7 @@ def to_csr(pairs: Pairs, n_nodes: int, directed: bool) -> tuple[np.ndarray, np.n
 
 
 def _row_ranges(indptr: np.ndarray) -> list[tuple[int, int]]:
-    """Cut the rows by their entries, the costliest range first. Each range scans the pairs, so use few."""
+    """Split the rows into ranges with equally many entries, slowest first. Each scans the pairs, so there are few."""
     count = int(min(2 * current_workers(), 16, indptr[-1] // 2**20 + 1))
     cuts = np.searchsorted(indptr, np.linspace(0, indptr[-1], count + 1)).tolist()
     return list(itertools.pairwise(cuts))[::-1]
@@ -72,7 +72,8 @@ def _fill_mirrored(
             count += (first_row <= row) & (row < stop_row) & (row != keys[pair] >> 32)
         for at in range(count):
             ahead = cursors[keys[picked[min(at + _LOOK_AHEAD, count - 1)]] & 0xFFFFFFFF]
-            pair, row = picked[at], keys[picked[at]] & 0xFFFFFFFF
+            pair = picked[at]
+            row = keys[picked[at]] & 0xFFFFFFFF
             prefetch(indices, ahead)
             indices[cursors[row]] = keys[pair] >> 32
             if len(given):

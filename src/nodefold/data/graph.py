@@ -17,22 +17,36 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """A graph, as `read_graph` and `as_graph` make it. Treat its arrays as read-only.
+    """A graph: its nodes, and its edges as the arrays of a CSR matrix. Treat the arrays as read-only.
 
+    Make one with `read_graph` or `as_graph`, which check their input. The constructor takes the attributes below in
+    their order, with plain ids allowed for `nodes`, and checks nothing.
+
+    Attributes
+    ----------
+    nodes : Nodes
+        The nodes, in the order of the rows. `ids` lists them.
+    indptr : ndarray of int64
+        The edges of row i are the entries ``indptr[i]:indptr[i + 1]``.
+    indices : ndarray of int32
+        Each entry's other end, ascending within a row. An undirected edge is in both rows, and a self-loop once.
+    weights : ndarray of float64, or None
+        Each entry's positive weight, or None if every edge weighs 1.
+    directed : bool
+        Whether edges have a direction.
+    sides : tuple of two str, or None
+        The names of a bipartite graph's two sides. Its ids are (side, id) pairs.
+    reading : dict
+        The rules that the input was read by: ``id_type``, ``sides``, and the reading ``options``.
+    notes : tuple of str
+        What the summary says about the reading, such as where the weights came from and what was merged.
+
+    Examples
+    --------
     >>> import nodefold as nf
     >>> graph = nf.as_graph([("a", "b", 2), ("b", "c", 1)])
-    >>> graph.ids.tolist(), graph.n_edges, graph.to_scipy().toarray()[1].tolist()
-    (['a', 'b', 'c'], 2, [2.0, 0.0, 1.0])
-
-    Attributes:
-        ids: Row i is the node `ids[i]`. int64, or objects.
-        indptr: int64. Row i's edges are `indptr[i]:indptr[i + 1]`.
-        indices: int32, ascending within a row. An undirected edge is in both rows, a self-loop once.
-        weights: Positive float64, or None if every edge weighs 1.
-        directed: Whether an edge has a direction.
-        sides: The names of a bipartite graph's two sides. Its ids are (side, id) pairs.
-        reading: The rules that the input was read by, as JSON: `id_type`, `sides`, and reading `options`.
-        notes: What the summary says of the reading: where weights came from, what was merged.
+    >>> graph.ids.tolist(), graph.n_edges
+    (['a', 'b', 'c'], 2)
     """
 
     nodes: Nodes
@@ -54,12 +68,12 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
-        """All nodes, the isolated included."""
+        """The number of nodes, including isolated ones."""
         return len(self.nodes)
 
     @property
     def n_edges(self) -> int:
-        """Distinct pairs, self-loops included; ordered pairs if directed."""
+        """The number of distinct edges, including self-loops. In a directed graph, a→b and b→a are two."""
         return len(self.indices) if self.directed else (len(self.indices) + len(self.loop_positions)) // 2
 
     @cached_property
@@ -79,19 +93,68 @@ class Graph:
         return edge_ends == 0
 
     def components(self) -> np.ndarray:
-        """Return each node's weak component, numbered from 0 in order of first row."""
+        """Find the connected components, ignoring direction.
+
+        Returns
+        -------
+        ndarray of int32
+            Each node's component, numbered from 0 in the order of their first nodes.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([(0, 1), (2, 3)]).components().tolist()
+        [0, 0, 1, 1]
+        """
         return self._components
 
     def arrays(self) -> list[np.ndarray]:
-        """Return the arrays that define the edges."""
+        """List the arrays that define the edges.
+
+        Returns
+        -------
+        list of ndarray
+            `indptr`, `indices` and, if there are any, `weights`.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> [array.tolist() for array in nf.as_graph([(0, 1)]).arrays()]
+        [[0, 1, 2], [1, 0]]
+        """
         return [self.indptr, self.indices] + ([] if self.weights is None else [self.weights])
 
     def entry_rows(self) -> np.ndarray:
-        """Return the row of each entry of `indices`."""
+        """Find the row of each entry of `indices`.
+
+        Returns
+        -------
+        ndarray of int32
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([(0, 1), (1, 2)]).entry_rows().tolist()
+        [0, 1, 1, 2]
+        """
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
 
     def undirected(self) -> "Graph":
-        """Return the graph without direction. Opposite edges add, unless every such pair agrees."""
+        """Drop the direction of the edges.
+
+        The weights of two opposite edges are added. If they are equal in every such pair, each is taken once.
+
+        Returns
+        -------
+        Graph
+            This graph itself, if it is undirected.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([(0, 1, 2), (1, 0, 3)], directed=True).undirected().weights.tolist()
+        [5.0, 5.0]
+        """
         if not self.directed:
             return self
         from nodefold.data.csr import to_csr
@@ -102,7 +165,19 @@ class Graph:
         return replace(self, indptr=indptr, indices=indices, weights=weights, directed=False, notes=notes)
 
     def to_scipy(self) -> "csr_array":
-        """Return a copy as a float64 adjacency matrix."""
+        """Copy the graph into an adjacency matrix.
+
+        Returns
+        -------
+        scipy.sparse.csr_array of float64
+            Row and column i belong to ``ids[i]``.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([("a", "b", 2)]).to_scipy().toarray().tolist()
+        [[0.0, 2.0], [2.0, 0.0]]
+        """
         from scipy.sparse import csr_array
 
         weights = np.ones(len(self.indices)) if self.weights is None else self.weights.copy()
@@ -111,7 +186,20 @@ class Graph:
         return csr_array((weights, self.indices.copy(), indptr), shape=(self.n_nodes, self.n_nodes))
 
     def info(self) -> dict[str, Any]:
-        """Return the counts that `nodefold info` prints. An isolated node is a component too."""
+        """Count what ``nodefold info`` prints.
+
+        Returns
+        -------
+        dict
+            ``nodes``, ``edges``, ``directed``, ``weighted``, ``total_weight``, ``self_loops``, ``isolated``,
+            ``components`` and, if bipartite, the size of both ``sides``. An isolated node counts as a component.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([(0, 1), (2, 3)]).info()["components"]
+        2
+        """
         counts = {
             "nodes": self.n_nodes,
             "edges": self.n_edges,
@@ -125,7 +213,18 @@ class Graph:
         return counts | ({"sides": self._side_sizes()} if self.sides else {})
 
     def summary(self) -> str:
-        """Return one line on what was read."""
+        """Describe in one line what was read.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> nf.as_graph([(0, 1), (1, 2)]).summary()
+        '3 nodes, 2 edges, undirected, unweighted'
+        """
         nodes = counted(self.n_nodes, "node")
         if self.sides:
             nodes += " (" + ", ".join(f"{size:,} {side}" for side, size in self._side_sizes().items()) + ")"

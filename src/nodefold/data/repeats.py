@@ -24,7 +24,8 @@ class DisagreementError(Exception):
     """Two listings of one pair, at these positions, differ where they had to agree."""
 
     def __init__(self, first: int, second: int) -> None:
-        self.first, self.second = first, second
+        self.first = first
+        self.second = second
 
 
 def merge_repeats(
@@ -47,15 +48,17 @@ def merge_repeats(
     # Repeats are usually few, so the rule sees only them.
     require_room(11 * len(keys) + 96 * (len(keys) - int(np.count_nonzero(firsts))), _JOB)
     repeated = np.flatnonzero(~firsts | np.append(~firsts[1:], False))
-    starts, listed = np.flatnonzero(firsts[repeated]), order[repeated]
+    starts = np.flatnonzero(firsts[repeated])
+    listed = order[repeated]
     if rule is None and not directed:
         merged, how = _add_unless_mirrored(weights[listed], starts, sources[listed] > targets[listed])
     elif rule == "agree":
-        merged, how = _require_agreement(weights, starts, listed), "equal, taken once"
+        merged = _require_agreement(weights, starts, listed)
+        how = "equal, taken once"
     else:
         merged, how = _reduce(weights[listed], starts, rule or "sum")
     weights = _gather(weights, _compact(order, firsts))
-    weights[repeated[starts] - (starts - np.arange(len(starts)))] = merged  # Less the repeats before each.
+    weights[repeated[starts] - (starts - np.arange(len(starts)))] = merged  # Earlier repeats are gone.
     return Pairs(_compact(keys, firsts), weights, _merged(len(repeated) - len(starts), how))
 
 
@@ -72,7 +75,7 @@ def _gather(weights: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def _compact(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Return `values[kept]` in the memory of `values`: new pages cost more than the copying does."""
+    """Return `values[kept]`, reusing the memory of `values`, which is faster than allocating new pages."""
     count = 0
     for part in blocks(len(values), 2**15):
         chosen = values[part][kept[part]]

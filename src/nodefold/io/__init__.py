@@ -3,7 +3,7 @@
 from nodefold.io.destination import check_writable, replacing
 from nodefold.io.graphs import as_graph, read_graph
 from nodefold.io.inputs import GraphLike, NodesLike, PathLike, VectorsLike
-from nodefold.io.node_files import read_labels, read_nodes
+from nodefold.io.node_files import read_labels, read_names, read_nodes
 from nodefold.io.options import ReadOptions
 from nodefold.io.result_tables import Picked, to_frame, write_table
 from nodefold.io.vector_files import check_destination, load
@@ -21,6 +21,7 @@ __all__ = [
     "load",
     "read_graph",
     "read_labels",
+    "read_names",
     "read_nodes",
     "replacing",
     "to_frame",

@@ -4,7 +4,7 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.repeats import DisagreementError, Pairs, merge_repeats
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option, option_name
 from nodefold.io.edges import MAX_NODES, Edges
 from nodefold.io.node_list import with_listed_nodes
 from nodefold.io.options import OF_ONE_INPUT, ReadOptions
@@ -12,10 +12,13 @@ from nodefold.io.options import OF_ONE_INPUT, ReadOptions
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     """Apply the rules for direction, weights and repeats."""
-    from nodefold.data.csr import to_csr
+    from nodefold.data.csr import to_csr  # It loads Numba, which is slow to import.
 
     if options.bipartite and edges.sides is None:
-        raise InputError("--bipartite needs a table of edges from one side to the other, or a matrix.")
+        raise InputError(
+            f"{option('bipartite', True)} needs a table of edges from one side to the other, or a matrix.",
+            option="bipartite",
+        )
     if options.node_list is not None:
         edges = with_listed_nodes(edges, options.node_list)
     if not 0 < len(edges.nodes) <= MAX_NODES:
@@ -42,17 +45,25 @@ def _chosen_weights(edges: Edges, options: ReadOptions) -> tuple[np.ndarray | No
     if edges.weights is None or options.weighted is False:
         if options.weighted or options.weight is not None:
             raise InputError(
-                "Weights were asked for, but the input has none. Leave out --weighted and --weight."
+                "Weights were asked for, but the input has none.",
+                f"Leave out {option('weighted', True)} and {option('weight')}.",
+                option="weighted",
             )
         if options.min_weight is not None:
-            raise InputError("--min-weight needs weights. Name them with --weight, or use --repeats count.")
+            raise InputError(
+                f"{option_name('min_weight')} needs weights.",
+                f"Name them with {option('weight')}, or use {option('repeats', 'count')}.",
+                option="min_weight",
+            )
         return None, "unweighted"
     weights = np.asarray(edges.weights, dtype=np.float64)
     if len(weights) and not (weights.min() >= 0 and np.isfinite(weights.max())):
         edge = int(np.argmin((weights >= 0) & np.isfinite(weights)))
         raise InputError(
-            f"{edges.describe(edge)} has weight {weights[edge]:g}. Weights are strengths, so they must be "
-            "finite and not negative. Mend it, or ignore all weights with --unweighted."
+            f"{edges.describe(edge)} has weight {weights[edge]:g}. Weights are strengths, so they must be finite "
+            "and not negative.",
+            f"Mend it, or ignore all weights with {option('unweighted', True)}.",
+            option="weighted",
         )
     return weights, f"weights from {edges.weights_from}"
 
@@ -67,11 +78,13 @@ def _merge(edges: Edges, weights: np.ndarray | None, directed: bool, options: Re
         assert weights is not None
         raise InputError(
             f"{edges.describe(clash.second)} is listed with both {weights[clash.first]:g} and "
-            f"{weights[clash.second]:g} in {edges.weights_from}. Choose with --repeats sum, max, mean or last"
-            + ("." if directed else ", or use --directed if the order of the ends matters.")
+            f"{weights[clash.second]:g} in {edges.weights_from}.",
+            f"Choose with {option('repeats', 'sum')}, max, mean or last"
+            + ("." if directed else f", or use {option('directed', True)} if the order of the ends matters."),
+            option="repeats",
         ) from None
     if pairs.merged and pairs.weights is not None and not np.isfinite(pairs.weights).all():
-        raise InputError("The weights of a repeated pair add up to infinity. Scale all the weights down.")
+        raise InputError("The weights of a repeated pair add up to infinity.", "Scale all the weights down.")
     return pairs
 
 

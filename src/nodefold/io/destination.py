@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from nodefold.errors import InputError
-from nodefold.io.text import PathLike
+from nodefold.io.inputs import PathLike
 
 # Polars reports a failed write under several types of error, with the system's reason in Rust's words.
 _RUST_REASON = re.compile(r"(\w[^:]*?)\.? \(os error \d+\)")
@@ -27,18 +27,18 @@ def check_writable(path: PathLike, inputs: Iterable[Any] = ()) -> None:
     """Refuse a path that cannot be written, or that is one of the `inputs`."""
     target = Path(os.path.realpath(path))
     if os.path.exists(target) and not os.path.isfile(target):
-        raise InputError(f"{path} is a folder or a device. Name a file to write.")
+        raise InputError(f"{path} is a folder or a device.", "Name a file to write.")
     if not os.path.isdir(target.parent):
         raise InputError(f"{path} cannot be written: there is no folder {target.parent}.")
     if not os.access(target.parent, os.W_OK | os.X_OK):
         raise InputError(f"{path} cannot be written: the folder {target.parent} is read-only.")
     for source in _existing(inputs):
         if target.exists() and target.samefile(source):
-            raise InputError(f"{path} is also an input, and would be overwritten. Choose another output.")
+            raise InputError(f"{path} is also an input, and would be overwritten.", "Choose another output.")
         if target.parent.samefile(source):
-            raise InputError(f"{path} is in a folder that is read as an input. Choose another folder.")
+            raise InputError(f"{path} is in a folder that is read as an input.", "Choose another folder.")
     if target.exists() and not os.access(target, os.W_OK):
-        raise InputError(f"{path} is read-only. Remove it, or choose another output.")
+        raise InputError(f"{path} is read-only.", "Remove it, or choose another output.")
 
 
 def _existing(inputs: Iterable[Any]) -> Iterator[PathLike]:

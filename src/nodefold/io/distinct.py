@@ -11,9 +11,12 @@ _GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio: its multiples spre
 
 
 def number_distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number int64 keys in order of first sight. Returns where each number is first, and every key's."""
-    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
-    slots, done, count = 2**11, 0, 0
+    """Number int64 keys as they first appear. Return each number's first position, and every key's number."""
+    numbers = np.empty(len(keys), np.int32)
+    firsts = np.empty(len(keys), np.int64)
+    slots = 2**11
+    done = 0
+    count = 0
     while done < len(keys):
         require_room(20 * slots + 20 * count + 4 * (len(keys) - done), "Numbering the nodes")
         table = np.zeros(2 * slots, np.int64)
@@ -28,7 +31,7 @@ def number_distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _insert(
     keys: np.ndarray, start: int, table: np.ndarray, count: int, numbers: np.ndarray, firsts: np.ndarray
 ) -> tuple[int, int]:
-    """Go on until the table is half full. A slot is a key and its number plus one, or two zeros."""
+    """Insert keys until the hash table is half full. A slot holds a key and its number plus one, or two zeros."""
     mask = len(table) - 2
     for at in range(start, len(keys)):
         ahead = keys[min(at + _LOOK_AHEAD, len(keys) - 1)]

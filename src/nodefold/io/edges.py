@@ -17,14 +17,20 @@ _PER_TWO_SIDED_NODE = 64  # Bytes of a key, its kind, and the copies made in joi
 
 @dataclass
 class Edges:
-    """Edges as the input lists them, their ends given as rows of `ids`.
+    """Edges as the input lists them. `sources` and `targets` are rows of `nodes`.
 
-    Attributes:
-        directed: What the input declares. The user's flag overrides it.
-        weights_from: Where the weights came from, for the summary.
-        are_scores: Whether the weights are scores or ratings, which make no sense added.
-        columns: The reading options that the reader worked out.
-        locate: Says where in the input the edge at a position is.
+    Attributes
+    ----------
+    directed : bool
+        What the input declares. The user's option overrides it.
+    weights_from : str
+        Where the weights came from, for the summary.
+    are_scores : bool
+        Whether the weights are scores or ratings, which should not be added up.
+    columns : dict
+        The reading options that the reader worked out.
+    locate : callable, optional
+        Given an edge's position, it says where in the input that edge is.
     """
 
     nodes: Nodes
@@ -58,10 +64,11 @@ def require_nodes(count: int, claimant: str) -> None:
 
 
 def list_both_ways(edges: Edges, chosen: Any = True) -> Edges:
-    """An undirected edge has no first end, so in a directed graph it must lead both ways."""
+    """Add the reverse of each `chosen` edge, which is how a directed graph holds an undirected edge."""
     require_room(64 * len(edges.sources), "Listing the edges both ways")
     again = np.flatnonzero((edges.sources != edges.targets) & chosen)
-    origins, locate = np.append(np.arange(len(edges.sources)), again), edges.locate
+    origins = np.append(np.arange(len(edges.sources)), again)
+    locate = edges.locate
     return replace(
         edges,
         sources=np.append(edges.sources, edges.targets[again]),
@@ -72,7 +79,7 @@ def list_both_ways(edges: Edges, chosen: Any = True) -> Edges:
 
 
 def apply_direction(edges: Edges, is_arc: np.ndarray, options: ReadOptions) -> Edges:
-    """For formats in which each edge says whether it has a direction: one arc makes the graph directed."""
+    """Set the direction where each edge states its own. One directed edge makes the graph directed."""
     edges.directed = bool(is_arc.any())
     is_directed = edges.directed if options.directed is None else options.directed
     return list_both_ways(edges, ~is_arc) if is_directed and not is_arc.all() else edges

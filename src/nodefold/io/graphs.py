@@ -1,28 +1,18 @@
-"""The two ways to a `Graph`: from files, and from anything."""
+"""`read_graph` and `as_graph`. Their keywords are the fields of `ReadOptions`, listed so that editors see them."""
 
-import inspect
-from dataclasses import fields
 from typing import Any
 
 from nodefold.data.graph import Graph
 from nodefold.io.boundary import call
-from nodefold.io.inputs import GraphLike, NodesLike
+from nodefold.io.inputs import GraphLike, NodesLike, Paths
 from nodefold.io.objects.dispatch import are_paths, graph_of
-from nodefold.io.options import FormatKey, ReadOptions, RepeatRule
-from nodefold.io.sources import STANDARD_INPUT, Paths, list_parts
+from nodefold.io.options import FormatKey, ReadOptions, RepeatRule, with_options_described
+from nodefold.io.sources import STANDARD_INPUT, list_parts
 from nodefold.runtime import log
-from nodefold.runtime.docstrings import described
 from nodefold.runtime.limits import budget
 
-_SHARED_PARAMETERS = f"""\
-{described(fields(ReadOptions))}
-memory : str, optional
-    The most memory to use, such as "6GB". A graph that cannot be read within it is refused.
-**opposites : bool
-    ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line:
-    ``undirected=True`` means ``directed=False``."""
 
-
+@with_options_described
 def read_graph(
     path: Paths,
     *,
@@ -55,6 +45,10 @@ def read_graph(
     path : str, path, or list of them
         A file, ``-`` for standard input, or the parts of an edge table as a list or a folder.
     {options}
+    memory : str, optional
+        The most memory to use, such as "6GB". A graph that does not fit is refused.
+    **opposites : bool
+        ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line.
 
     Returns
     -------
@@ -74,11 +68,12 @@ def read_graph(
     ...     read_graph(f"{folder}/edges.csv", directed=True)
     <Graph: 3 nodes, 2 edges, directed, weights from column 'weight'>
     """
-    options = _options_among(locals())
+    options = ReadOptions.among(locals(), **opposites)
     with budget(memory):
         return _read(path, options)
 
 
+@with_options_described
 def as_graph(
     graph: GraphLike,
     *,
@@ -110,6 +105,10 @@ def as_graph(
         Paths are read as by `read_graph`. Edges may be a list of tuples, an array, or a table of pandas, Polars
         or Arrow. A matrix may be sparse or dense. The libraries are NetworkX, igraph and PyTorch Geometric.
     {options}
+    memory : str, optional
+        The most memory to use, such as "6GB". A graph that does not fit is refused.
+    **opposites : bool
+        ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line.
 
     Returns
     -------
@@ -120,14 +119,9 @@ def as_graph(
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
-    options = _options_among(locals())
+    options = ReadOptions.among(locals(), **opposites)
     with budget(memory):
         return _read(graph, options) if are_paths(graph) else graph_of(graph, options)
-
-
-def _options_among(arguments: dict[str, Any]) -> ReadOptions:
-    named = {each.name: arguments[each.name] for each in fields(ReadOptions)}
-    return ReadOptions.from_keywords(named | arguments["opposites"])
 
 
 def _read(path: Any, options: ReadOptions) -> Graph:
@@ -136,7 +130,3 @@ def _read(path: Any, options: ReadOptions) -> Graph:
     what = "standard input" if parts == [STANDARD_INPUT] else parts[0]
     log.info(f"Read {what if len(parts) == 1 else f'{len(parts):,} files'}: {graph.summary()}")
     return graph
-
-
-for _function in (read_graph, as_graph):
-    _function.__doc__ = inspect.cleandoc(_function.__doc__ or "").replace("{options}", _SHARED_PARAMETERS)

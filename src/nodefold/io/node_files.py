@@ -1,28 +1,50 @@
-"""Label files and node lists. Polars is imported when one is read."""
+"""Files of labels, of names and of nodes."""
 
 from typing import Any
 
 import numpy as np
 
 from nodefold.io.boundary import call
-from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Paths
+from nodefold.io.inputs import Paths
+from nodefold.io.options import ReadOptions, with_options_described
 
 
+@with_options_described
 def read_labels(
     path: Paths,
     *,
-    node: str | None = None,
-    label: str | None = None,
+    node: str | int | None = None,
+    label: str | int | None = None,
     multi_label: bool | None = None,
-    **options: Any,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    variable: str | None = None,
+    **others: str | bool | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return nodes and labels, with an entry for each label that a node has.
+    """Read a table of nodes and their labels. Rows whose label is empty are left out.
 
-    `node` and `label` choose columns by name or by number from 1. `multi_label` says whether a row may hold
-    several labels. The other keywords are `header`, `delimiter`, `comments`, `encoding`, `sheet` and
-    `variable`. Rows whose label is empty are left out.
+    Parameters
+    ----------
+    path : str, path, or list of them
+        A table, its parts, or a .mat file of groups.
+    node, label : str or int, optional
+        The column of nodes and the column of labels, each by its name or by its number from 1.
+    multi_label : bool, optional
+        Whether a row may hold several labels. Default: detected.
+    {options}
+    **others
+        Other keywords of `read_graph`, such as ``format``.
 
+    Returns
+    -------
+    nodes, labels : ndarray
+        An entry for each label that a node has.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
@@ -31,17 +53,49 @@ def read_labels(
     >>> nodes.tolist(), labels.tolist()
     (['a', 'b'], ['red', 'blue'])
     """
-    return call(
-        "tables.labels.labels_in",
-        path,
-        ReadOptions.from_keywords(options | {"source": node, "target": label}),
-        multi_label,
-    )
+    options = ReadOptions.among(locals(), **others | {"source": node, "target": label})
+    return call("tables.labels.labels_in", path, options, multi_label)
 
 
-def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.ndarray:
-    """Return the distinct ids in a list of nodes, in the file's order. Keywords are as for `read_labels`.
+def read_names(
+    path: Paths, *, node: str | int | None = None, name: str | int | None = None, **others: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Read nodes and their display names, as `read_labels` does with one label in a row."""
+    options = ReadOptions.from_keywords(others | {"source": node, "target": name})
+    return call("tables.labels.labels_in", path, options, False, "name")
 
+
+@with_options_described
+def read_nodes(
+    path: Paths,
+    *,
+    node: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    **others: str | bool | None,
+) -> np.ndarray:
+    """Read a list of nodes.
+
+    Parameters
+    ----------
+    path : str, path, or list of them
+        A file with one id on each line or all on one, or a table.
+    node : str or int, optional
+        The column of nodes, by its name or by its number from 1.
+    {options}
+    **others
+        Other keywords of `read_graph`, such as ``format``.
+
+    Returns
+    -------
+    ndarray
+        The distinct ids, in the file's order.
+
+    Examples
+    --------
     >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
@@ -49,4 +103,5 @@ def read_nodes(path: Paths, *, node: str | None = None, **options: Any) -> np.nd
     ...     read_nodes(f"{folder}/nodes.txt").tolist()
     [7, 3]
     """
-    return call("tables.node_columns.nodes_in", path, ReadOptions.from_keywords(options | {"source": node}))
+    options = ReadOptions.among(locals(), **others | {"source": node})
+    return call("tables.node_columns.nodes_in", path, options)

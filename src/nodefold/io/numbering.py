@@ -20,7 +20,8 @@ def number_ends(sources: Any, targets: Any, sides: tuple[str, str] | None = None
     if sides is None:
         ids, (source_rows, target_rows) = number(sources, targets)
         return Edges(Nodes.of(ids), source_rows, target_rows)
-    (first, (source_rows,)), (second, (target_rows,)) = number(sources), number(targets)
+    first, (source_rows,) = number(sources)
+    second, (target_rows,) = number(targets)
     return Edges(two_sided(sides, first, second), source_rows, target_rows + len(first), sides=sides)
 
 
@@ -47,7 +48,7 @@ def _parts(values: np.ndarray) -> list[np.ndarray]:
 
 
 def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """`parts`, end to end, make up the columns."""
+    """Number integer ids. `parts` are the pieces of all the columns, in order."""
     bounds = np.array(parallel_map(lambda part: (part.min(), part.max()), parts))
     stops = np.cumsum([len(part) for part in parts])
     if bounds.min() < 0 or bounds.max() > 4 * stops[-1] + 2**16:  # Too sparse for a slot per integer.
@@ -56,7 +57,8 @@ def _number_integers(parts: list[np.ndarray], n_columns: int) -> tuple[np.ndarra
     require_room(4 * stops[-1] + 17 * int(bounds.max()), _JOB)
     present = np.zeros(bounds.max() + 1, bool)
     parallel_map(lambda part: present.__setitem__(part, True), parts)
-    row_of, rows = np.cumsum(present, dtype=np.int32) - 1, np.empty(stops[-1], np.int32)
+    row_of = np.cumsum(present, dtype=np.int32) - 1
+    rows = np.empty(stops[-1], np.int32)
     places = list(zip(parts, np.split(rows, stops[:-1]), strict=True))
     if present.all():  # The ids are the rows already.
         parallel_map(lambda place: np.copyto(place[1], place[0], casting="unsafe"), places)
@@ -85,7 +87,7 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
     for seed in itertools.count():
         firsts, numbers = number_distinct(_hashes(ends, seed))
         ids = ends.gather(firsts)
-        if _spell_out(ids, numbers, ends):
+        if _reproduces(ids, numbers, ends):
             break
     require_room(4 * len(ends) + _PER_TEXT_ID * len(ids) + 2 * ids.estimated_size(), _JOB)
     warn_of_doubtful_ids(ids)
@@ -101,7 +103,7 @@ def _hashes(ends: Any, seed: int) -> np.ndarray:
     return hashes.view(np.int64)
 
 
-def _spell_out(ids: Any, numbers: np.ndarray, ends: Any) -> bool:
+def _reproduces(ids: Any, numbers: np.ndarray, ends: Any) -> bool:
     """Tell whether `numbers`, as rows of `ids`, give back `ends`."""
     rows = numbers.view(np.uint32)
     return all(

@@ -1,11 +1,15 @@
-"""The reading flags, declared once for Python and the command line."""
+"""The options for reading, declared once for Python and the command line."""
 
-import math
-from dataclasses import dataclass, field, fields
-from numbers import Real
-from typing import Any, Literal, get_args
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
+from nodefold.runtime.docstrings import described
+from nodefold.runtime.parameters import checked_values, param
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 NEGATIVES = {
     "undirected": "directed",
@@ -25,66 +29,87 @@ FormatKey = Literal[
 RepeatRule = Literal["sum", "max", "mean", "last", "count"]
 
 
-def _flag(text: str, *other_spellings: str) -> Any:
-    return field(default=None, metadata={"help": text, "flags": other_spellings})
-
-
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read a graph. None means: as the input itself shows.
+    """How to read a graph. An option that is None is worked out from the input.
 
     >>> ReadOptions.from_keywords({"undirected": True, "weight": "price"}).given()
     {'directed': False, 'weight': 'price'}
     """
 
-    directed: bool | None = _flag("Whether edges have a direction. Default: only if the input declares it.")
-    weighted: bool | None = _flag("Whether to use weights. Default: if the input has them.")
-    header: bool | None = _flag("Whether the first row names the columns.")
-    source: str | None = _flag("The column of an edge's first end: its name, or its number from 1.")
-    target: str | None = _flag("The column of an edge's second end: its name, or its number from 1.")
-    weight: str | None = _flag("The column or edge attribute that holds the weights.")
-    min_weight: float | None = _flag("Drop the edges that weigh less than this, after merging repeats.")
-    bipartite: bool | None = _flag("Whether the two ends are different kinds of node, like users and items.")
-    repeats: RepeatRule | None = _flag(
-        "How to merge a pair that is listed again; count makes weights of repeats."
+    directed: bool | None = param(
+        None, "Whether edges have a direction. Default: only if the input declares it."
     )
-    delimiter: str | None = _flag("The character between columns, or tab or space. Default: detected.")
-    decimal_comma: bool | None = _flag("Whether a comma in a weight is its decimal mark. Default: detected.")
-    comments: bool | None = _flag("Whether a line such as #tag,user is a comment. Default: detected.")
-    encoding: str | None = _flag("The file's text encoding, such as cp1252. Default: detected.")
-    format: FormatKey | None = _flag("The file's format. Default: detected.")
-    sheet: str | None = _flag("The sheet to read, in a workbook that has several.")
-    variable: str | None = _flag("The matrix to read from a .mat or .npz file.", "--matfile-variable-name")
-    node_list: Any = _flag("A list of nodes, which adds those that no edge names.")
+    weighted: bool | None = param(None, "Whether to use weights. Default: if the input has them.")
+    header: bool | None = param(None, "Whether the first row names the columns.")
+    source: str | int | None = param(
+        None, "The column of an edge's first end: its name, or its number from 1.", shown_type="str or int"
+    )
+    target: str | int | None = param(
+        None, "The column of an edge's second end: its name, or its number from 1.", shown_type="str or int"
+    )
+    weight: str | int | None = param(
+        None, "The column or edge attribute that holds the weights.", shown_type="str or int"
+    )
+    min_weight: float | None = param(None, "Drop the edges that weigh less than this, after merging repeats.")
+    bipartite: bool | None = param(
+        None, "Whether the two ends are different kinds of node, like users and items."
+    )
+    repeats: RepeatRule | None = param(
+        None, "How to merge a pair that is listed again; with count, an edge weighs as much as it has rows."
+    )
+    delimiter: str | None = param(None, "The character between columns, or tab or space. Default: detected.")
+    decimal_comma: bool | None = param(
+        None, "Whether a comma in a weight is its decimal mark. Default: detected."
+    )
+    comments: bool | None = param(None, "Whether a line such as #tag,user is a comment. Default: detected.")
+    encoding: str | None = param(None, "The file's text encoding, such as cp1252. Default: detected.")
+    format: FormatKey | None = param(None, "The file's format. Default: detected.")
+    sheet: str | None = param(None, "The sheet to read, in a workbook that has several.")
+    variable: str | None = param(
+        None, "The matrix to read from a .mat or .npz file.", flags=["--matfile-variable-name"]
+    )
+    node_list: Any = param(
+        None, "A list of nodes, which adds those that no edge names.", shown_type="path, or list of ids"
+    )
 
     def __post_init__(self) -> None:
-        rules = get_args(RepeatRule)
-        if self.repeats not in (None, *rules):
-            raise InputError(f"--repeats is one of {', '.join(rules)}, not {self.repeats!r}.")
-        if self.format not in (None, *get_args(FormatKey)):
-            raise InputError(f"--format is one of {', '.join(get_args(FormatKey))}, not {self.format!r}.")
+        for name, value in checked_values(self).items():
+            if isinstance(
+                value, bool
+            ):  # Readers compare with False by identity, which NumPy's False would fail.
+                object.__setattr__(self, name, value)
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
-            raise InputError("--unweighted cannot go with --weight or --repeats count.")
+            raise InputError(
+                f"{option('unweighted', True)} cannot go with {option('weight')} or {option('repeats', 'count')}.",
+                option="weighted",
+            )
         if self.weight is not None and self.repeats == "count":
-            raise InputError("--repeats count makes its own weights. With --weight, use --repeats sum.")
-        if self.min_weight is not None and not (
-            isinstance(self.min_weight, Real) and math.isfinite(self.min_weight)
-        ):
-            raise InputError(f"--min-weight must be a finite number, not {self.min_weight!r}.")
+            raise InputError(
+                f"{option('repeats', 'count')} makes its own weights.",
+                f"With {option('weight')}, use {option('repeats', 'sum')}.",
+                option="repeats",
+            )
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "ReadOptions":
-        """Take the fields, and the negative flags too: `undirected=True` is `directed=False`."""
+        """Make options from keywords. The opposites are accepted too: `undirected=True` is `directed=False`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         for negative, positive in NEGATIVES.items():
             if given.pop(negative, False):
                 if given.get(positive):
-                    raise InputError(f"Give --{positive} or --{negative.replace('_', '-')}, not both.")
+                    both = f"{option(positive, True)} or {option(negative, True)}"
+                    raise InputError(f"Give {both}, not both.", option=positive)
                 given[positive] = False
-        known = [option.name for option in fields(cls)]
+        known = [each.name for each in fields(cls)]
         if unknown := sorted(set(given) - set(known)):
-            raise InputError(f"There is no reading option {unknown[0]!r}. They are: {', '.join(known)}.")
+            raise InputError(f"There is no reading option {unknown[0]!r}.", f"They are: {', '.join(known)}.")
         return cls(**given)
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any], **others: Any) -> "ReadOptions":
+        """Make options from those of a function's `locals()` that are fields, and from other keywords."""
+        return cls.from_keywords({each.name: arguments.get(each.name) for each in fields(cls)} | others)
 
     def given(self) -> dict[str, Any]:
         """Return the options that are set, as keywords."""
@@ -93,3 +118,11 @@ class ReadOptions:
     @property
     def ignores_weights(self) -> bool:
         return self.weighted is False or self.repeats == "count"
+
+
+def with_options_described(function: Function) -> Function:
+    """Replace ``{options}`` in a docstring with the entries of those parameters that are reading options."""
+    taken = inspect.signature(function).parameters
+    entries = described(each for each in fields(ReadOptions) if each.name in taken)
+    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)
+    return function

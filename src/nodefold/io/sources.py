@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from nodefold.errors import InputError
 from nodefold.io.graph_files import BY_KEY, Format, identify
 from nodefold.io.infer import names
-from nodefold.io.inputs import Paths
+from nodefold.io.inputs import PathLike, Paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.text import PathLike, as_utf8, extension, require_file
+from nodefold.io.text import as_utf8, extension, require_file
 from nodefold.runtime.limits import has_room, require_room
 
 STANDARD_INPUT = "-"
@@ -25,7 +25,7 @@ _NOT_EDGES = (
 
 
 class EmptyError(InputError):
-    """A file without rows. Among several parts, that is no mistake."""
+    """A file without rows. It is skipped if it is one of several parts."""
 
 
 class Source(NamedTuple):
@@ -37,7 +37,7 @@ class Source(NamedTuple):
 
 
 def read_source(path: PathLike, options: ReadOptions) -> Source:
-    """Read a file as `read_bytes` does. A text format comes as `as_utf8` leaves it, and is held only once."""
+    """Read and unpack a file, and identify its format. A text format is converted by `as_utf8`."""
     source = _unpack(os.fspath(path), options.format)
     if source.format.is_text:
         return source._replace(data=as_text(source.data, source.path, options.encoding))
@@ -69,13 +69,13 @@ def list_parts(paths: Paths) -> list[str]:
     if not parts:
         raise InputError("No file was named.")
     if len(set(map(os.path.realpath, parts))) < len(parts):
-        raise InputError("A file is named twice, so its rows would count twice. Name each once.")
+        raise InputError("A file is named twice, so its rows would count twice.", "Name each once.")
     return parts
 
 
 @contextmanager
 def refusing(path: PathLike, what: str) -> Iterator[None]:
-    """Report whatever a library raises on a bad file as the user's to mend. Each has errors of its own."""
+    """Turn any error that a library raises on a bad file into an `InputError`."""
     try:
         yield
     except (InputError, MemoryError):
@@ -108,7 +108,8 @@ def _drain(raw: Any, label: str, name: str, format_key: str | None) -> Source:
     with xopen(raw, "rb", threads=0) as file:
         chunk = file.read(_CHUNK)
         found = BY_KEY[format_key] if format_key else identify(extension(name), chunk)
-        content, expected = io.BytesIO(), _size_on_disk(name)
+        content = io.BytesIO()
+        expected = _size_on_disk(name)
         while chunk:
             _require_line_ends(chunk, found, label)
             size = max(content.tell() + len(chunk), expected)
@@ -144,8 +145,8 @@ def _unzip(source: Source, format_key: str | None) -> Source:
         files = [name for member in members if not _is_hidden(name := member.filename)]
         if len(files) != 1:
             raise InputError(
-                f"{source.path} is a zip of {len(files)} files ({', '.join(files[:4])}). "
-                "Unpack it, and name the ones to read."
+                f"{source.path} is a zip of {len(files)} files ({', '.join(files[:4])}).",
+                "Unpack it, and name the ones to read.",
             )
         with archive.open(files[0]) as inner:
             return _drain(inner, source.path, f"{source.path}/{files[0]}", format_key)
@@ -167,8 +168,9 @@ def _files_of(path: str) -> list[str]:
     for name, kind in zip(found, kinds, strict=True):
         if kind != kinds[0] or os.path.isdir(os.path.join(path, name)):
             raise InputError(
-                f"{path} holds {' and '.join(dict.fromkeys([found[0], name]))}, which do not look like "
-                "parts of one table. Name the files to read."
+                f"{path} holds {' and '.join(dict.fromkeys([found[0], name]))}, which do not look like parts of one "
+                "table.",
+                "Name the files to read.",
             )
     return [os.path.join(path, name) for name in found]
 

@@ -4,7 +4,7 @@ import codecs
 import os
 from pathlib import Path
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.inputs import PathLike
 from nodefold.runtime import log
 
@@ -23,7 +23,7 @@ def require_file(path: PathLike) -> None:
     if not os.path.exists(path):
         raise InputError(f"{path}: there is no such file.")
     if os.path.isdir(path):
-        raise InputError(f"{path} is a folder. Name a file in it.")
+        raise InputError(f"{path} is a folder.", "Name a file in it.")
 
 
 def as_utf8(data: bytes, path: PathLike, encoding: str | None = None) -> bytes:
@@ -33,24 +33,31 @@ def as_utf8(data: bytes, path: PathLike, encoding: str | None = None) -> bytes:
     if (nul := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, nul) + 1
         raise InputError(
-            f"{path}, line {line}: there is a NUL byte, so the file is damaged or is not text. "
-            "If it is UTF-16, give --encoding utf-16-le."
+            f"{path}, line {line}: there is a NUL byte, so the file is damaged or is not text.",
+            f"If it is UTF-16, give {option('encoding', 'utf-16-le')}.",
+            option="encoding",
         )
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _decode(data: bytes, path: PathLike, encoding: str | None) -> str:
-    """Valid UTF-8 is never put to the detector, which takes short lists of symbols for a code page."""
+    """Decode text. UTF-8 is tried first, since the detector mistakes short lists of symbols for a code page."""
     try:
         return data.decode(encoding or "utf-8-sig")
     except (UnicodeError, LookupError) as error:
         if encoding:
-            raise InputError(f"{path} cannot be read with --encoding {encoding}: {error}") from None
+            raise InputError(f"{path} cannot be read with {option('encoding', encoding)}: {error}") from None
     from charset_normalizer import from_bytes
 
     match = from_bytes(data, cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise InputError(f"{path} is not text in any usual encoding. If it is text, give --encoding.")
+        raise InputError(
+            f"{path} is not text in any usual encoding.",
+            f"If it is text, give {option('encoding')}.",
+            option="encoding",
+        )
     if not match.bom:
-        log.warning(f"{path} is not UTF-8, and was read as {match.encoding}. If not so, give --encoding.")
+        log.warning(
+            f"{path} is not UTF-8, and was read as {match.encoding}. If not so, give {option('encoding')}."
+        )
     return str(match)

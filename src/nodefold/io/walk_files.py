@@ -33,7 +33,8 @@ def check_walks_destination(
         if (unfit := next((form for form in forms if not fits(form)), None)) is not None:
             raise InputError(
                 f"{path} cannot hold the id {unfit!r}, since white space ends an id there, and a NUL or a leading "
-                "byte-order mark is not text. Use .parquet."
+                "byte-order mark is not text.",
+                "Use .parquet.",
             )
 
 
@@ -50,12 +51,14 @@ def as_walks(walks: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if isinstance(walks, str | os.PathLike):
         return call("tables.walks.read", os.fspath(walks))
     if isinstance(walks, np.ndarray) and walks.ndim == 2:
-        visits, lengths = as_ids(walks.ravel()), np.full(len(walks), walks.shape[1])
+        visits = as_ids(walks.ravel())
+        lengths = np.full(len(walks), walks.shape[1])
     else:
         listed = list(walks)
         if any(isinstance(walk, str) or not hasattr(walk, "__len__") for walk in listed):
             raise InputError("Each walk must be a list of ids.")
-        visits, lengths = as_ids(chain.from_iterable(listed)), np.array([len(walk) for walk in listed])
+        visits = as_ids(chain.from_iterable(listed))
+        lengths = np.array([len(walk) for walk in listed])
     return numbered_walks(visits, lengths)
 
 

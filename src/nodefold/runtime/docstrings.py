@@ -33,7 +33,8 @@ def _entry(parameter: Field) -> str:
     if "paper" in parameter.metadata:
         text += f" The paper's preset has {parameter.metadata['paper']!r}."
     body = textwrap.fill(text, 100, initial_indent="    ", subsequent_indent="    ")
-    return f"{parameter.name} : {_type_name(without_none(parameter.type)[0])}, {default}\n{body}"
+    kind = parameter.metadata.get("shown_type") or _type_name(without_none(parameter.type)[0])
+    return f"{parameter.name} : {kind}, {default}\n{body}"
 
 
 def _type_name(kind: Any) -> str:

@@ -23,6 +23,8 @@ from nodefold.runtime.progress import log
 
 Result = TypeVar("Result")
 
+_SECONDS_TO_STOP = 2
+
 
 def outside_fork(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call a function here, or in the helper process if this one was forked after Polars was imported."""
@@ -96,6 +98,9 @@ class _HelperProcess:
         self._connection.close()
         self._connection = None
         self._process.send_signal(signal.SIGINT)  # Unlike a kill, this lets it remove a half-written file.
+        with suppress(subprocess.TimeoutExpired):
+            return self._process.wait(_SECONDS_TO_STOP)
+        self._process.kill()  # It is in a call that the signal does not end.
         return self._process.wait()
 
 

@@ -5,13 +5,18 @@ from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    """A format, known by how its content starts or by its extension.
+    """A format, which is recognised by how its content starts or by its extension.
 
-    Attributes:
-        key: Its name for --format. A format without one is refused by name.
-        module: In this package. It has `read(source, options) -> Edges` or, if `is_table`, `read_table`.
-        has_lines: Whether a long stretch without a line end shows that the file is not of this format.
-        growth: The least memory that reading takes, as a multiple of the file's size.
+    Attributes
+    ----------
+    key : str, optional
+        Its value for the `format` option. A format without one is recognised only so that an error can name it.
+    module : str, optional
+        The module in this package that has ``read(source, options)`` or, if `is_table`, ``read_table``.
+    has_lines : bool
+        Whether a long stretch without a line end shows that the file is not of this format.
+    growth : int
+        The least memory that reading takes, as a multiple of the file's size.
     """
 
     name: str
@@ -25,7 +30,7 @@ class Format(NamedTuple):
 
     @property
     def is_text(self) -> bool:
-        """XML declares its own encoding, so its parser takes the bytes."""
+        """Whether the file is decoded first. XML is not, since it declares its own encoding."""
         return self.has_lines or self.key == "gml"
 
 

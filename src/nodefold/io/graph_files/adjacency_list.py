@@ -3,7 +3,7 @@
 import polars as pl
 
 from nodefold.data.nodes import Nodes
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.infer.dialect import given_dialect
 from nodefold.io.numbering import number
@@ -14,7 +14,7 @@ from nodefold.io.tables.table import file_ids
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    """A line with a node alone adds that node."""
+    """Read the edges. A line that has only a node adds that node."""
     is_sif = source.format.key == "sif"
     # In SIF, one tab makes spaces a part of names.
     separator = "\t" if is_sif and b"\t" in source.data else " "
@@ -37,4 +37,8 @@ def read(source: Source, options: ReadOptions) -> Edges:
 
 def _refuse(rows: pl.DataFrame, is_bad: pl.Expr, source: Source, rule: str) -> None:
     if len(lines := rows.filter(is_bad)["line"]):
-        raise InputError(f"{source.path}, line {lines[0]}: {rule}. For an edge list, give --format edgelist.")
+        raise InputError(
+            f"{source.path}, line {lines[0]}: {rule}.",
+            f"For an edge list, give {option('format', 'edgelist')}.",
+            option="format",
+        )

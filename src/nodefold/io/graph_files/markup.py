@@ -20,6 +20,7 @@ from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges, apply_direction
 from nodefold.io.infer.weights import take_weights, weight_column
+from nodefold.io.objects.networkx import listed_edges
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing
 from nodefold.io.tables.table import Table, distinct_ids
@@ -35,11 +36,9 @@ warnings.filterwarnings("ignore", module=r"networkx\.readwrite\.graphml")
 def read(source: Source, options: ReadOptions) -> Edges:
     with refusing(source.path, source.format.name):
         graph, arcs = _parse_gml(source.data.decode()) if source.format.key == "gml" else _parse_xml(source)
-    row_of = {node: row for row, node in enumerate(graph)}
-    listed = list(graph.edges(data=True))
-    sources, targets = (np.fromiter((row_of[edge[end]] for edge in listed), np.int32) for end in (0, 1))
-    edges = Edges(Nodes.of(_ids(graph, source)), sources, targets, locate=lambda edge: source.path)
-    _add_weights(edges, [edge[2] for edge in listed], graph.graph.get("edge_default", {}), source, options)
+    edges, attributes = listed_edges(graph, Nodes.of(_ids(graph, source)))
+    edges.locate = lambda edge: source.path
+    _add_weights(edges, attributes, graph.graph.get("edge_default", {}), source, options)
     return apply_direction(edges, np.array(arcs, bool), options)
 
 
@@ -59,7 +58,8 @@ def _parse_xml(source: Source) -> tuple[Any, list[bool]]:
         root = fromstring(source.data)
     except DefusedXmlException:
         raise InputError(f"{source.path} declares XML entities, which can expand without limit.") from None
-    graphs, count = _named(root, "graph"), len(_named(root, "edge"))
+    graphs = _named(root, "graph")
+    count = len(_named(root, "edge"))
     for graph in graphs:
         _mark_arcs(graph, *_DIRECTION[str(source.format.key)])
     file = io.BytesIO(tostring(root))
@@ -68,7 +68,7 @@ def _parse_xml(source: Source) -> tuple[Any, list[bool]]:
     )
     if parsed.number_of_edges() != count or len(parsed) < len(_named(root, "node")):
         raise InputError(
-            f"{source.path} has several or nested graphs, or repeats a node's id. Save one graph."
+            f"{source.path} has several or nested graphs, or repeats a node's id.", "Save one graph."
         )
     labels = parsed.edges(keys=True, data="id") if parsed.is_multigraph() else parsed.edges(data="id")
     return parsed, [str(edge[-1] or edge[2]).startswith(_IS_ARC) for edge in labels]
@@ -89,7 +89,7 @@ def _named(parent: Element, tag: str) -> list[Element]:
 
 
 def _ids(graph: Any, source: Source) -> np.ndarray:
-    """A GML id is only a serial number, so labels are the ids there if they tell the nodes apart."""
+    """Return the ids. GML's are only serial numbers, so its labels are used if they are distinct."""
     labels = [label for _, label in graph.nodes(data="label") if label is not None]
     use_labels = source.format.key == "gml" and len(set(map(str, labels))) == len(graph)
     return distinct_ids(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.io import loadmat, whosmat
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.objects.arrays import from_array
 from nodefold.io.objects.matrices import from_matrix
@@ -31,14 +31,18 @@ def read_groups(source: Source, variable: str | None) -> tuple[np.ndarray, np.nd
         return nodes, labels[nodes] if (labels[nodes] % 1).any() else labels[nodes].astype(np.int64)
     members = sparse.csr_array(matrix).tocoo()
     if not np.isin(members.data, (0, 1)).all() or (members.shape[0] == members.shape[1] and not variable):
-        raise InputError(f"{source.path} has no nodes × groups matrix of 0 and 1. Name one with --variable.")
+        raise InputError(
+            f"{source.path} has no nodes × groups matrix of 0 and 1.",
+            f"Name one with {option('variable')}.",
+            option="variable",
+        )
     nodes, groups = members.nonzero()
     return nodes.astype(np.int64), groups.astype(np.int64)
 
 
 def _variable(source: Source, wanted: str | None, usual: tuple[str, ...]) -> Any:
     if source.data.startswith(b"MATLAB 7.3"):
-        raise InputError(f"{source.path} is in MATLAB's 7.3 format. Save it again with the option -v7.")
+        raise InputError(f"{source.path} is in MATLAB's 7.3 format.", "Save it again with the option -v7.")
     with refusing(source.path, "MATLAB"):
         # A compressed file's size says little. Its headers give the shapes, but not a sparse matrix's entries.
         cells = sum(
@@ -52,7 +56,9 @@ def _variable(source: Source, wanted: str | None, usual: tuple[str, ...]) -> Any
         fitting = [name for name in matrices if name == wanted]
     if len(fitting) != 1:
         listed = ", ".join(matrices) or "none"
-        raise InputError(f"{source.path}: choose a matrix with --variable. It has: {listed}.")
+        raise InputError(
+            f"{source.path}: choose a matrix with {option('variable')}. It has: {listed}.", option="variable"
+        )
     if sparse.issparse(matrix := matrices[fitting[0]]):
         with refusing(source.path, "MATLAB"):
             matrix.tocsc().check_format()

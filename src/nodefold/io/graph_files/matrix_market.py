@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from nodefold.data.nodes import Nodes
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges, list_both_ways, require_nodes
 from nodefold.io.infer.weights import read_weights
 from nodefold.io.objects.matrices import Entries, from_entries, from_matrix
@@ -32,10 +32,13 @@ class _Head(NamedTuple):
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    text, path = source.data, source.path
+    text = source.data
+    path = source.path
     if not (banner := re.match(_BANNER, text)):
         raise InputError(
-            f"{path}, line 1: no Matrix Market banner. For an edge list, give --format edgelist."
+            f"{path}, line 1: no Matrix Market banner.",
+            f"For an edge list, give {option('format', 'edgelist')}.",
+            option="format",
         )
     layout, field, symmetry = (word.decode().lower() for word in banner.groups())
     if field == "complex" or symmetry not in ("general", "symmetric"):
@@ -62,7 +65,8 @@ def _read_head(text: bytes, start: int, path: str, field: str, symmetry: str) ->
 
 
 def _from_coordinates(table: Table, head: _Head, options: ReadOptions) -> Edges:
-    width, count = 2 if head.field == "pattern" else 3, len(table.columns[0])
+    width = 2 if head.field == "pattern" else 3
+    count = len(table.columns[0])
     if len(table.columns) != width:
         raise InputError(f"{table.locate(0)}: each entry of a {head.field} matrix has {width} numbers.")
     if count != head.entries:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.objects.arrays import from_array
 from nodefold.io.objects.matrices import from_matrix
@@ -27,8 +27,9 @@ def read(source: Source, options: ReadOptions) -> Edges:
         if options.variable is None and "data" in arrays and {"IDs", "indptr"} & set(arrays):
             return _from_pecanpy(arrays, source.path, options)
     raise InputError(
-        f"{source.path} is neither SciPy's nor PecanPy's kind of .npz. "
-        f"Choose an array of edges or a matrix with --variable. It has: {', '.join(arrays)}."
+        f"{source.path} is neither SciPy's nor PecanPy's kind of .npz.",
+        f"Choose an array of edges or a matrix with {option('variable')}. It has: {', '.join(arrays)}.",
+        option="variable",
     )
 
 
@@ -47,7 +48,7 @@ def _from_pecanpy(arrays: dict[str, np.ndarray], path: str, options: ReadOptions
 
 
 def _checked(matrix: Any) -> Any:
-    """SciPy's routines trust the indices, and would read outside the arrays of a damaged file."""
+    """Check the indices of a sparse matrix, since SciPy would read outside the arrays of a damaged file."""
     if hasattr(matrix, "check_format"):
         matrix.check_format()
     return matrix

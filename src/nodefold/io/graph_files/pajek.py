@@ -20,11 +20,9 @@ from nodefold.io.tables.table import id_array
 
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 _PROJECT_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
-_BATCH, _PER_LISTED, _PER_STORED = (
-    2**18,
-    260,
-    48,
-)  # Edges between checks; bytes of one in lists and in arrays.
+_BATCH = 2**18  # Edges between two checks of the memory.
+_PER_LISTED = 260  # Bytes of an edge in Python's lists.
+_PER_STORED = 48  # Bytes of an edge in arrays.
 
 
 @dataclass
@@ -61,11 +59,14 @@ def read(source: Source, options: ReadOptions) -> Edges:
 
 
 def _parse(text: str, path: str) -> _Network:
-    network, section, position = _Network(), "", 0
+    network = _Network()
+    section = ""
+    position = 0
     for line_number, line in enumerate(map(str.strip, text.split("\n")), 1):
         try:
             if line.startswith("*"):
-                section, position = _start_section(network, section, line.lower()[1:].split()), 0
+                section = _start_section(network, section, line.lower()[1:].split())
+                position = 0
             elif line and not line.startswith("%") and section != "project":
                 _add_line(network, section, position, line)
                 network.lines += [line_number] * (len(network.ends) - len(network.lines))
@@ -83,7 +84,8 @@ def _start_section(network: _Network, previous: str, words: list[str]) -> str:
     if name in ("vertices", "network") and network.size:
         raise ValueError("a second network starts here. Save each in a file of its own")
     if name == "vertices":
-        network.size, network.first_side = int(words[1]), int(words[2]) if words[2:] else 0
+        network.size = int(words[1])
+        network.first_side = int(words[2]) if words[2:] else 0
         require_nodes(network.size, "the network")
     elif name not in ("network", *_EDGE_SECTIONS):
         raise ValueError(f"*{name} is not a section of a Pajek network")

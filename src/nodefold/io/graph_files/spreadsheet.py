@@ -11,14 +11,15 @@ from typing import Any
 from defusedxml.ElementTree import fromstring
 from python_calamine import CalamineWorkbook
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, refusing, require_room_to_read
 from nodefold.io.tables import delimited
 from nodefold.io.tables.table import Table
 
-_PER_CELL, _PER_LISTED_CELL = 72, 100  # Bytes in Calamine, and in Python's lists and the text.
-_STRAY_CELLS = 2**22  # A sheet that spans more cells than this, nearly all of them empty, is a mistake.
+_PER_CELL = 72  # Bytes in Calamine.
+_PER_LISTED_CELL = 100  # Bytes in Python's lists and in the text.
+_MAX_EMPTY_CELLS = 2**22  # A sheet that spans more cells than this, nearly all of them empty, is a mistake.
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 _FILLED_COLUMN = re.compile(rb'c r="([A-Z]+)\d+"[^>/]*>')
 
@@ -40,7 +41,7 @@ def read_table(source: Source, options: ReadOptions, hints: delimited.Hints) -> 
 
 
 def _check_extents(source: Source, wanted: str | None) -> None:
-    """Calamine allocates every cell between a sheet's corners, and aborts if it cannot. So find the corners first."""
+    """Refuse a sheet that spans too many cells. Calamine allocates them all, and aborts if it cannot."""
     for title, xml in _xlsx_sheets(source.data, wanted):
         first = _FILLED_CELL.search(xml)
         last = _FILLED_CELL.search(xml, max(0, xml.rfind(b'c r="', 0, xml.rfind(b"c>"))))
@@ -48,10 +49,11 @@ def _check_extents(source: Source, wanted: str | None) -> None:
             continue
         columns = {_column_number(letters): letters for letters in set(_FILLED_COLUMN.findall(xml))}
         cells = (int(last[2]) - int(first[2]) + 1) * (max(columns) - min(columns) + 1)
-        if cells > max(_STRAY_CELLS, 100 * len(xml)):
+        if cells > max(_MAX_EMPTY_CELLS, 100 * len(xml)):
             raise InputError(
                 f"{source.path}: the sheet {title} reaches to column {columns[max(columns)].decode()} and row "
-                f"{int(last[2]):,}, but is nearly empty. Delete the stray cells outside the table."
+                f"{int(last[2]):,}, but is nearly empty.",
+                "Delete the stray cells outside the table.",
             )
         require_room_to_read(_PER_CELL * cells, source.path)
 
@@ -68,7 +70,8 @@ def _xlsx_sheets(data: bytes, wanted: str | None) -> Iterator[tuple[str, bytes]]
         targets = {link.get("Id"): link.get("Target", "") for link in links}
         for sheet in book.findall(".//{*}sheet"):
             link = next((value for name, value in sheet.items() if name.endswith("}id")), None)
-            title, member = sheet.get("name"), "xl/" + targets.get(link, "").removeprefix("/xl/")
+            title = sheet.get("name")
+            member = "xl/" + targets.get(link, "").removeprefix("/xl/")
             if member in members and (wanted is None or title.lower() == str(wanted).lower()):
                 yield title, archive.read(member)
 
@@ -84,7 +87,11 @@ def _chosen_sheet(book: Any, path: str, wanted: str | None) -> Any:
     else:
         fitting = [title for title in titles if title.lower() == str(wanted).lower()]
     if len(fitting) != 1:
-        raise InputError(f"{path} has the sheets {', '.join(titles)}. Choose one with --sheet.")
+        raise InputError(
+            f"{path} has the sheets {', '.join(titles)}.",
+            f"Choose one with {option('sheet')}.",
+            option="sheet",
+        )
     return _sheet(book, fitting[0])
 
 
@@ -93,5 +100,5 @@ def _sheet(book: Any, title: str) -> Any:
 
 
 def _as_text(cell: Any) -> str:
-    """A workbook holds every number as a float, so the id 7 arrives as 7.0."""
+    """Return a cell as text. A workbook holds every number as a float, so the id 7 arrives as 7.0."""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option, option_name
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError
@@ -85,10 +85,11 @@ def find_layout(data: bytes, path: str, options: ReadOptions) -> Layout:
     content = (number for number, line in enumerate(lines) if not skipped.search(line))
     numbers = list(itertools.islice(content, _SAMPLE_ROWS))
     if not numbers:
-        hint = " If its ids start with # or %, give --no-comments." if any(map(str.strip, lines)) else ""
+        is_blank = not any(map(str.strip, lines))
+        remedy = "" if is_blank else f"If its ids start with # or %, give {option('comments', False)}."
         if len(data) > _SAMPLE_BYTES:
-            raise InputError(f"{path} has no rows in its first megabyte.{hint}")
-        raise EmptyError(f"{path} has no rows.{hint}")
+            raise InputError(f"{path} has no rows in its first megabyte.", remedy)
+        raise EmptyError(f"{path} has no rows.", remedy)
     if (long := next((n for n in numbers if len(lines[n]) >= csv.field_size_limit()), None)) is not None:
         raise InputError(f"{path}, line {long + 1}: {len(lines[long]):,} characters are too many for a row.")
     dialect = _dialect([lines[number] for number in numbers], comment, options)
@@ -106,7 +107,10 @@ def given_dialect(options: ReadOptions, default_separator: str) -> Dialect:
     """Return the dialect of a format that fixes its separator, unless the options name another."""
     separator = _SPELLED.get(options.delimiter or "", options.delimiter or default_separator)
     if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise InputError(f"--delimiter is one ASCII character, tab or space, not {separator!r}.")
+        raise InputError(
+            f"{option_name('delimiter')} is one ASCII character, tab or space, not {separator!r}.",
+            option="delimiter",
+        )
     return Dialect(separator, separator == " ", _comment_pattern([], options))
 
 
@@ -120,7 +124,7 @@ def _comment_pattern(lines: list[str], options: ReadOptions) -> str:
 def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
     if options.delimiter is not None:
         return replace(given_dialect(options, ","), comment=comment)
-    # Each line has a vote, so that neither a title nor a bad row hides the separator. A header has them all.
+    # Each line has a vote, so that neither a title nor a bad row hides the separator. A header alone decides.
     headers = [
         line for line in lines[:1] if names.is_header(re.split(r"[\t;,|]", line)) and _sniff(line) != " "
     ]
@@ -136,7 +140,7 @@ def _dialect(lines: list[str], comment: str, options: ReadOptions) -> Dialect:
 
 
 def _sniff(line: str) -> str | None:
-    """Nearly all lines have one shape, such as `x,x,x`, so the sniffer runs once."""
+    """Return a line's separator. The line is reduced to a shape such as `x,x,x`, so that the answer can be cached."""
     return _separator_in(re.sub(rf'(?:"[^"]*"|[^{_SEPARATORS}])+', "x", line.strip()[:1000]))
 
 
@@ -158,8 +162,9 @@ def _lacks_a_name(rows: list[list[str]]) -> bool:
 
 
 def _has_row_names(rows: list[list[str]], lines: list[str]) -> bool:
-    """R's `write.table` names every column but the row names. A header may also have forgotten the weight."""
-    header, row_names = rows[0], [row[0] for row in rows[1:]]
+    """Tell whether a short header lacks the name of R's row names, rather than the name of the weights."""
+    header = rows[0]
+    row_names = [row[0] for row in rows[1:]]
     if len(header) > 2 and row_names == header[: _SAMPLE_ROWS - 1] and not any(map(is_number, header)):
         return True
     if all(line.startswith('"') for line in lines) and lines[0].count('"') == 2 * len(header):
@@ -177,7 +182,8 @@ def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
     for start in range(min(len(rows), 20)):
-        row, above = rows[start], rows[:start]
+        row = rows[start]
+        above = rows[:start]
         named = names.is_header(row) or names.is_numbered_header(row)
         if named and filled[start] >= usual:
             set_apart = (

@@ -9,43 +9,43 @@ _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"
 
 def warn_of_doubtful_ids(ids: pl.Series) -> None:
     """Log what may be wrong with these distinct ids."""
-    for notice in (_twins(ids), _strays(ids) or _missing(ids), _exponents(ids)):
+    for notice in (_spelled_two_ways(ids), _words_among_numbers(ids) or _missing(ids), _exponents(ids)):
         if notice:
             log.warning(notice)
 
 
-def _twins(ids: pl.Series) -> str | None:
-    """7 beside 7.0, or an accent, space or digit coded in two ways, is seldom two nodes."""
+def _spelled_two_ways(ids: pl.Series) -> str | None:
+    """Notice 7 beside 7.0, or an accent, space or digit that is coded in two ways."""
     suspects = ids.filter(ids.str.contains(r"^\d+\.0+$|[\p{Mn}\xa0\uff01-\uff5e]"))
     plain = suspects.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
-    if not len(suspects) or not len(twins := ((plain != suspects) & plain.is_in(ids.implode())).arg_true()):
+    if not len(suspects) or not len(doubles := ((plain != suspects) & plain.is_in(ids.implode())).arg_true()):
         return None
     return (
-        f"The ids {suspects[twins[0]]!a} and {plain[twins[0]]!a} are kept as two nodes. "
+        f"The ids {suspects[doubles[0]]!a} and {plain[doubles[0]]!a} are kept as two nodes. "
         "If they are one, spell them alike."
     )
 
 
-def _strays(ids: pl.Series) -> str | None:
-    """A few words among numbers are more often gaps in the data than nodes."""
+def _words_among_numbers(ids: pl.Series) -> str | None:
+    """Notice a few words among numbers, which are more often gaps in the data than nodes."""
     top = ids.head(100).str.contains(r"^\d+$")
     if 4 * top.sum() <= 3 * len(top):
         return None
-    strays = ids.filter(~ids.str.contains(r"^-?\d+(?:\.0+)?$"))
-    if not 0 < len(strays) <= 3:
+    words = ids.filter(~ids.str.contains(r"^-?\d+(?:\.0+)?$"))
+    if not 0 < len(words) <= 3:
         return None
-    return f"All ids are numbers but {', '.join(map(repr, strays))}, so all are kept as text."
+    return f"All ids are numbers but {', '.join(map(repr, words))}, so all are kept as text."
 
 
 def _missing(ids: pl.Series) -> str | None:
-    """A mark for a missing value would join all the rows that have it."""
+    """Notice a mark for a missing value, which as a node would join all the rows that have it."""
     if not len(marks := ids.filter(ids.is_in(_MISSING))):
         return None
     return f"The id {marks[0]!r} is kept as a node. If it marks a missing value, remove its rows."
 
 
 def _exponents(ids: pl.Series) -> str | None:
-    """Excel writes a long id as 1.23457E+11, which merges it with its neighbours."""
+    """Notice an id such as 1.23457E+11. Excel rounds long ids that way, which merges similar ones."""
     if not len(numbers := ids.filter(ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$"))):
         return None
     return f"The id {numbers[0]!r} is kept as text. If it is a rounded number, save the ids again in full."

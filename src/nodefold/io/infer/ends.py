@@ -2,7 +2,7 @@
 
 import itertools
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.table import Table
@@ -12,11 +12,12 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
     """Return the positions of the source and the target."""
     if len(table.columns) < 2:
         raise InputError(
-            f"{table.locate(0)}: one column, but an edge has two ends. If the separator is not a tab, "
-            "comma, semicolon, bar or space, give --delimiter."
+            f"{table.locate(0)}: one column, but an edge has two ends.",
+            f"If the separator is not a tab, comma, semicolon, bar or space, give {option('delimiter')}.",
+            option="delimiter",
         )
-    source = None if options.source is None else table.find(options.source, "--source")
-    target = None if options.target is None else table.find(options.target, "--target")
+    source = None if options.source is None else table.find(options.source, "source")
+    target = None if options.target is None else table.find(options.target, "target")
     named = names.named_ends(table.header or [])
     usual = named or _first_two(table)
     if table.header and not named and source is None and target is None:
@@ -26,18 +27,22 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
     if target is None:
         target = usual[1] if usual[1] != source else usual[0]
     if source == target:
-        raise InputError(f"{table.path}: --source and --target are both {table.title(source)}.")
+        raise InputError(
+            f"{table.path}: {option('source')} and {option('target')} are both {table.title(source)}.",
+            option="source",
+        )
     for column, given in ((source, options.source), (target, options.target)):
         if table.header and given is None and table.header[column].lower() in names.WEIGHTS:
             raise InputError(
-                f"{table.path}: cannot tell an edge's two ends among the columns {', '.join(table.header)}. "
-                "Give --source and --target."
+                f"{table.path}: cannot tell an edge's two ends among the columns {', '.join(table.header)}.",
+                f"Give {option('source')} and {option('target')}.",
+                option="source",
             )
     return source, target
 
 
 def _first_two(table: Table) -> tuple[int, int]:
-    """Pass over row numbers and times, if that leaves two columns that are not weights."""
+    """Return the first two columns. Row numbers and times are skipped, if two columns remain that are not weights."""
     header = table.header or []
     columns = [column for column, name in enumerate(header) if not names.is_row_number(name)]
     timeless = [column for column in columns if not names.is_time(header[column])]
@@ -50,7 +55,7 @@ def _first_two(table: Table) -> tuple[int, int]:
 
 
 def _refuse_likelier_ends(table: Table, header: list[str], ends: tuple[int, int]) -> None:
-    """A first column that numbers the records, as in `order,seller,client`, is no end."""
+    """Ask for the ends if the first column seems to number the records, as in `order,seller,client`."""
     others = [
         column
         for column, name in enumerate(header[:20])
@@ -75,4 +80,8 @@ def _refuse_likelier_ends(table: Table, header: list[str], ends: tuple[int, int]
 
 def _which_ends(table: Table, header: list[str], *choices: tuple[int, int]) -> InputError:
     listed = ", or ".join(f"{header[first]!r} and {header[second]!r}" for first, second in choices)
-    return InputError(f"{table.path}: are an edge's ends {listed}? Give --source and --target.")
+    return InputError(
+        f"{table.path}: are an edge's ends {listed}?",
+        f"Give {option('source')} and {option('target')}.",
+        option="source",
+    )

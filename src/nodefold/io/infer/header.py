@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from nodefold.data.nodes import PLAIN_INTEGER
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import NUMBER, Layout, is_count, is_number
 from nodefold.io.options import ReadOptions
@@ -51,7 +51,9 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
     if layout.has_row_names or _is_over_index(first, rest):
         return True
     if doubt := _other_meaning(first, rest):
-        log.warning(f"{place}: {', '.join(first)} is read as data. If it {doubt}, give --header.")
+        log.warning(
+            f"{place}: {', '.join(first)} is read as data. If it {doubt}, give {option('header', True)}."
+        )
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
     texts = [column for cell, column in zip(first, rest, strict=True) if cell and not is_number(cell)]
@@ -63,7 +65,11 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
         return True
     if names.is_numbered_header(first) and not _are_numbered_like(first[0], rest[:, 0]):
         return True
-    raise InputError(f"{place}: is {', '.join(first[:5])!r} a header or data? Give --header or --no-header.")
+    raise InputError(
+        f"{place}: is {', '.join(first[:5])!r} a header or data?",
+        f"Give {option('header', True)} or {option('header', False)}.",
+        option="header",
+    )
 
 
 def _other_meaning(first: list[str], rest: pl.DataFrame) -> str | None:
@@ -74,8 +80,8 @@ def _other_meaning(first: list[str], rest: pl.DataFrame) -> str | None:
     if not is_count(first) or not rest.height:
         return None
     has_text_ids = not any(map(is_number, _top_cells(rest[:, :2])))
-    is_stranger = is_long and len(first) > 1 and first[0] == "0" and not _recurs(first, rest)
-    return "numbers the columns" if has_text_ids or is_stranger else None
+    is_unlike_rest = is_long and len(first) > 1 and first[0] == "0" and not _recurs(first, rest)
+    return "numbers the columns" if has_text_ids or is_unlike_rest else None
 
 
 def _all_numbers(column: pl.Series) -> bool:
@@ -92,7 +98,7 @@ def _is_chosen(row: list[str], options: ReadOptions) -> bool:
 
 
 def _is_over_index(first: list[str], rest: pl.DataFrame) -> bool:
-    """Data frames are saved with an empty name over their index. Under it, no cell is empty."""
+    """Tell whether the row is a saved data frame's header, which has an empty name over the index."""
     if len(first) < 2 or first[0] or not all(first[1:]) or not rest[:, 0].count():
         return False
     # With two cells it could be an edge that lacks an end. pandas calls a series without a name 0.

@@ -1,6 +1,8 @@
 """Tables that parse as an edge list and are something else."""
 
-from nodefold.errors import InputError
+from typing import NoReturn
+
+from nodefold.errors import InputError, flag_names, option
 from nodefold.io.infer import names
 from nodefold.io.infer.times import kind_of_time
 from nodefold.io.tables.adjacency_table import may_be_matrix
@@ -13,31 +15,41 @@ _DATE = r"^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[T ]\d)"
 def refuse_lookalikes(table: Table) -> None:
     """Refuse by name a matrix, an adjacency list, SIF and the like, whatever the file is called."""
     if may_be_matrix(table):
-        found = "an adjacency matrix. If so, give --format matrix"
-    elif _has_times_first(table):
-        found = "edges after a column of times. If so, give --source 2 --target 3"
-    elif _has_python_lists(table):
-        found = "Python's lists or tuples, printed. Save one edge to a row, without brackets"
-    elif table.header or table.is_typed:
+        _refuse(table, "an adjacency matrix", f"If so, give {option('format', 'matrix')}")
+    if _has_times_first(table):
+        _refuse(table, "edges after a column of times", f"If so, give {_ends(2, 3)}")
+    if _has_python_lists(table):
+        _refuse(table, "Python's lists or tuples, printed", "Save one edge to a row, without brackets")
+    if table.header or table.is_typed:
         return
-    elif _has_ends_in_rows(table):
-        found = "a row of sources over a row of targets. Save it transposed, with one edge to a row"
-    elif _is_adjacency_list(table):
-        found = "an adjacency list. If so, give --format adjlist"
-    elif _has_later_ends(table):
-        found = "edges after a column of row numbers or times. If so, give --source 2 --target 3"
-    elif _has_relation_in_middle(table):
-        found = "SIF or triples, with a relation between the two ends. Give --format sif, or --source 1 --target 3"
-    else:
-        return
+    if _has_ends_in_rows(table):
+        _refuse(table, "a row of sources over a row of targets", "Save it transposed, with one edge to a row")
+    if _is_adjacency_list(table):
+        _refuse(table, "an adjacency list", f"If so, give {option('format', 'adjlist')}")
+    if _has_later_ends(table):
+        _refuse(table, "edges after a column of row numbers or times", f"If so, give {_ends(2, 3)}")
+    if _has_relation_in_middle(table):
+        remedy = f"Give {option('format', 'sif')}, or {_ends(1, 3)}"
+        _refuse(table, "SIF or triples, with a relation between the two ends", remedy)
+
+
+def _refuse(table: Table, found: str, remedy: str) -> NoReturn:
     raise InputError(
-        f"{table.path} looks like {found}. If it is an edge list as it stands, give --format edgelist."
+        f"{table.path} looks like {found}.",
+        f"{remedy}. If it is an edge list as it stands, give {option('format', 'edgelist')}.",
+        option="format",
     )
 
 
+def _ends(source: int, target: int) -> str:
+    """Return the two options as one would type them together."""
+    return (", " if flag_names() is None else " ").join([option("source", source), option("target", target)])
+
+
 def _is_adjacency_list(table: Table) -> bool:
-    """Rows of unequal length are refused earlier. Here each node has one row, of other nodes."""
-    nodes, width = table.columns[0], len(table.columns)
+    """Tell whether each node has one row, which lists other nodes. Rows of unequal length were refused earlier."""
+    nodes = table.columns[0]
+    width = len(table.columns)
     if width < 3 or not nodes.head(1000).is_unique().all():
         return False
     first_rows = zip(*(table.text(at, 100) for at in range(width)), strict=True)
@@ -52,7 +64,7 @@ def _is_adjacency_list(table: Table) -> bool:
 
 
 def _has_times_first(table: Table) -> bool:
-    """A column that is named as a time, or that stands beside named ends, is passed over anyway."""
+    """Tell whether the first column holds times and would be read as an end, since no name rules that out."""
     name = table.header[0] if table.header else ""
     if len(table.columns) < 3 or names.is_known(name) or names.is_time(name) or not _holds_times(table, 0):
         return False

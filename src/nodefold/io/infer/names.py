@@ -9,10 +9,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SOURCES, _TARGETS = _words("source src from"), _words("target tgt trg dst dest destination to")
+_SOURCES = _words("source src from")
+_TARGETS = _words("target tgt trg dst dest destination to")
 # These name the ends only where no better pair does: `start` and `end` are as often times.
-_LESSER_SOURCES = _words("start head u origin orig sender payer caller follower citing parent subject")
-_LESSER_TARGETS = _words(
+_WEAKER_SOURCES = _words("start head u origin orig sender payer caller follower citing parent subject")
+_WEAKER_TARGETS = _words(
     "end tail v receiver recipient payee callee followee followed cited child destination dest object"
 )
 WEIGHTS = _words("weight weights score count rating value")
@@ -24,12 +25,12 @@ _RELATIVES = _words(
     "friend neighbor neighbour follower followee following followed follows parent child contact"
 )
 _FILLERS = NODES | _words("idx index key no num number code symbol identifier")
-_ROLES = _SOURCES | _TARGETS | _LESSER_SOURCES | _LESSER_TARGETS | _words("first second left right other")
+_ROLES = _SOURCES | _TARGETS | _WEAKER_SOURCES | _WEAKER_TARGETS | _words("first second left right other")
 _TIMES = _words("time timestamp ts date datetime year month day hour created updated start end since at")
 _COSTS = _words("distance dist cost length p pval pvalue padj q qvalue fdr e evalue error")
 _ROW_NUMBERS = {(), ("index",), ("row",), ("level", "0"), ("edge", "id"), ("row", "id")}
 _USERS = _words("user customer visitor reviewer buyer")
-# Nodes that say nothing of sides, since an account may be a user and a card an account.
+# These kinds of node do not show that a graph is bipartite, since an account may be a user and a card an account.
 _PLACES = _words("account acct address addr wallet ip phone email url domain station airport")
 _PEOPLE = _USERS | _words("client person people member author actor student employee player reader")
 _THINGS = _words(
@@ -38,7 +39,7 @@ _THINGS = _words(
     "merchant restaurant course project skill job location drug compound chemical gene protein disease "
     "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist asin isbn"
 )
-_MOST_NAMES = 200  # Every pair of them is tried.
+_MAX_NAMES = 200  # Every pair of them is tried.
 
 
 @functools.lru_cache(4096)
@@ -123,7 +124,7 @@ def is_known(name: str) -> bool:
 
 
 def is_structural(name: str) -> bool:
-    """Tell whether a name, like `node`, `user_id` or `label`, is of a table's parts and so an unlikely id."""
+    """Tell whether a name, like `node`, `user_id` or `label`, describes a column and so is unlikely to be an id."""
     return len(name) > 1 and is_known(name) and bool((NODES | LABELS | WEIGHTS).intersection(words(name)))
 
 
@@ -152,19 +153,20 @@ def named_ends(header: list[str]) -> tuple[int, int] | None:
     >>> named_ends(["txn_id", "to_account", "from_account"]), named_ends(["event_id", "user_id", "item_id"])
     ((2, 1), (1, 2))
     """
-    columns = [column for column, name in enumerate(header[:_MOST_NAMES]) if not is_row_number(name)]
-    in_order, any_order = list(itertools.combinations(columns, 2)), list(itertools.permutations(columns, 2))
+    columns = [column for column, name in enumerate(header[:_MAX_NAMES]) if not is_row_number(name)]
+    in_order = list(itertools.combinations(columns, 2))
+    any_order = list(itertools.permutations(columns, 2))
 
-    def doubt(pair: tuple[int, int]) -> tuple[bool, bool]:
-        """In a log, the event's own id and the product's category stand beside the user and the product."""
+    def unlikeliness(pair: tuple[int, int]) -> tuple[bool, bool]:
+        """Rank a pair last if it has a log's event id, or lacks the user, like a product and its category."""
         kinds = {stem(header[column]) for column in pair}
         return "event" in kinds, pair != in_order[0] and not kinds & _USERS
 
     for are_ends, pairs in (
         (_are_source_and_target, any_order),
         (_are_counterparts, in_order),
-        (_are_two_kinds, sorted(in_order, key=doubt)),
-        (_are_lesser_ends, any_order),
+        (_are_two_kinds, sorted(in_order, key=unlikeliness)),
+        (_are_weaker_ends, any_order),
         (_are_two_places, any_order),
     ):
         for source, target in pairs:
@@ -177,8 +179,8 @@ def _are_source_and_target(first: str, second: str) -> bool:
     return _has_role(first, _SOURCES) and _has_role(second, _TARGETS)
 
 
-def _are_lesser_ends(first: str, second: str) -> bool:
-    return _has_role(first, _LESSER_SOURCES) and _has_role(second, _LESSER_TARGETS)
+def _are_weaker_ends(first: str, second: str) -> bool:
+    return _has_role(first, _WEAKER_SOURCES) and _has_role(second, _WEAKER_TARGETS)
 
 
 def _are_two_places(first: str, second: str) -> bool:
@@ -190,8 +192,8 @@ def lead_from_to(first: str, second: str) -> bool:
     """Tell whether two names are like `source_city` and `target_city`."""
     return (
         stem(first) == stem(second)
-        and bool((_SOURCES | _LESSER_SOURCES).intersection(words(first)))
-        and bool((_TARGETS | _LESSER_TARGETS).intersection(words(second)))
+        and bool((_SOURCES | _WEAKER_SOURCES).intersection(words(first)))
+        and bool((_TARGETS | _WEAKER_TARGETS).intersection(words(second)))
     )
 
 

@@ -9,7 +9,9 @@ def kind_of_time(values: np.ndarray) -> str | None:
     """Return "years" or "timestamps" if all the values look like them. NaN is passed over."""
     if not len(values := values[~np.isnan(values)]):
         return None
-    low, high, whole = values.min(), values.max(), (values == np.round(values)).all()
+    low = values.min()
+    high = values.max()
+    whole = (values == np.round(values)).all()
     if whole and low >= 1500 and high <= 2100:
         return "years"
     is_date = whole and low >= 1900_01_01 and high <= 2100_12_31

@@ -3,21 +3,22 @@
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.times import are_elapsed_seconds, kind_of_time
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.table import Table
 
-_IGNORE = "ignore all weights with --unweighted"
-
 
 def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> int | None:
     """Return the position of the weights, or None if there are none."""
     if options.weight is not None:
-        if (column := table.find(options.weight, "--weight")) in ends:
-            raise InputError(f"{table.path}: {table.title(column)} is an end, so it cannot be the --weight.")
+        if (column := table.find(options.weight, "weight")) in ends:
+            raise InputError(
+                f"{table.path}: {table.title(column)} is an end, so {option('weight')} cannot name it.",
+                option="weight",
+            )
         return column
     others = [column for column in range(len(table.columns)) if column not in ends]
     if options.ignores_weights or not others:
@@ -30,8 +31,9 @@ def weight_column(table: Table, ends: tuple[int, int], options: ReadOptions) -> 
     kind = "timestamps" if are_elapsed_seconds(values) else kind_of_time(values)
     if kind and not options.weighted:
         raise InputError(
-            f"{table.locate(0)}: column 3 looks like {kind}, not weights. "
-            "Give --unweighted to ignore it, or --weight 3 to use it."
+            f"{table.locate(0)}: column 3 looks like {kind}, not weights.",
+            f"Give {option('unweighted', True)} to ignore it, or {option('weight', 3)} to use it.",
+            option="weighted",
         )
     return 2
 
@@ -44,7 +46,9 @@ def take_weights(edges: Edges, table: Table, column: int, options: ReadOptions) 
 
 def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.ndarray:
     """Return a column as float64, or name the first cell that is not a number."""
-    cells = table.filled(column, f" Give it a weight, or {_IGNORE}.")
+    cells = table.filled(
+        column, f"Give it a weight, or ignore all weights with {option('unweighted', True)}."
+    )
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         cells = table.text(column)
     weights = cells.cast(pl.Float64, strict=False)
@@ -58,8 +62,8 @@ def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.nd
     if weights.has_nulls():
         row = weights.is_null().arg_true()[0]
         raise InputError(
-            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number. "
-            f"Mend it, or {_IGNORE}."
+            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number.",
+            f"Mend it, or ignore all weights with {option('unweighted', True)}.",
         )
     return weights.to_numpy()
 
@@ -80,8 +84,9 @@ def _named_weight(table: Table, header: list[str], others: list[int], options: R
         return candidates[0]
     listed = " or ".join(repr(header[column]) for column in candidates[:8])
     raise InputError(
-        f"{table.path}: is {listed} the strength of an edge? "
-        "Name the weights with --weight, or give --unweighted."
+        f"{table.path}: is {listed} the strength of an edge?",
+        f"Name the weights with {option('weight')}, or give {option('unweighted', True)}.",
+        option="weight",
     )
 
 
@@ -97,7 +102,8 @@ def _has_decimal_commas(table: Table, cells: pl.Series) -> bool:
         doubtful |= either_way
     if len(rows := doubtful.arg_true()):
         raise InputError(
-            f"{table.locate(rows[0])}: in {cells[rows[0]]!r}, is the decimal mark a comma or a point? "
-            "Give --decimal-comma or --no-decimal-comma."
+            f"{table.locate(rows[0])}: in {cells[rows[0]]!r}, is the decimal mark a comma or a point?",
+            f"Give {option('decimal_comma', True)} or {option('decimal_comma', False)}.",
+            option="decimal_comma",
         )
     return False

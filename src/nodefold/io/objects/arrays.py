@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.nodes import as_ids
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.times import kind_of_time
@@ -30,8 +30,9 @@ def from_array(array: np.ndarray, options: ReadOptions) -> Edges:
     if array.ndim == 2 and len(array) == 2:
         return from_columns(list(array), options)
     raise InputError(
-        f"An array of shape {array.shape} is neither edges (2 or 3 columns) nor a square matrix. "
-        "If its rows and columns are two kinds of node, pass bipartite=True."
+        f"An array of shape {array.shape} is neither edges (2 or 3 columns) nor a square matrix.",
+        f"If its rows and columns are two kinds of node, pass {option('bipartite', True)}.",
+        option="bipartite",
     )
 
 
@@ -44,7 +45,7 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
     if widths[0] not in (2, 3) or len(set(widths)) > 1:
         odd = next(at for at, width in enumerate(widths) if width not in (2, 3) or width != widths[0])
         raise InputError(
-            f"Edge {odd} is {rows[odd]!r}. All must be (source, target), or all (source, target, weight)."
+            f"Edge {odd} is {rows[odd]!r}.", "All must be (source, target), or all (source, target, weight)."
         )
     columns = [[row[column] for row in rows] for column in range(widths[0])]
     if len(rows) == widths[0] == 3 and all(
@@ -59,7 +60,7 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
 
 
 def from_keyed_edges(view: Any, options: ReadOptions) -> Edges:
-    """A NetworkX multigraph's `edges` lists (source, target, key), and a key is no weight."""
+    """Read a NetworkX multigraph's `edges` without their keys, which would be mistaken for weights."""
     return from_rows(view(), options)
 
 
@@ -76,7 +77,7 @@ def add_attribute_weights(edges: Edges, attributes: Sequence[dict[Any, Any]], op
         raise InputError(f"No edge has the attribute {name!r}.")
     elif unused := [key for found in attributes[:1] for key in found if names.is_weight(str(key))]:
         log.warning(
-            f"The attribute {unused[0]!r} is not used. If it holds weights, pass weight={unused[0]!r}."
+            f"The attribute {unused[0]!r} is not used. If it holds weights, pass {option('weight', unused[0])}."
         )
 
 
@@ -90,8 +91,9 @@ def as_weights(values: Any, edges: Edges) -> np.ndarray:
                 float(value)
             except (TypeError, ValueError, OverflowError):
                 raise InputError(
-                    f"{edges.describe(edge)} has weight {value!r}, which is not a number. "
-                    "Mend it, or ignore all weights with --unweighted."
+                    f"{edges.describe(edge)} has weight {value!r}, which is not a number.",
+                    f"Mend it, or ignore all weights with {option('unweighted', True)}.",
+                    option="weighted",
                 ) from None
         raise
 
@@ -109,8 +111,8 @@ def _is_adjacency(array: np.ndarray, options: ReadOptions) -> bool:
         return True
     if height == 3 and np.array_equal(array, array.T):
         raise InputError(
-            "This 3 × 3 array could be three weighted edges or an adjacency matrix. "
-            "Pass edges as a list of tuples, or a matrix as scipy.sparse.csr_array(matrix)."
+            "This 3 × 3 array could be three weighted edges or an adjacency matrix.",
+            "Pass edges as a list of tuples, or a matrix as scipy.sparse.csr_array(matrix).",
         )
     return False
 
@@ -124,9 +126,10 @@ def from_columns(columns: Sequence[Any], options: ReadOptions) -> Edges:
     sides = ("source", "target") if options.bipartite else None
     edges = number_ends(_end_ids(columns[0]), _end_ids(columns[1]), sides)
     if len(columns) == 3 and not options.ignores_weights:
-        edges.weights, edges.weights_from = as_weights(columns[2], edges), "column 3"
+        edges.weights = as_weights(columns[2], edges)
+        edges.weights_from = "column 3"
         if not options.weighted and (kind := kind_of_time(edges.weights[:100_000])):
-            log.warning(f"The weights look like {kind}. If they are, pass unweighted=True.")
+            log.warning(f"The weights look like {kind}. If they are, pass {option('unweighted', True)}.")
     return edges
 
 
@@ -134,8 +137,8 @@ def _end_ids(column: Any) -> np.ndarray:
     if isinstance(column, np.ndarray) and column.dtype.kind == "f":  # Weights made the whole array float.
         if not _is_whole(column):
             raise InputError(
-                "The ends in an array of floats must be whole numbers up to 2**53. Pass other ids in a list "
-                "of tuples, or a matrix as scipy.sparse.csr_array(matrix)."
+                "The ends in an array of floats must be whole numbers up to 2**53.",
+                "Pass other ids in a list of tuples, or a matrix as scipy.sparse.csr_array(matrix).",
             )
         return column.astype(np.int64)
     ids = as_ids(column)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.boundary import call, call_here
 from nodefold.io.building import build_graph
 from nodefold.io.edges import Edges
@@ -60,15 +60,16 @@ def _converter(graph: Any) -> str:
     if isinstance(graph, Iterable) and (is_edge_view or not is_keyed):
         return "objects.arrays.from_rows"
     raise InputError(
-        f"A {type(graph).__name__} cannot be read as a graph. Pass a path, a list, array or table of edges, "
-        "a matrix, a NetworkX or igraph graph, or PyTorch Geometric's Data."
+        f"A {type(graph).__name__} cannot be read as a graph.",
+        "Pass a path, a list, array or table of edges, a matrix, a NetworkX or igraph graph, or PyTorch "
+        "Geometric's Data.",
     )
 
 
 def _reread(graph: Graph, options: ReadOptions) -> Graph:
     """Apply the options that still mean something once a graph is built."""
     if options.bipartite not in (None, graph.sides is not None):
-        raise InputError("A Graph's sides are fixed when it is read. Give bipartite= there.")
+        raise InputError("A Graph's sides are fixed when it is read.", f"Give {option('bipartite')} there.")
     rows = graph.entry_rows()
     kept = slice(None) if graph.directed or options.directed else rows <= graph.indices
     weights = None if graph.weights is None else graph.weights[kept]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.objects.arrays import from_array, from_columns
 from nodefold.io.objects.matrices import Entries, from_entries, from_matrix
@@ -13,7 +13,7 @@ from nodefold.io.options import ReadOptions
 
 
 def from_tensor(tensor: Any, options: ReadOptions) -> Edges:
-    """Two rows of integers are an `edge_index`, however few its edges."""
+    """Read a tensor. Two rows of integers are always an `edge_index`, even with only two or three edges."""
     if "sparse" in str(getattr(tensor, "layout", "")):
         entries = tensor.to_sparse_coo().coalesce()
         matrix = coo_array((_as_array(entries.values()), _as_array(entries.indices())), tuple(tensor.shape))
@@ -25,16 +25,19 @@ def from_tensor(tensor: Any, options: ReadOptions) -> Edges:
 
 def refuse_heterogeneous(data: Any, options: ReadOptions) -> Edges:
     raise InputError(
-        "A HeteroData has several kinds of node and edge. Pass data.to_homogeneous(), "
-        "or one kind's edge_index, with bipartite=True if it joins two kinds of node."
+        "A HeteroData has several kinds of node and edge.",
+        f"Pass data.to_homogeneous(), or one kind's edge_index, with {option('bipartite', True)} if it joins two "
+        "kinds of node.",
+        option="bipartite",
     )
 
 
 def from_geometric(data: Any, options: ReadOptions) -> Edges:
-    """`edge_index` lists an undirected edge both ways, so direction is told as for a matrix."""
+    """Read a `Data`. It lists an undirected edge both ways, so direction is decided as for a matrix."""
     if getattr(data, "edge_index", None) is None:
         raise InputError("The Data has no edge_index.")
-    ends, count = _as_array(data.edge_index), int(data.num_nodes)
+    ends = _as_array(data.edge_index)
+    count = int(data.num_nodes)
     if ends.ndim != 2 or len(ends) != 2 or (ends.size and not 0 <= ends.min() <= ends.max() < count):
         raise InputError(f"edge_index must be two rows of node numbers from 0 to {count - 1:,}.")
     weights = _weights(data, ends.shape[1], options)
@@ -45,11 +48,13 @@ def _weights(data: Any, count: int, options: ReadOptions) -> np.ndarray | None:
     if options.ignores_weights:
         return None
     name = options.weight or ("edge_weight" if getattr(data, "edge_weight", None) is not None else "weight")
-    if (values := getattr(data, name, None)) is None:
+    if (values := getattr(data, str(name), None)) is None:
         features = getattr(data, "edge_attr", None)
         if options.weight is None and features is not None and _as_array(features).size == count:
             raise InputError(
-                "Is edge_attr the strength of an edge? Pass weight='edge_attr' or unweighted=True."
+                "Is edge_attr the strength of an edge?",
+                f"Pass {option('weight', 'edge_attr')} or {option('unweighted', True)}.",
+                option="weight",
             )
         return None
     if (weights := _as_array(values)).size != count:

@@ -13,10 +13,12 @@ from nodefold.io.options import ReadOptions
 
 
 def from_igraph(graph: Any, options: ReadOptions) -> Edges:
-    """The ids are the vertices' names if they have any, and otherwise their indices."""
+    """Read the graph. The ids are the vertices' names if they have any, and otherwise their indices."""
     ids = as_ids(graph.vs["name"]) if "name" in graph.vs.attributes() else np.arange(graph.vcount())
     if len(set(ids.tolist()) - {None}) < len(ids):
-        raise InputError("The vertices' names are missing or repeated. Make them distinct, or delete them.")
+        raise InputError(
+            "The vertices' names are missing or repeated.", "Make them distinct, or delete them."
+        )
     sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
     edges = Edges(Nodes.of(ids), sources, targets, directed=graph.is_directed())
     # Only the attributes that matter are fetched: a dict of all of them for each edge is slow.

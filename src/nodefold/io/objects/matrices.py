@@ -38,7 +38,7 @@ def from_matrix(matrix: Any, options: ReadOptions, names: Names | None = None) -
 
 
 def from_entries(entries: Entries, options: ReadOptions, names: Names | None = None) -> Edges:
-    """A rectangular matrix is bipartite, and a square one directed unless it is triangular or symmetric."""
+    """Read a matrix. A rectangular one is bipartite, and a square one is directed unless triangular or symmetric."""
     rows, columns, values, (height, width), locate, _ = entries
     require_nodes(max(height, width), "the matrix")
     names = names or (np.arange(height), np.arange(width))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.infer.names import is_header
 from nodefold.io.infer.weights import read_weights
@@ -26,7 +26,8 @@ def is_plainly_matrix(table: Table) -> bool:
 def may_be_matrix(table: Table) -> bool:
     if _has_usual_names(table):
         return False
-    width, first = len(table.columns), int(table.header is not None)  # The first column may name the rows.
+    width = len(table.columns)
+    first = int(table.header is not None)  # The first column may name the rows.
     if width > 3 and all(table.text(at, 1000).is_in(["0", "1"]).all() for at in range(first, width)):
         return True
     if _is_square_under_numbers(table):
@@ -43,13 +44,17 @@ def may_be_matrix(table: Table) -> bool:
 
 
 def from_matrix_table(table: Table, options: ReadOptions) -> Edges:
-    """The first column names the rows if it holds text, has no name itself, or is one more than a square."""
+    """Read a matrix. The first column names the rows if it holds text, has no name, or is one beyond a square."""
     height, width = len(table.columns[0]), len(table.columns)
     first = int(not table.is_numeric(0) or width == height + 1 or bool(table.header and not table.header[0]))
     if first and table.header is None and table.is_numeric(0):
         raise InputError(f"{table.path}: a matrix with a column of row numbers needs a header of them too.")
     if table.header is None and options.header is None and _is_square_under_numbers(table):
-        raise InputError(f"{table.locate(0)}: are these the nodes' numbers? Give --header or --no-header.")
+        raise InputError(
+            f"{table.locate(0)}: are these the nodes' numbers?",
+            f"Give {option('header', True)} or {option('header', False)}.",
+            option="header",
+        )
     for column in range(first, width):  # An empty cell is no edge.
         if table.columns[column].has_nulls():
             table.columns[column] = table.text(column).fill_null("0")
@@ -57,9 +62,14 @@ def from_matrix_table(table: Table, options: ReadOptions) -> Edges:
     names = _names(table, first)
     if names and set(names[0].tolist()) == set(names[1].tolist()):
         place = {name: column for column, name in enumerate(names[1].tolist())}
-        values, names = values[:, [place[name] for name in names[0].tolist()]], (names[0], names[0])
+        values = values[:, [place[name] for name in names[0].tolist()]]
+        names = (names[0], names[0])
     elif names and height == width - first and not options.bipartite:
-        raise InputError(f"{table.path}: the rows and columns have different names. Give --bipartite.")
+        raise InputError(
+            f"{table.path}: the rows and columns have different names.",
+            f"Give {option('bipartite', True)}.",
+            option="bipartite",
+        )
     edges = from_matrix(values, options, names)
     edges.notes.append("read as an adjacency matrix")
     return edges
@@ -75,7 +85,7 @@ def _names(table: Table, first: int) -> Names | None:
 
 
 def _is_square_under_numbers(table: Table) -> bool:
-    """A header of node numbers passes for a row of data."""
+    """Tell whether the first row may be a header of node numbers, which looks like a row of data."""
     width = len(table.columns)
     if (
         table.header

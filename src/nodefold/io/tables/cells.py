@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError, counted
+from nodefold.errors import InputError, counted, option
 from nodefold.io.infer.dialect import QUOTED_CELL, TRAILING_COMMENT, Dialect, Layout
 from nodefold.io.tables.footprint import require_room_for_lines, require_room_for_ragged_lines
 
@@ -21,15 +21,23 @@ _BATCH = 2**15
 class WidthError(InputError):
     """A row with more or fewer cells than the first."""
 
+    for_any_table: str  # The remedy, without the part that only suits a graph.
+
 
 class Cells(NamedTuple):
-    """A column is Int64 only if its cells print back the same; else String, or Float64 for weights.
+    """The rows of a text table, under its first one.
 
-    Attributes:
-        frame: The rows. An empty cell is null.
-        line_of: Gives the number of a row's line.
-        comments: The comments among the rows, as the columns `line` and `text`.
-        short: The first line that has too few cells, and its count.
+    Attributes
+    ----------
+    frame : DataFrame
+        The rows, with null for an empty cell. A column is Int64 only if its cells print back the same.
+        Otherwise it is String, or Float64 for weights.
+    line_of : callable
+        Given a row, it returns the number of that row's line.
+    comments : DataFrame
+        The comments among the rows, as the columns ``line`` and ``text``.
+    short : (int, int), optional
+        The first line that has too few cells, and how many it has.
     """
 
     frame: pl.DataFrame
@@ -75,18 +83,20 @@ def ragged_rows(data: bytes, path: str, dialect: Dialect) -> pl.DataFrame:
 
 
 def width_error(path: str, line: int, count: int, layout: Layout) -> WidthError:
-    hint = "Put quotes around a cell that holds the separator, or give --delimiter."
+    problem = f"{path}, line {line}: {counted(count, 'column')}, but line {len(layout.above) + 1} has {layout.width}."
+    advice = f"Put quotes around a cell that holds the separator, or give {option('delimiter')}."
+    for_graphs = ""
     if layout.dialect.loose:
-        hint = "An id with a space needs quotes. For an adjacency list, give --format adjlist."
+        advice = "An id with a space needs quotes."
+        for_graphs = f" For an adjacency list, give {option('format', 'adjlist')}."
     if layout.width > 1 and {len(row) for row in layout.rows[1:]} == {layout.width + 1}:
-        hint = (
+        advice = (
             "If that line is a header, name every column in it; row names can be called row. "
-            f"If it is a title, start it with #. {hint}"
+            f"If it is a title, start it with #. {advice}"
         )
-    return WidthError(
-        f"{path}, line {line}: {counted(count, 'column')}, "
-        f"but line {len(layout.above) + 1} has {layout.width}. {hint}"
-    )
+    error = WidthError(problem, advice + for_graphs)
+    error.for_any_table = advice
+    return error
 
 
 def _numbered_lines(data: bytes) -> pl.DataFrame:
@@ -99,7 +109,8 @@ def _split(
     lines: pl.DataFrame, path: str, dialect: Dialect, width: int = 0
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the rows, as the columns `line` and `cells`, and the lines that are comments."""
-    text, separator = pl.col("text"), dialect.delimiter
+    text = pl.col("text")
+    separator = dialect.delimiter
     is_comment = lines["text"].str.contains(dialect.comment)
     if dialect.loose:
         text = text.str.replace(TRAILING_COMMENT, "").str.strip_chars().str.replace_all(r"[ \t]{2,}|\t", " ")
@@ -118,14 +129,14 @@ def _split(
 
 
 def _are_whole_rows(texts: pl.Series, width: int) -> bool:
-    """If every line has all its tabs, no quotes hide a tab or a line end, and a stray one is plain text."""
+    """Tell whether every line has all its tabs. No quotes then hide a tab or a line end, so a lone quote is text."""
     return width > 1 and ((texts.str.count_matches("\t", literal=True) == width - 1) | (texts == "")).all()
 
 
 def _split_quoted(
     lines: pl.DataFrame, trimmed: pl.Series, is_comment: pl.Series, path: str, separator: str
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Work in batches, since Python's strings take several times the room of Polars'."""
+    """Split with the csv module. It works in batches, since Python's strings take more memory than Polars'."""
     starts = array("q", [0])  # The position of each row's first line, and of the line after the last row.
     comments = set(is_comment.arg_true())
 
@@ -145,9 +156,10 @@ def _split_quoted(
         batches = [pl.Series(batch) for batch in iter(lambda: list(itertools.islice(joined, _BATCH)), [])]
     except csv.Error as error:
         line = lines["line"][starts[-1]]
-        raise InputError(f"{path}, line {line}: a quoted cell is not closed rightly ({error}).") from None
+        raise InputError(f"{path}, line {line}: a quoted cell is not closed properly ({error}).") from None
     firsts = np.asarray(starts)[:-1]
-    found, skipped = lines[firsts], is_comment[firsts]
+    found = lines[firsts]
+    skipped = is_comment[firsts]
     return found.select("line", cells=pl.concat(batches).str.split("\0")).filter(~skipped), found.filter(
         skipped
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nodefold.data.nodes import PLAIN_INTEGER
-from nodefold.errors import InputError, counted
+from nodefold.errors import InputError, counted, option
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import Layout, find_layout, is_number
 from nodefold.io.infer.header import commented_header, is_header
@@ -42,7 +42,8 @@ def read_table(data: bytes, path: str, options: ReadOptions, hints: Hints = NO_H
     """Read UTF-8 text, deciding whether its first row is a header."""
     if options.delimiter == "::" or (not options.delimiter and re.match(_MOVIELENS, data[:4096])):
         require_room_to_read(len(data), path)
-        data, options = data.replace(b"::", b"\t"), replace(options, delimiter="tab")
+        data = data.replace(b"::", b"\t")
+        options = replace(options, delimiter="tab")
     elif re.match(_NETWORKX, data[:65536] + b"\n"):
         require_room_to_read(2 * len(data) + _PER_REWRITTEN_LINE * count_in(data, b"\n"), path)
         return _read_attributed(data, path, options)
@@ -65,7 +66,8 @@ def _read_delimited(data: bytes, path: str, options: ReadOptions, hints: Hints) 
     if hints.is_list and is_spaced and not is_number(layout.rows[-1][0]):
         layout = find_layout(data, path, replace(options, delimiter="tab"))
     cells = read_regular(data, path, layout, options) or read_lines(data, path, layout)
-    first, first_line = layout.rows[0], len(layout.above) + 1
+    first = layout.rows[0]
+    first_line = len(layout.above) + 1
     commented = commented_header(layout, options)
     if hints.first_part:
         has_header = _repeats_header(first, hints.first_part, options)
@@ -94,7 +96,7 @@ def _read_delimited(data: bytes, path: str, options: ReadOptions, hints: Hints) 
 
 
 def _repeats_header(row: list[str], first_part: Table, options: ReadOptions) -> bool:
-    """A later part's first row is data, unless it is the first part's header or plainly another."""
+    """Tell whether a later part starts with a header: the first part's, or one that is plainly another."""
     is_same = sorted(map(str.lower, row)) == sorted(map(str.lower, first_part.header or []))
     shared = range(min(len(row), len(first_part.columns)))
     is_other = names.is_header(row) and any(len(cell) > 1 for cell in row[:2])
@@ -114,7 +116,7 @@ def _prepend(cell: str, column: pl.Series) -> pl.Series:
 
 
 def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commented_header: bool) -> None:
-    """A line such as `#tag,ann` may be an edge, and must not vanish."""
+    """Ask about a line such as `#tag,ann`, which may be an edge and must not be dropped silently."""
     above = list(enumerate(layout.above, 1))[: -1 if has_commented_header else None]
     among = cells.comments.filter(pl.col("text").str.contains(r"^[#%]\w")).head(1000).rows()
     for number, line in (*above, *among):
@@ -122,14 +124,15 @@ def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commen
             if is_number(layout.rows[-1][0]) and not re.match(_SPREADSHEET_ERROR, line):
                 continue
             raise InputError(
-                f"{path}, line {number}: is {line[:60]!r} a comment or data? "
-                "Give --comments or --no-comments."
+                f"{path}, line {number}: is {line[:60]!r} a comment or data?",
+                f"Give {option('comments', True)} or {option('comments', False)}.",
+                option="comments",
             )
 
 
 def _refuse_second_header(table: Table) -> None:
-    """Files joined end to end repeat their header, which would make nodes of its names."""
+    """Refuse a repeated header, as in files joined end to end. Its names would become nodes."""
     if table.header and len(table.header) > 1 and all(column.dtype == pl.String for column in table.columns):
         first, second = (table.columns[column] == table.header[column] for column in (0, 1))
         if len(rows := (first & second).arg_true()):
-            raise InputError(f"{table.locate(rows[0])}: the header is repeated here. Remove this line.")
+            raise InputError(f"{table.locate(rows[0])}: the header is repeated here.", "Remove this line.")

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.ends import end_columns
@@ -23,12 +23,12 @@ _PLAIN_WIDTH = 4  # Two ends, a weight and a time. A wider table may have anothe
 
 def from_table(table: Table, options: ReadOptions) -> Edges:
     """Return the edges in a table: one per row, unless it is an adjacency matrix."""
-    is_open = options.source is None and options.target is None and options.format != "edgelist"
-    if options.format == "matrix" or (is_open and is_plainly_matrix(table)):
+    may_guess = options.source is None and options.target is None and options.format != "edgelist"
+    if options.format == "matrix" or (may_guess and is_plainly_matrix(table)):
         return from_matrix_table(table, options)
     # As in node2vec's files.
     says_weighted = options.weighted and len(table.columns) == 3 and not table.header
-    if is_open and not says_weighted:
+    if may_guess and not says_weighted:
         refuse_lookalikes(table)
     ends = end_columns(table, options)
     sources, targets = table.ids(*ends)
@@ -37,7 +37,8 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
     if sides and table.is_typed:  # Each side keeps its own type.
         (sources,), (targets,) = map(table.ids, ends)
     edges = number_ends(sources, targets, sides)
-    edges.locate, edges.notes = table.locate, list(table.notes)
+    edges.locate = table.locate
+    edges.notes = list(table.notes)
     if len(table.columns) > _PLAIN_WIDTH:
         edges.notes.append(f"ends from {table.title(ends[0])} and {table.title(ends[1])}")
     edges.directed = options.directed is None and _declares_direction(table)
@@ -45,10 +46,12 @@ def from_table(table: Table, options: ReadOptions) -> Edges:
         take_weights(edges, table, weight, options)
         edges.are_scores |= _konect(table)[1] in ("weighted", "multiweighted")  # KONECT's words for ratings.
         if options.bipartite is None and not sides and _are_ratings(table) and _overlap(sources, targets):
-            log.warning(f"{table.path} looks like ratings. If user 7 is not item 7, give --bipartite.")
-    for option, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
+            log.warning(
+                f"{table.path} looks like ratings. If user 7 is not item 7, give {option('bipartite', True)}."
+            )
+    for name, column in zip(("source", "target", "weight"), (*ends, weight), strict=True):
         if column is not None:
-            edges.columns[option] = (table.header and table.header[column]) or str(column + 1)
+            edges.columns[name] = (table.header and table.header[column]) or str(column + 1)
     return edges
 
 
@@ -64,8 +67,9 @@ def _declares_direction(table: Table) -> bool:
             kinds = {kind.lower() for kind in table.text(column).drop_nulls().unique()}
             if {"directed", "undirected"} <= kinds:
                 raise InputError(
-                    f"{table.path}: {table.title(column)} has both directed and undirected edges. "
-                    "Give --directed or --undirected."
+                    f"{table.path}: {table.title(column)} has both directed and undirected edges.",
+                    f"Give {option('directed', True)} or {option('undirected', True)}.",
+                    option="directed",
                 )
             if "directed" in kinds:
                 return True
@@ -83,8 +87,10 @@ def _sides(
         bipartite = _konect(table)[0] == "bip" or same_kind is False
         if not bipartite and same_kind is None and _overlap(sources, targets):
             raise InputError(
-                f"{table.path}: some ids are in both {first!r} and {second!r}. If they are two kinds "
-                "of node that happen to share ids, give --bipartite; if one kind, --no-bipartite."
+                f"{table.path}: some ids are in both {first!r} and {second!r}.",
+                f"If they are two kinds of node that happen to share ids, give {option('bipartite', True)}; if one "
+                f"kind, {option('bipartite', False)}.",
+                option="bipartite",
             )
     if not bipartite:
         return None

@@ -7,11 +7,18 @@ import polars as pl
 
 from nodefold.io.sources import require_room_to_read
 
-_NUMBER, _TEXT, _INLINE_TEXT = 8, 16, 12  # A cell. Short text lies within its 16 bytes.
-_NUMBERING, _HASHING, _WEIGHING = 16, 28, 30
-_LINE, _CELL_OF_LINE = 100, 32
-_RAGGED_CELL, _ID = 44, 120
-_WINDOW, _WINDOWS = 2**14, 32
+_NUMBER = 8  # A cell that holds a number.
+_TEXT = 16  # A cell that holds text.
+_INLINE_TEXT = 12  # Text up to this length fits within its cell.
+_NUMBERING = 16  # What numbering the nodes adds to a row.
+_HASHING = 28  # What text ids add to that.
+_WEIGHING = 30  # What a weight adds.
+_LINE = 100  # A line that is split on its own.
+_CELL_OF_LINE = 32
+_RAGGED_CELL = 44
+_ID = 120  # An id as a Python object.
+_WINDOW = 2**14  # `count_in` samples stretches of this many bytes.
+_WINDOWS = 32
 _SAMPLE_ROWS = 1024
 
 
@@ -25,7 +32,8 @@ def row_bytes(kinds: Sequence[Any]) -> int:
 
 def scanned_bytes(scan: pl.LazyFrame) -> float:
     """Return what a Parquet or Arrow table will take, from its metadata and, if it has text, its first rows."""
-    rows, kinds = scan.select(pl.len()).collect().item(), scan.collect_schema().dtypes()
+    rows = scan.select(pl.len()).collect().item()
+    kinds = scan.collect_schema().dtypes()
     long_cells = 0.0
     if rows and not all(kind.is_numeric() for kind in kinds):
         sample = scan.head(_SAMPLE_ROWS).collect()
@@ -35,30 +43,30 @@ def scanned_bytes(scan: pl.LazyFrame) -> float:
 
 
 def require_room_for_text(data: bytes, path: str, kinds: Sequence[Any]) -> None:
-    """Long cells of text are copied from the file's bytes into their column."""
+    """Check the memory for a regular table. Long cells of text are copied from the file into their column."""
     rows = count_in(data, b"\n")
     has_long_text = pl.String in kinds and len(data) > 10 * rows * len(kinds)
     require_room_to_read(len(data) * has_long_text + rows * row_bytes(kinds), path)
 
 
 def require_room_for_lines(data: bytes, path: str, width: int) -> None:
-    """Irregular text is split line by line, which takes several times more."""
+    """Check the memory for splitting irregular text line by line, which takes several times more."""
     require_room_to_read(4 * len(data) + count_in(data, b"\n") * (_LINE + _CELL_OF_LINE * width), path)
 
 
 def require_room_for_ragged_lines(data: bytes, path: str, separator: str) -> None:
-    """Lines of any length become lists of text."""
+    """Check the memory for turning lines of any length into lists of text."""
     cells = sum(count_in(data, end.encode()) for end in {separator, "\t", "\n"})
     require_room_to_read(3 * len(data) + _RAGGED_CELL * cells, path)
 
 
 def require_room_for_vectors(data: bytes, path: str, separator: str) -> None:
-    """Each number is in a column, in a filtered copy, and in the matrix."""
+    """Check the memory for vectors. Each number is in a column, in a filtered copy, and in the matrix."""
     require_room_to_read(12 * count_in(data, separator.encode()) + _ID * count_in(data, b"\n"), path)
 
 
 def require_room_for_ids(columns: Sequence[pl.Series], path: str) -> None:
-    """Cells become Python's objects, which are then looked up."""
+    """Check the memory for turning cells into Python objects, and for looking them up."""
     require_room_to_read(sum(_ID * len(column) + column.estimated_size() for column in columns), path)
 
 

@@ -22,7 +22,7 @@ _PLACEHOLDER = r"(?:column_?|_c|f|V)?\d+"  # What libraries call the columns of 
 
 
 def typed_table(path: str, header: list[str], columns: list[pl.Series], first_row: int) -> Table:
-    """`first_row` is the number that messages give to the first row."""
+    """Return a table of columns that have types. `first_row` is the number that messages give to the first row."""
     if not columns or not len(columns[0]):
         raise EmptyError(f"{path} has no rows.")
     is_unnamed = len(header) <= 3 and all(re.fullmatch(_PLACEHOLDER, name) for name in header)
@@ -63,7 +63,7 @@ def from_pandas(frame: Any, options: ReadOptions) -> Edges:
 
 
 def _is_pivoted(frame: Any) -> bool:
-    """`crosstab` and `pivot` name both axes, and leave a weight in each cell."""
+    """Tell whether a frame came from `crosstab` or `pivot`, which name both axes and put a weight in each cell."""
     axes = frame.index.name, frame.columns.name
     is_numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
     has_ends = names.is_header([str(name) for name in frame.columns[:20]])

@@ -1,13 +1,13 @@
 """A table from a file of any tabular format, or from several that are its parts."""
 
 import bisect
-import importlib
 import itertools
 from dataclasses import replace
 
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
+from nodefold.io.boundary import call_here
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError, Source, read_source
 from nodefold.io.tables.delimited import NO_HINTS, Hints, read_table
@@ -19,8 +19,7 @@ def table_of(source: Source, options: ReadOptions, hints: Hints = NO_HINTS) -> T
         raise InputError(f"{source.path} is {source.format.name}, but a table is needed here.")
     if source.format.module is None:
         return read_table(source.data, source.path, options, hints)
-    module = importlib.import_module(f"nodefold.io.graph_files.{source.format.module}")
-    return module.read_table(source, options, hints)
+    return call_here(f"graph_files.{source.format.module}.read_table", source, options, hints)
 
 
 def read_parts(parts: list[str], options: ReadOptions, is_list: bool = False) -> Table:
@@ -34,7 +33,8 @@ def read_parts(parts: list[str], options: ReadOptions, is_list: bool = False) ->
             continue
     if not tables:
         raise InputError(f"{parts[0]} and the other parts have no rows.")
-    first, starts = tables[0], [0, *itertools.accumulate(len(table.columns[0]) for table in tables)]
+    first = tables[0]
+    starts = [0, *itertools.accumulate(len(table.columns[0]) for table in tables)]
 
     def locate(row: int) -> str:
         part = bisect.bisect(starts, row) - 1
@@ -52,8 +52,10 @@ def _aligned(table: Table, first: Table) -> list[pl.Series]:
     ours, theirs = ([name.lower() for name in each.header or []] for each in (table, first))
     if len(table.columns) != len(first.columns) or (ours and sorted(ours) != sorted(theirs)):
         raise InputError(
-            f"{table.path} has {_shape(table)}, but {first.path} has {_shape(first)}. "
-            "The parts of a table must have the same columns. If they have no header, give --no-header."
+            f"{table.path} has {_shape(table)}, but {first.path} has {_shape(first)}. The parts of a table must "
+            "have the same columns.",
+            f"If they have no header, give {option('header', False)}.",
+            option="header",
         )
     return [table.columns[ours.index(name)] for name in theirs] if ours and ours != theirs else table.columns
 

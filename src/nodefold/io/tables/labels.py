@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import find_layout
+from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Paths, Source, list_parts, read_source
+from nodefold.io.sources import Source, list_parts, read_source
 from nodefold.io.tables.cells import WidthError, ragged_rows
 from nodefold.io.tables.footprint import require_room_for_ids
 from nodefold.io.tables.joined import read_parts, table_of
@@ -17,24 +18,29 @@ from nodefold.runtime import log
 
 Labels = tuple[np.ndarray, np.ndarray]
 
-_IF_SEVERAL = "If a row holds several labels, give --multi-label."
 
-
-def labels_in(path: Paths, options: ReadOptions, multi_label: bool | None) -> Labels:
+def labels_in(path: Paths, options: ReadOptions, multi_label: bool | None, noun: str = "label") -> Labels:
+    """Return nodes and labels. `noun` is what messages call a label, and the option that chooses its column."""
     if len(parts := list_parts(path)) > 1:
-        return _from_table(read_parts(parts, options), options, multi_label)
+        return _from_table(read_parts(parts, options), options, multi_label, noun)
     source = read_source(parts[0], options)
     if source.format.key == "mat":
         from nodefold.io.graph_files.matlab import read_groups
 
         return read_groups(source, options.variable)
     try:
-        return _from_table(table_of(source, options), options, multi_label)
+        return _from_table(table_of(source, options), options, multi_label, noun)
     except WidthError as error:
         has_columns = options.source or options.target or multi_label is False
         if has_columns or not (found := _from_ragged(source, options, multi_label)):
-            raise InputError(f"{str(error).partition(' For an adjacency')[0]} {_IF_SEVERAL}") from None
+            raise InputError(error.problem, error.for_any_table + _if_several(multi_label)) from None
         return found
+
+
+def _if_several(multi_label: bool | None) -> str:
+    """Return the advice on several labels, unless the caller has ruled them out."""
+    advice = f" If a row holds several labels, give {option('multi_label', True)}."
+    return "" if multi_label is False else advice
 
 
 def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None) -> Labels | None:
@@ -50,25 +56,29 @@ def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None)
     return _pairs(id_array(cells.list.first()), labels, source.path)
 
 
-def _from_table(table: Table, options: ReadOptions, multi_label: bool | None) -> Labels:
+def _from_table(table: Table, options: ReadOptions, multi_label: bool | None, noun: str) -> Labels:
     require_room_for_ids(table.columns, table.path)
     node = node_column(table, options.source)
-    nodes, columns = node_ids(table, node), _label_columns(table, node, options.target)
+    nodes = node_ids(table, node)
+    columns = _label_columns(table, node) if options.target is None else [table.find(options.target, noun)]
     if len(columns) == 1:
         return _pairs(nodes, _lists_in(table, columns[0], multi_label), table.path)
     if not columns:
-        raise InputError(f"{table.locate(0)}: there is no label beside the node. Check --delimiter.")
+        raise InputError(
+            f"{table.locate(0)}: there is no {noun} beside the node.",
+            f"Check {option('delimiter')}.",
+            option="delimiter",
+        )
     if not multi_label:
         raise InputError(
-            f"{table.locate(0)}: {len(columns)} columns could be the label. "
-            f"Choose one with --label-column. {_IF_SEVERAL}"
+            f"{table.locate(0)}: {len(columns)} columns could be the {noun}.",
+            f"Choose one with {option(noun)}.{_if_several(multi_label)}",
+            option=noun,
         )
     return _pairs(nodes, _lists_across(table, columns), table.path)
 
 
-def _label_columns(table: Table, node: int, chosen: str | None) -> list[int]:
-    if chosen is not None:
-        return [table.find(chosen, "--label-column")]
+def _label_columns(table: Table, node: int) -> list[int]:
     others = [column for column in range(len(table.columns)) if column not in (node, side_column(table))]
     others = [column for column in others if table.columns[column].count()]
     others = [
@@ -81,7 +91,7 @@ def _label_columns(table: Table, node: int, chosen: str | None) -> list[int]:
 
 
 def _lists_across(table: Table, columns: list[int]) -> pl.Series:
-    """Columns of 0 and 1 stand for their names; other columns hold labels."""
+    """Return each row's labels from several columns. If all hold 0 and 1, their names are the labels."""
     cells = table.unescaped(*map(table.text, columns))
     if all(column.drop_nulls().is_in(["0", "1", "false", "true"]).all() for column in cells):
         titles = [table.header[column] if table.header else str(column + 1) for column in columns]
@@ -110,8 +120,9 @@ def _lists_in(table: Table, column: int, multi_label: bool | None) -> pl.Series:
             return lists
         if len(rows := cells.str.contains(r"[;|]|^\[.*,.*\]$").arg_true()):
             raise InputError(
-                f"{table.locate(rows[0])}: is {cells[rows[0]]!r} one label or several? "
-                "Give --multi-label or --no-multi-label."
+                f"{table.locate(rows[0])}: is {cells[rows[0]]!r} one label or several?",
+                f"Give {option('multi_label', True)} or {option('multi_label', False)}.",
+                option="multi_label",
             )
     return pl.select(pl.concat_list(cells)).to_series()
 

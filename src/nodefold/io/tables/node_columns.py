@@ -7,8 +7,9 @@ import polars as pl
 
 from nodefold.data.nodes import Nodes
 from nodefold.io.infer import names
+from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Paths, list_parts, read_source
+from nodefold.io.sources import list_parts, read_source
 from nodefold.io.tables.delimited import Hints
 from nodefold.io.tables.footprint import require_room_for_ids
 from nodefold.io.tables.joined import read_parts, table_of
@@ -52,9 +53,9 @@ def side_column(table: Table) -> int | None:
     return columns[0] if columns and has_nodes else None
 
 
-def node_column(table: Table, chosen: str | None) -> int:
+def node_column(table: Table, chosen: str | int | None) -> int:
     if chosen is not None:
-        return table.find(chosen, "--node-column")
+        return table.find(chosen, "node")
     columns = [column for column in range(len(table.columns)) if column != side_column(table)]
     for fits in (
         lambda name: bool(names.words(name)) and set(names.words(name)) <= names.NODES - {"name"},

@@ -1,4 +1,4 @@
-"""The quick way to a table's cells: one call of Polars, where it must give what `cells.read_lines` would."""
+"""The fast reader of text tables. It calls Polars once, if that is sure to give what `cells.read_lines` would."""
 
 import bisect
 import io
@@ -19,11 +19,11 @@ from nodefold.io.tables.footprint import require_room_for_text
 from nodefold.runtime import blocks, kernel, parallel_map
 
 _BLOCK = 2**22
-_MOST_SKIPPED = 100_000  # Each is found and cut out in Python.
+_MAX_SKIPPED = 100_000  # Each is found and cut out in Python.
 
 
 class _Hazards(NamedTuple):
-    """`suspects` are the stretches of the text in which a line may be blank or a comment."""
+    """What could make Polars misread the text. `suspects` are the stretches that may hold a blank or comment line."""
 
     has_padded_integers: bool
     has_odd_bytes: bool
@@ -39,7 +39,7 @@ def read_regular(data: bytes, path: str, layout: Layout, options: ReadOptions) -
     start = sum(map(len, itertools.islice(io.BytesIO(data), first_line - 1)))
     hazards = _find_hazards(data, start, layout.dialect)
     skipped = _skipped_lines(data, hazards.suspects, layout.dialect)
-    if len(skipped) > _MOST_SKIPPED:
+    if len(skipped) > _MAX_SKIPPED:
         return None
     starts = itertools.pairwise([0, *(line.start() + 1 for line in skipped)])
     numbers = [1 + ends for ends in itertools.accumulate(data.count(b"\n", *gap) for gap in starts)]
@@ -62,7 +62,7 @@ def read_regular(data: bytes, path: str, layout: Layout, options: ReadOptions) -
 
 
 def _skipped_lines(data: bytes, suspects: list[slice], dialect: Dialect) -> list[re.Match[bytes]]:
-    """A match starts with the line end before its line. Its group is the text of a comment."""
+    """Find blank and comment lines. A match starts at the line end before one, and its group is a comment's text."""
     pattern = re.compile(
         rf"(?m)\n(?!\Z)(?:((?={dialect.comment}).+)|[ \t{re.escape(dialect.separator)}]*$)".encode()
     )
@@ -70,13 +70,14 @@ def _skipped_lines(data: bytes, suspects: list[slice], dialect: Dialect) -> list
     for part in suspects:
         stop = data.find(b"\n", part.stop) + 1 or len(data)
         found |= {line.start(): line for line in pattern.finditer(data, part.start, stop)}
-        if len(found) > _MOST_SKIPPED:
+        if len(found) > _MAX_SKIPPED:
             break
     return list(found.values())
 
 
 def _without(data: bytes, matches: list[re.Match[bytes]]) -> bytes:
-    bounds, view = [0, *(bound for match in matches for bound in match.span()), len(data)], memoryview(data)
+    bounds = [0, *(bound for match in matches for bound in match.span()), len(data)]
+    view = memoryview(data)
     return b"".join(view[start:stop] for start, stop in zip(bounds[::2], bounds[1::2], strict=True))
 
 
@@ -84,7 +85,8 @@ def _parse(
     data: bytes, start: int, path: str, layout: Layout, options: ReadOptions, has_padded_integers: bool
 ) -> pl.DataFrame | None:
     """Return None unless every row has all its cells."""
-    separator, loose = layout.dialect.separator, layout.dialect.loose
+    separator = layout.dialect.separator
+    loose = layout.dialect.loose
     schema = {str(at): _column_type(layout, at, has_padded_integers, options) for at in range(layout.width)}
     require_room_for_text(data, path, list(schema.values()))
     # A separator after the last cell of every line makes one more column, which must be empty.
@@ -107,7 +109,8 @@ def _parse(
 
 
 def _column_type(layout: Layout, column: int, has_padded_integers: bool, options: ReadOptions) -> Any:
-    sample, first = [row[column] for row in layout.rows[1:]], layout.rows[0]
+    sample = [row[column] for row in layout.rows[1:]]
+    first = layout.rows[0]
     if all(re.fullmatch(PLAIN_INTEGER, cell) for cell in sample):
         return pl.String if has_padded_integers else pl.Int64
     # A float forgets its spelling, so only a column that cannot be of ids is parsed as one.
@@ -127,8 +130,10 @@ def _has_odd_cells(frame: pl.DataFrame, dialect: Dialect) -> bool:
 
 
 def _find_hazards(data: bytes, start: int, dialect: Dialect) -> _Hazards:
-    """The kernel looks two bytes ahead, so the blocks overlap, and begin before the first row."""
-    text, separator, before = np.frombuffer(data, np.uint8), ord(dialect.separator), start - 2
+    """Scan the text in blocks. They overlap and begin before the first row, since the kernel looks two bytes ahead."""
+    text = np.frombuffer(data, np.uint8)
+    separator = ord(dialect.separator)
+    before = start - 2
     parts = [slice(before + part.start, before + part.stop) for part in blocks(len(text) - before, _BLOCK)]
     counts = parallel_map(lambda part: _count_hazards(text[part.start : part.stop + 2], separator), parts)
     padded_integers, odd_bytes, inner_quotes, odd_lines = np.array(counts).T

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.infer.dialect import NUMBER, is_count
 from nodefold.io.tables.escapes import unescaped
 
@@ -31,23 +31,30 @@ class Table:
     def title(self, column: int) -> str:
         return f"column {self.header[column]!r}" if self.header else f"column {column + 1}"
 
-    def find(self, wanted: str | int, flag: str) -> int:
-        """Return the position of a column given by its name, in any case, or by its number from 1."""
-        header, wanted = self.header or [], str(wanted)
-        for spellings, name in ((header, wanted), ([cell.lower() for cell in header], wanted.lower())):
-            if spellings.count(name) == 1:
-                return spellings.index(name)
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
-            return int(wanted) - 1
+    def find(self, wanted: str | int, name: str) -> int:
+        """Return the position of a column given by its name, in any case, or by its number from 1.
+
+        `name` is the option that gave it.
+        """
+        header = self.header or []
+        text = str(wanted)
+        for spellings, spelling in ((header, text), ([cell.lower() for cell in header], text.lower())):
+            if spellings.count(spelling) == 1:
+                return spellings.index(spelling)
+        if text.isdecimal() and 1 <= int(text) <= len(self.columns):
+            return int(text) - 1
         choices = ", ".join(header) if header else f"1 to {len(self.columns)}, with no header"
-        raise InputError(f"{self.path}: {flag} {wanted} is not one of the columns, which are {choices}.")
+        raise InputError(
+            f"{self.path}: {option(name, wanted)} is not one of the columns, which are {choices}.",
+            option=name,
+        )
 
     def filled(self, column: int, remedy: str = "") -> pl.Series:
         """Return a column, or name the first row where it is empty."""
         cells = self.columns[column]
         if cells.has_nulls():
             raise InputError(
-                f"{self.locate(cells.is_null().arg_true()[0])}: {self.title(column)} is empty.{remedy}"
+                f"{self.locate(cells.is_null().arg_true()[0])}: {self.title(column)} is empty.", remedy
             )
         return cells
 
@@ -97,13 +104,17 @@ class Table:
     def _typed_ids(self, column: int) -> pl.Series:
         cells = self.columns[column]
         if cells.dtype.is_nested():
-            raise InputError(f"{self.path}: {self.title(column)} holds lists, not ids. Put one id in a row.")
+            raise InputError(
+                f"{self.path}: {self.title(column)} holds lists, not ids.", "Put one id in a row."
+            )
         if cells.dtype.is_float():  # As pandas leaves integers that once had a gap among them.
             exact = 2 ** (53 if cells.dtype == pl.Float64 else 24)
             if len(bad := ((cells != cells.floor()) | (cells.abs() > exact)).arg_true()):
                 raise InputError(
-                    f"{self.locate(bad[0])}: {cells[bad[0]]} in {self.title(column)} is no exact id. "
-                    "Store ids as integers or text, or choose the columns with --source and --target."
+                    f"{self.locate(bad[0])}: {cells[bad[0]]} in {self.title(column)} is no exact id.",
+                    f"Store ids as integers or text, or choose the columns with {option('source')} and "
+                    f"{option('target')}.",
+                    option="source",
                 )
         if cells.dtype.is_float() or cells.dtype.is_integer():
             integers = cells.cast(pl.Int64, strict=False)

@@ -49,7 +49,7 @@ def write_delimited(frames: Iterable[pl.DataFrame], path: PathLike) -> None:
 
 
 def write_parquet(frame: pl.DataFrame, path: PathLike, **settings: Any) -> None:
-    """`settings` go to Polars."""
+    """Write a Parquet file. `settings` are passed to Polars."""
     with replacing(path) as file:
         frame.write_parquet(file, compression="snappy", statistics=False, **settings)
 

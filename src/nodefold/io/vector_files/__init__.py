@@ -13,7 +13,8 @@ from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.boundary import call, call_here
 from nodefold.io.destination import check_writable, output_extension
-from nodefold.io.text import PathLike, extension, require_file
+from nodefold.io.inputs import PathLike
+from nodefold.io.text import extension, require_file
 from nodefold.io.vector_files import native, npz
 from nodefold.runtime import blocks
 from nodefold.runtime.mapped import evicting
@@ -59,21 +60,23 @@ def _check_words(forms: list[str], path: PathLike) -> None:
     if "" in forms or re.search(r"[\s\0]", "".join(forms)):
         unfit = next(form for form in forms if not re.fullmatch(r"[^\s\0]+", form))
         raise InputError(
-            f"{path}: word2vec cannot hold the id {unfit!r}, since white space ends an id there. "
-            "Use .parquet or .npz."
+            f"{path}: word2vec cannot hold the id {unfit!r}, since white space ends an id there.",
+            "Use .parquet or .npz.",
         )
 
 
 def check_printed_ids(forms: list[str], path: PathLike) -> None:
     """Refuse ids that could not be told apart as text, or that UTF-8 cannot hold."""
     if repeated := Nodes(np.array(forms, object)).repeats():
-        raise InputError(f"{path}: two nodes would both be written as {repeated[0]!r}. Rename one of them.")
+        raise InputError(
+            f"{path}: two nodes would both be written as {repeated[0]!r}.", "Rename one of them."
+        )
     try:
         for form in filterfalse(str.isascii, forms):
             form.encode()
     except UnicodeEncodeError as error:
         raise InputError(
-            f"{path} cannot hold the id {error.object!r}, which is not valid Unicode. Rename the node."
+            f"{path} cannot hold the id {error.object!r}, which is not valid Unicode.", "Rename the node."
         ) from None
 
 
@@ -83,7 +86,7 @@ def save(embedding: Embedding, path: PathLike) -> None:
     suffix = output_extension(path, MODULES)
     if not embedding.vectors.size and suffix not in (".nodefold", ".npz"):
         raise InputError(
-            f"{path} cannot hold an embedding without nodes or dimensions. Use .nodefold or .npz."
+            f"{path} cannot hold an embedding without nodes or dimensions.", "Use .nodefold or .npz."
         )
     _require_finite(embedding, path)
     with evicting(embedding.vectors):
@@ -91,11 +94,22 @@ def save(embedding: Embedding, path: PathLike) -> None:
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:
-    """Read vectors in the format that the extension names, or else as word2vec text. No pickle is loaded.
+    """Read vectors that nodefold or another tool saved. No pickle is loaded.
 
-    A folder is read as the parts of a Parquet table. With `mmap`, the vectors of a .nodefold file stay on
-    disk, read-only and unchecked.
+    Parameters
+    ----------
+    path : str or path
+        The extension names the format, as for `Embedding.save`. A file with any other extension is read as word2vec
+        text, and a folder as the parts of a Parquet table.
+    mmap : bool, default False
+        Leave the vectors of a .nodefold file on disk. They are then read-only, and are not checked.
 
+    Returns
+    -------
+    Embedding
+
+    Examples
+    --------
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
     ...     Embedding(["007", "7"], [[1, 0], [0, 1]]).save(f"{folder}/vectors.parquet")
@@ -104,7 +118,8 @@ def load(path: PathLike, *, mmap: bool = False) -> Embedding:
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Vectors are a path or an Embedding(ids, vectors), not a {type(path).__name__}.")
-    path, suffix = os.fspath(path), ".parquet" if os.path.isdir(path) else extension(path)
+    path = os.fspath(path)
+    suffix = ".parquet" if os.path.isdir(path) else extension(path)
     if not os.path.isdir(path):
         require_file(path)
     if mmap:
@@ -124,12 +139,12 @@ def _run(suffix: str, job: str, *arguments: Any) -> Any:
 
 
 def _require_finite(embedding: Embedding, path: PathLike) -> None:
-    """This outruns timed eviction, so a mapped array's pages are handed back after each block."""
+    """Refuse NaN and infinity. A mapped array's pages are released after each block, or they would pile up."""
     for rows in blocks(len(embedding), 1 + _NUMBERS_PER_BLOCK // max(embedding.dimensions, 1)):
         with evicting(embedding.vectors):
             finite = np.isfinite(embedding.vectors[rows])
         if not finite.all():
             node = embedding.nodes.id_at(rows.start + np.argmin(finite.all(axis=1)))
             raise InputError(
-                f"{path}: the vector of {node!r} is not finite. Leave it out, or set it to zero."
+                f"{path}: the vector of {node!r} is not finite.", "Leave it out, or set it to zero."
             )

@@ -29,13 +29,15 @@ def save(embedding: Embedding, path: str) -> None:
 
 
 def read(path: str) -> Embedding:
-    """Cells are taken as they stand, so that every id comes back. Other tools' files may lack the header."""
-    data, separator = read_bytes(path), "\t" if extension(path) == ".tsv" else ","
+    """Read the vectors. Cells are not trimmed, so every id comes back. Other tools' files may lack the header."""
+    data = read_bytes(path)
+    separator = "\t" if extension(path) == ".tsv" else ","
     require_room_for_vectors(data, path, separator)
     with refusing(path, f"a table of vectors separated by {separator!r}"):
         top = pl.read_csv(data, has_header=False, separator=separator, infer_schema=False, n_rows=1)
         first = [cell or "" for cell in top.row(0)]
-        n_keys, has_header = 2 if first[:2] == ["side", "id"] else 1, _is_header(first)
+        n_keys = 2 if first[:2] == ["side", "id"] else 1
+        has_header = _is_header(first)
         schema = {str(at): pl.String if at < n_keys else pl.Float32 for at in range(len(first))}
         frame = pl.read_csv(
             data,
@@ -53,7 +55,7 @@ def read(path: str) -> Embedding:
         )
     *sides, cells = (unescaped(frame[str(at)])[0] for at in range(n_keys))
     if not has_header and cells.str.contains(r"^-?\d+\.\d+(?:[eE].*)?$").all():
-        raise InputError(f"{path} has only numbers. Put each vector's id in a first column.")
+        raise InputError(f"{path} has only numbers.", "Put each vector's id in a first column.")
     ids = id_array(cells)
     vectors = frame[:, 1 + n_keys :].to_numpy(order="c", writable=True)
     return Embedding(Nodes.of_kinds(sides[0].to_list(), ids) if sides else ids, vectors)

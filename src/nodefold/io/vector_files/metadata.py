@@ -17,11 +17,11 @@ def describe(embedding: Embedding) -> dict[str, Any]:
 
 
 def to_json(value: Any) -> str:
-    """NumPy's values are written as plain ones, and any other object as it prints."""
+    """Return JSON, with NumPy's values as plain ones, and any other object as it prints."""
     return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
 
 
 def restore(ids: Any, vectors: Any, described: dict[str, Any], state: Any = None) -> Embedding:
-    """Return the embedding that `describe` spoke of."""
+    """Return an embedding with the metadata that `describe` returned."""
     method, parameters, reading = map(described.get, ("method", "parameters", "reading"))
     return Embedding(ids, vectors, method, parameters, reading=reading, state=state)

@@ -14,7 +14,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.nodes import Nodes
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option_name
 from nodefold.io.destination import replacing
 from nodefold.io.sources import refusing
 from nodefold.io.vector_files.metadata import describe, restore, to_json
@@ -41,7 +41,8 @@ def save(embedding: Embedding, path: str) -> None:
     arrays = {"vectors": embedding.vectors, "ids": encode_ids(embedding.nodes)}
     arrays |= {f"state/{name}": array for name, array in embedding.state.items()}
     arrays = {name: _storable(array, name) for name, array in arrays.items()}
-    entries, offset = {}, 0
+    entries = {}
+    offset = 0
     for name, array in arrays.items():
         checksum = functools.reduce(lambda crc, piece: zlib.crc32(piece, crc), _pieces(array), 0)
         entries[name] = {"dtype": array.dtype.str, "shape": array.shape, "offset": offset, "crc32": checksum}
@@ -73,8 +74,8 @@ def _read_header(file: BinaryIO, path: str) -> dict[str, Any]:
         raise ValueError("it does not start as one")
     if version > FORMAT_VERSION:
         raise InputError(
-            f"{path} is in format version {version}, which is newer than this nodefold reads "
-            f"({FORMAT_VERSION}). Upgrade nodefold."
+            f"{path} is in format version {version}, which is newer than this nodefold reads ({FORMAT_VERSION}).",
+            "Upgrade nodefold.",
         )
     header = file.read(min(length, os.fstat(file.fileno()).st_size))
     if len(header) != length or zlib.crc32(header) != checksum:
@@ -83,7 +84,9 @@ def _read_header(file: BinaryIO, path: str) -> dict[str, Any]:
 
 
 def _read_array(file: BinaryIO, start: int, name: str, entry: dict[str, Any], mapped: bool) -> np.ndarray:
-    dtype, shape, offset = np.dtype(entry["dtype"]), tuple(entry["shape"]), start + entry["offset"]
+    dtype = np.dtype(entry["dtype"])
+    shape = tuple(entry["shape"])
+    offset = start + entry["offset"]
     size = math.prod(shape) * dtype.itemsize
     if dtype.kind not in _PLAIN_KINDS:
         raise ValueError(f"{name} has the type {dtype}")
@@ -92,7 +95,8 @@ def _read_array(file: BinaryIO, start: int, name: str, entry: dict[str, Any], ma
     if mapped and size:
         return np.memmap(file, dtype, "r", offset, shape)
     growth = _JSON_GROWTH if dtype == np.uint8 else 1
-    require_room(growth * size, f"Loading {name}", "Raise memory (--memory), or use load(path, mmap=True).")
+    remedy = f"Raise {option_name('memory')}, or use load(path, mmap=True)."
+    require_room(growth * size, f"Loading {name}", remedy)
     array = np.empty(shape, dtype)
     file.seek(offset)
     file.readinto(_bytes(array))  # type: ignore[attr-defined]
@@ -110,7 +114,7 @@ def _bytes(array: np.ndarray) -> np.ndarray:
 
 
 def _pieces(array: np.ndarray) -> Iterator[memoryview]:
-    """A checksum outruns timed eviction, so a mapped array's pages are handed back after each piece."""
+    """Yield an array's bytes in pieces. A mapped array's pages are released after each, or they would pile up."""
     for part in blocks(array.nbytes, 2**24):
         with evicting(array):
             yield _bytes(array)[part].data
@@ -144,7 +148,7 @@ def _encode_id(node: Any) -> Any:
     if isinstance(node, np.number | np.bool_):
         return node.item()
     raise InputError(
-        f".nodefold cannot hold the id {node!r}, a {type(node).__name__}. Use .parquet, which prints it."
+        f".nodefold cannot hold the id {node!r}, a {type(node).__name__}.", "Use .parquet, which prints it."
     )
 
 

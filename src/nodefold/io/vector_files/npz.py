@@ -21,20 +21,22 @@ _GROWTH = 1.5  # Vectors of float64 are converted.
 _CHARACTER_BYTES = 4
 _BLOCK_BYTES = 2**24
 # NumPy pads every id to the longest. That is refused where it makes a large array that is nearly all padding.
-_LARGE_BYTES, _MOST_PADDING = 2**27, 100
+_LARGE_BYTES = 2**27
+_MAX_PADDING = 100
 
 
 def check_forms(forms: list[str], path: PathLike) -> None:
     """Refuse printed ids that an array of NumPy's text would change, or make very large."""
     if cut := next((form for form in forms if form.endswith("\0")), None):
-        raise InputError(f"{path}: NumPy would drop the NUL at the end of the id {cut!r}. Use .parquet.")
+        raise InputError(f"{path}: NumPy would drop the NUL at the end of the id {cut!r}.", "Use .parquet.")
     longest = max(forms, key=len, default="")
     size = _CHARACTER_BYTES * len(longest) * len(forms)
-    is_mostly_padding = len(longest) * len(forms) > _MOST_PADDING * sum(map(len, forms))
+    is_mostly_padding = len(longest) * len(forms) > _MAX_PADDING * sum(map(len, forms))
     if size > _LARGE_BYTES and (is_mostly_padding or not fits_in_memory(size)):
         raise InputError(
             f"{path}: NumPy pads every id to the longest, which has {len(longest):,} characters and starts with "
-            f"{longest[:20]!r}, so the ids would take {shown_size(size)}. Use .parquet or .nodefold."
+            f"{longest[:20]!r}, so the ids would take {shown_size(size)}.",
+            "Use .parquet or .nodefold.",
         )
 
 

@@ -18,7 +18,7 @@ _NUMBERS_PER_BLOCK = 2**21
 
 
 def save(embedding: Embedding, path: str) -> None:
-    """Each number is the shortest text that reads back as the same float32."""
+    """Write each number as the shortest text that reads back as the same float32."""
     count, width = embedding.vectors.shape
     with replacing(path) as file, phase("Writing", count) as advance:
         file.write(f"{count} {width}\n".encode())
@@ -32,7 +32,7 @@ def save(embedding: Embedding, path: str) -> None:
 
 
 def read(path: str) -> Embedding:
-    """The first line may be left out, as GloVe does."""
+    """Read the vectors. The first line may be left out, as GloVe does."""
     data = read_bytes(path)
     if b"\0" in data[:4096] and re.match(rb"\d+ \d+\n", data):
         raise InputError(f"{path} is binary word2vec, which is read under the extension .bin.")

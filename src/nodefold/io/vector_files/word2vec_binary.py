@@ -26,19 +26,23 @@ def read(path: str) -> Embedding:
 
 
 def _parse(data: bytes) -> tuple[list[str], np.ndarray]:
-    """The line end after a vector is optional: word2vec writes one, and gensim does not."""
+    """Return ids and vectors. The line end after a vector is optional: word2vec writes one, and gensim does not."""
     if not (sizes := re.match(rb"(\d{1,18}) (\d{1,18})\r?\n", data)):
         raise ValueError("its first line is not a count and a width")
-    count, width, at = int(sizes[1]), int(sizes[2]), sizes.end()
+    count = int(sizes[1])
+    width = int(sizes[2])
+    at = sizes.end()
     if not width or count * (4 * width + 2) > len(data):
         raise ValueError(f"it is too short for {count:,} vectors of {width:,}")
     if re.compile(rb"\S+(?: [-+.\deE]+){%d} ?\r?\n" % width).match(data, at) and data.isascii():
         raise ValueError("it is text, so rename it to .txt")
-    forms, vectors = [], np.empty((count, width), np.float32)
+    forms = []
+    vectors = np.empty((count, width), np.float32)
     for row in range(count):
         space = data.index(b" ", at)
         forms.append(data[at:space].removeprefix(b"\n").decode())
-        vectors[row], at = np.frombuffer(data, "<f4", width, space + 1), space + 1 + 4 * width
+        vectors[row] = np.frombuffer(data, "<f4", width, space + 1)
+        at = space + 1 + 4 * width
     if data[at:].strip():
         raise ValueError(f"there is more after its {count:,} vectors")
     return forms, vectors
