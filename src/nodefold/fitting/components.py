@@ -32,6 +32,8 @@ _COLUMNS_TO_FACTORISE = (
 _LEAST_SHARE_HELD = 0.25  # Of the columns that a component's size entitles it to.
 _FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
 _FIXED_SHARE = 0.2  # Of the columns, on top of these nodes' share of the rest.
+# While such nodes are few, a classifier can learn each component by heart, and a further share of columns helps it.
+_SPARE_SHARE, _FEW_NODES_PER_COLUMN = 1 / 8, 16
 _COLUMNS_PER_DOUBLING = 2.5  # Of the number of nodes to tell apart.
 _NODES_AT_EQUAL_WEIGHT = (
     33  # In a component of this size, a node's place weighs as much as the component's direction.
@@ -103,7 +105,8 @@ def columns_apart(dimensions: int, nodes: int, share: float) -> int:
     The last columns say least about the other nodes. Using all columns would cost a classifier two points.
     """
     needed = _COLUMNS_PER_DOUBLING * np.log2(nodes)
-    due = (_FIXED_SHARE + (1 - _FIXED_SHARE) * share) * dimensions
+    spare = _SPARE_SHARE * min(1, _FEW_NODES_PER_COLUMN * dimensions / nodes)
+    due = (_FIXED_SHARE + spare + (1 - _FIXED_SHARE) * share) * dimensions
     return min(dimensions, round(max(_FEWEST_COLUMNS, needed, due)))
 
 
