@@ -112,7 +112,7 @@ def test_every_protocol_keeps_to_the_memory_given():
     by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="600MB").rows
     assert "of memory" in by_all.refusal  # It fits in 600 MB, but not beside this process.
     assert "may use 100 MB" in by_one.refusal
-    assert "leave out client" in on_cluster.refusal
+    assert "Leave out client" in on_cluster.refusal
 
 
 def test_tune_passes_on_where_to_run_and_does_not_search_it():

@@ -75,7 +75,7 @@ def test_thirty_days_of_new_users_and_items(written, whole):
     assert ((latest @ centres.T).argmax(axis=1) == np.arange(700, 800) % 4).mean() > 0.95
 
 
-def test_chains_strays_and_neighbours_that_cancel(caplog):
+def test_chains_unreachable_nodes_and_neighbours_that_cancel(caplog):
     old = nf.Embedding(["a", "b", "z"], np.eye(32)[[0, 0, 0]] * [[3], [-3], [0]])
     edges = [("a", "n0"), *((f"n{at}", f"n{at + 1}") for at in range(50)), ("a", "m"), ("b", "m")]
     edges += [("p", "q"), ("r", "s"), ("alone", "alone"), ("z", "b")]
@@ -88,7 +88,7 @@ def test_chains_strays_and_neighbours_that_cancel(caplog):
     to_p = cosines(later[["p", "q", "r", "t"]])[0]
     assert to_p[1] > 0.7 > to_p[2:].max()
     np.testing.assert_allclose(later["z"], old["b"], atol=1e-4)
-    assert "--fill-isolated: z" in caplog.text
+    assert "fill_isolated=True: z" in caplog.text
 
 
 def test_means_of_many_neighbours_are_as_far_apart_as_real_vectors():
@@ -103,7 +103,7 @@ def test_means_of_many_neighbours_are_as_far_apart_as_real_vectors():
 
 
 @pytest.mark.parametrize("count", [1, 3, 200])
-def test_a_cohort_is_not_scattered(count):
+def test_a_homogeneous_batch_is_not_scattered(count):
     rng = np.random.default_rng(0)
     groups = np.arange(1000) % 4
     old = nf.Embedding(range(1000), np.eye(16)[groups] + rng.normal(0, 0.1, (1000, 16)))
@@ -112,12 +112,12 @@ def test_a_cohort_is_not_scattered(count):
     assert (nf.extend(old, edges).vectors[1000:].argmax(axis=1) == 0).mean() > 0.95
 
 
-def test_strays_differ_from_the_usual_only_where_old_nodes_hardly_vary():
+def test_unreachable_nodes_differ_from_the_usual_only_where_old_nodes_hardly_vary():
     scales = np.repeat([1, 0.01], 32)
     old = nf.Embedding(range(500), np.random.default_rng(0).normal(0.3, 1, (500, 64)) * scales)
-    strays = nf.extend(old, [(0, 1), (600, 601), (602, 603)]).vectors[500:]
-    assert (unit(strays[:, :32]) @ unit([old.vectors[:, :32].mean(axis=0)]).T > 0.99).all()
-    assert cosines(strays)[0, 1] > 0.7 > cosines(strays)[0, 2]
+    unreachable_nodes = nf.extend(old, [(0, 1), (600, 601), (602, 603)]).vectors[500:]
+    assert (unit(unreachable_nodes[:, :32]) @ unit([old.vectors[:, :32].mean(axis=0)]).T > 0.99).all()
+    assert cosines(unreachable_nodes)[0, 1] > 0.7 > cosines(unreachable_nodes)[0, 2]
 
 
 def test_weights_count_and_their_unit_does_not():
@@ -184,8 +184,8 @@ def test_nothing_new_and_nothing_known():
         nf.extend(nf.Embedding([0, 9], [[0], [1]]), ring(5))
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "emb", "bin"])
-def test_a_chain_through_files_without_parameters_gives_the_same_vectors(tmp_path, suffix):
+@pytest.mark.parametrize("suffix", ["parquet", "npz", "nodefold"])
+def test_a_chain_through_files_that_keep_parameters_gives_the_same_vectors(tmp_path, suffix):
     edges = np.argwhere(np.triu(planted()[0]))
     days = (edges % 10).max(axis=1)
     kept = stored = nf.embed(edges[days < 6], "prone", dimensions=8)
@@ -194,3 +194,10 @@ def test_a_chain_through_files_without_parameters_gives_the_same_vectors(tmp_pat
         kept, stored = (nf.extend(old, edges[days <= day]) for old in (kept, path))
     assert stored.parameters["fitted_rows"] == kept.parameters["fitted_rows"] == 96
     assert stored.vectors.tobytes() == kept.vectors.tobytes()
+
+
+def test_without_parameters_every_old_row_counts_as_fitted(tmp_path):
+    first = nf.extend(nf.Embedding(range(5), np.eye(5)), ring(7))
+    first.save(tmp_path / "first.csv")
+    assert nf.extend(first, ring(9)).parameters["fitted_rows"] == 5
+    assert nf.extend(tmp_path / "first.csv", ring(9)).parameters["fitted_rows"] == 7

@@ -1,21 +1,21 @@
 """Node classification, as the embedding papers score it."""
 
-import os
-from collections.abc import Iterable
-from numbers import Real
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
+from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.evaluation.one_vs_rest import score_split, split_bytes
-from nodefold.runtime import current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, require_room
+from nodefold.io import VectorsLike
+from nodefold.runtime import current_workers, parallel_map, phase
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
 from nodefold.runtime.progress import advancer
+from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.
 # That keeps one copy of the training features in memory, and tasks short enough for Ctrl-C.
@@ -23,8 +23,8 @@ _LARGE_SPLIT_CELLS = 2**22
 
 
 def classify(
-    embedding: Embedding | str | os.PathLike[str],
-    labels: Any,
+    embedding: VectorsLike,
+    labels: LabelsLike,
     *,
     train: float | Iterable[float] = 0.5,
     repeats: int = 5,
@@ -32,30 +32,56 @@ def classify(
     scale_free: bool = False,
     known_counts: bool = True,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> ClassificationReport:
     """Score how well the vectors predict the nodes' labels.
 
-    On each of `repeats` random splits, one logistic regression per class (L2, C = 1) learns from the
-    share `train` of the nodes, and every other node is given its k likeliest classes, where k is how many
-    it really has. `train` may be several shares. `scale_free` reports the best of raw and unit-length
-    rows at C = 1 and C = 10, so that the vectors' length decides nothing.
+    On each random split, one logistic regression per class (L2, C = 1) learns from the training nodes. Every other
+    node is given its k likeliest classes, where k is how many it really has.
 
-    With `known_counts=False` the classifier is not told k. A node gets its likeliest class, and any other
-    above a threshold that is set on the training nodes.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    labels : mapping, pair of arrays, or path
+        A mapping from a node to its label or list of labels, two arrays ``(nodes, labels)``, or a file.
+        Labelled nodes with a zero vector or with none are left out and counted.
+    train : float or sequence of float, default 0.5
+        The share of the labelled nodes to train on, or several shares.
+    repeats : int, default 5
+        The number of random splits at each share.
+    seed : int, default 0
+        The random seed for the splits.
+    scale_free : bool, default False
+        Report the best of raw and unit-length rows at C = 1 and C = 10, so that the vectors' length does not matter.
+    known_counts : bool, default True
+        Tell the classifier k. Otherwise a node gets its likeliest class, and any other above a threshold
+        that is set on the training nodes.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
 
-    `labels` is a path, a mapping from a node to its label or list of labels, or a pair of arrays
-    (nodes, labels). Labelled nodes with a zero vector or with none are left out and counted.
-    A job that cannot stay within `memory`, such as "6GB", is refused.
+    Returns
+    -------
+    ClassificationReport
+        Micro-F1 and Macro-F1 at each share, in percent.
 
-    >>> embedding = Embedding(np.arange(40), np.tile(np.eye(2, dtype=np.float32), (20, 1)))
-    >>> classify(embedding, {node: "odd" if node % 2 else "even" for node in range(40)}).micro_f1
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(range(40), [[1, 0], [0, 1]] * 20)
+    >>> report = nf.classify(emb, {node: "odd" if node % 2 else "even" for node in range(40)})
+    >>> report.micro_f1
     100.0
     """
-    shares = _checked_shares(train)
-    run = check_run(repeats, seed, workers)
-    with threads(workers), budget(memory):
-        return classify_joined(join_labels(embedding, labels), shares, scale_free, known_counts, **run)
+    shares = checked("train", train, Sequence[float], above=0, below=1)
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory):
+        return classify_joined(
+            join_labels(embedding, labels), shares, scale_free, known_counts, repeats, seed
+        )
 
 
 def classify_joined(
@@ -128,7 +154,8 @@ def _score_share(
 
 
 def _summarise(f1: np.ndarray, share: float, form: str, c: float) -> ShareScore:
-    (micro, macro), (micro_std, macro_std) = f1.mean(axis=0).tolist(), f1.std(axis=0).tolist()
+    micro, macro = f1.mean(axis=0).tolist()
+    micro_std, macro_std = f1.std(axis=0).tolist()
     return ShareScore(share, micro, micro_std, macro, macro_std, form, c)
 
 
@@ -148,15 +175,8 @@ def training_size(share: float, nodes: int) -> int:
     if size < 2:
         raise InputError(
             f"A training share of {share:g} is {size} of the {nodes:,} labelled nodes with a vector, "
-            "and at least 2 are needed. Raise train (--train), or label more nodes."
+            "and at least 2 are needed.",
+            f"Raise {option_name('train')}, or label more nodes.",
+            "train",
         )
     return size
-
-
-def _checked_shares(train: Any) -> list[float]:
-    shares: list[Any] = list(train) if np.iterable(train) and not isinstance(train, str) else [train]
-    if not shares or not all(isinstance(share, Real) and 0 < float(share) < 1 for share in shares):
-        raise InputError(
-            f"train (--train) must be one or more shares above 0 and below 1, such as 0.5, not {train!r}."
-        )
-    return [float(share) for share in shares]

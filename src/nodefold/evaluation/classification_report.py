@@ -4,14 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from nodefold import __version__
-from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.errors import counted
+from nodefold.evaluation.display import Report, left_out, spread
 
 
 @dataclass(frozen=True)
 class ShareScore:
-    """F1 at one training share, in percent: the mean and the standard deviation over the splits.
+    """The scores at one training share.
 
-    `rows` ("raw" or "unit") and `c` are the setting that gave the figures.
+    Attributes
+    ----------
+    train : float
+        The share.
+    micro_f1, micro_f1_std, macro_f1, macro_f1_std : float
+        The means and standard deviations over the splits, in percent.
+    rows : {'raw', 'unit'}
+        Whether the vectors were taken as they are, or scaled to length 1.
+    c : float
+        The inverse strength of the L2 penalty.
     """
 
     train: float
@@ -25,9 +35,32 @@ class ShareScore:
 
 @dataclass(frozen=True)
 class ClassificationReport(Report):
-    """The scores of `classify`, one for each training share, and what they were measured on.
+    """The scores of `classify`. It prints as a table.
 
-    `nodes` were scored. Labelled nodes with a zero vector (`isolated`) or with none (`missing`) were not.
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    micro_f1, macro_f1 : float
+        The means at the first training share, in percent.
+    scores : tuple of ShareScore
+        The scores at each training share.
+    nodes, classes : int
+        The numbers of nodes and classes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(range(40), [[1, 0], [0, 1]] * 20)
+    >>> report = nf.classify(emb, {node: "odd" if node % 2 else "even" for node in range(40)})
+    >>> report.classes, report.scores[0].train, report.macro_f1
+    (2, 0.5, 100.0)
     """
 
     protocol: str
@@ -50,7 +83,6 @@ class ClassificationReport(Report):
         return self.scores[0].macro_f1
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the report as plain values that `json.dumps` accepts."""
         return super().to_dict() | {"micro_f1": self.micro_f1, "macro_f1": self.macro_f1}
 
     def _context(self) -> list[str]:
@@ -65,5 +97,6 @@ class ClassificationReport(Report):
 
 
 def _table_row(score: ShareScore) -> list[str]:
-    micro, macro = spread(score.micro_f1, score.micro_f1_std), spread(score.macro_f1, score.macro_f1_std)
+    micro = spread(score.micro_f1, score.micro_f1_std)
+    macro = spread(score.macro_f1, score.macro_f1_std)
     return [f"{100 * score.train:g}%", micro, macro, score.rows, f"{score.c:g}"]

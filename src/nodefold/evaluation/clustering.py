@@ -1,6 +1,5 @@
 """Node clustering by k-means, as M-NMF's paper scores it."""
 
-import os
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -8,24 +7,49 @@ from typing import Any
 import numpy as np
 
 from nodefold import __version__
-from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
+from nodefold.errors import InputError, counted
 from nodefold.evaluation.classification import row_forms
-from nodefold.evaluation.display import Report, counted, left_out, spread
+from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.evaluation.labelled import LabelledVectors, join_labels
+from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase, threads
-from nodefold.runtime.limits import budget, load_library, require_room
+from nodefold.runtime.limits import load_library, require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
-_PER_NODE, _SCIKIT_LEARN = 100, 1.3e8  # Bytes.
+_PER_NODE = 100  # Bytes in each start of k-means.
+_SCIKIT_LEARN = 1.3e8  # Bytes of the library.
 
 
 @dataclass(frozen=True)
 class ClusteringReport(Report):
-    """The scores of `evaluate_clusters`, in percent: the mean and the standard deviation over the starts.
+    """The scores of `evaluate_clusters`. It prints as a table.
 
-    `nodes` were clustered. Those with a zero vector (`isolated`), with none (`missing`) or with several
-    labels (`multi_label`) were not.
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    accuracy, accuracy_std, nmi, nmi_std : float
+        The means and standard deviations over the starts, in percent.
+    nodes, classes : int
+        The numbers of nodes and classes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    multi_label : int
+        The number of nodes that were left out because they have several labels.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    >>> report = nf.evaluate_clusters(emb, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2)
+    >>> report.nodes, report.nmi
+    (4, 100.0)
     """
 
     protocol: str
@@ -56,27 +80,54 @@ class ClusteringReport(Report):
 
 
 def evaluate_clusters(
-    embedding: Embedding | str | os.PathLike[str],
-    labels: Any,
+    embedding: VectorsLike,
+    labels: LabelsLike,
     *,
     repeats: int = 20,
     seed: int = 0,
     unit_rows: bool = False,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> ClusteringReport:
     """Score how well k-means on the vectors finds the nodes' classes.
 
-    Each repeat is one k-means++ start, with as many clusters as classes. Accuracy is under the best one-to-one
-    matching of clusters to classes; NMI divides mutual information by the mean of the two entropies.
-    `unit_rows` scales every vector to length 1 first. `labels` and `memory` are as for `classify`.
+    There are as many clusters as classes. Accuracy is under the best one-to-one matching of clusters to classes.
+    NMI is the mutual information divided by the mean of the two entropies.
 
-    >>> embedding = Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
-    >>> evaluate_clusters(embedding, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    labels : mapping, pair of arrays, or path
+        A mapping from a node to its label or list of labels, two arrays ``(nodes, labels)``, or a file.
+        Labelled nodes with a zero vector or with none are left out and counted.
+        So are those with several labels.
+    repeats : int, default 20
+        The number of k-means++ starts.
+    seed : int, default 0
+        The random seed for the starts.
+    unit_rows : bool, default False
+        Scale every vector to length 1 first.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+
+    Returns
+    -------
+    ClusteringReport
+        Accuracy and NMI, in percent.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(list("abcd"), [[1, 0], [1, 0.1], [0, 1], [0.1, 1]])
+    >>> nf.evaluate_clusters(emb, {"a": 0, "b": 0, "c": 1, "d": 1}, repeats=2).accuracy
     100.0
     """
-    run = check_run(repeats, seed, workers)
-    with threads(workers), budget(memory):
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    with limited_to(workers, memory):
         data = join_labels(embedding, labels)
         load_library("sklearn.cluster", _SCIKIT_LEARN)
         # A copy of the vectors is scaled, and each start of k-means takes two more.
@@ -90,7 +141,8 @@ def evaluate_clusters(
             vectors = row_forms(vectors).get("unit", vectors)
         vectors /= np.abs(vectors).max()
         figures = _cluster(vectors, truth, repeats, seed, workers)
-    (accuracy, nmi), (accuracy_std, nmi_std) = figures.mean(axis=0).tolist(), figures.std(axis=0).tolist()
+    accuracy, nmi = figures.mean(axis=0).tolist()
+    accuracy_std, nmi_std = figures.std(axis=0).tolist()
     return ClusteringReport(
         protocol="k-means with one cluster for each class" + (", on unit rows" if unit_rows else ""),
         accuracy=accuracy,
@@ -102,7 +154,7 @@ def evaluate_clusters(
         isolated=data.isolated,
         missing=data.missing,
         multi_label=len(data.rows) - len(truth),
-        parameters=run | {"unit_rows": bool(unit_rows)},
+        parameters={"repeats": repeats, "seed": seed, "unit_rows": bool(unit_rows)},
     )
 
 
@@ -112,8 +164,9 @@ def _with_one_label(data: LabelledVectors) -> tuple[np.ndarray, np.ndarray]:
     classes, truth = np.unique(data.membership[single].indices, return_inverse=True)
     if len(classes) < 2:
         raise InputError(
-            "Clustering scores only the nodes that have one label, and those cover fewer than two classes. "
-            "Use classify for nodes with several labels."
+            "Clustering scores only the nodes that have one label, and those cover fewer than two classes.",
+            "Use classify for nodes with several labels.",
+            "labels",
         )
     return data.vectors[single], truth
 

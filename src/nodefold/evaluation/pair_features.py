@@ -1,14 +1,13 @@
 """Features of a pair of nodes, from their two vectors."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
-from nodefold.data.ids import require_rows
 from nodefold.errors import InputError
+from nodefold.io import VectorsLike
+from nodefold.io.inputs import Matrix
 from nodefold.tasks.checks import as_embedding
 
 OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
@@ -20,20 +19,36 @@ OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def edge_features(
-    embedding: Embedding | str | os.PathLike[str], pairs: Any, operator: str = "hadamard"
+    embedding: VectorsLike, pairs: Iterable[Iterable[Hashable]] | Matrix, operator: str = "hadamard"
 ) -> np.ndarray:
-    """Return one float32 row for each pair of ids: (u + v)/2, u∘v, |u − v| or (u − v)².
+    """Return features for pairs of nodes, from their vectors u and v.
 
-    `operator` is "average", "hadamard", "l1" or "l2". `pairs` is a list of pairs, or an array or a table
-    of two columns.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    pairs : list of pairs, or array or table of two columns
+        The ids of each pair.
+    operator : {'average', 'hadamard', 'l1', 'l2'}, default 'hadamard'
+        These are (u + v)/2, u∘v, |u − v| and (u − v)², entry by entry.
 
-    >>> edge_features(Embedding(["a", "b"], [[1, 2], [3, 5]]), [("a", "b")], "l2").tolist()
+    Returns
+    -------
+    numpy.ndarray
+        One float32 row for each pair.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> nf.edge_features(nf.Embedding(["a", "b"], [[1, 2], [3, 5]]), [("a", "b")], "l2").tolist()
     [[4.0, 9.0]]
     """
     if not isinstance(operator, str) or operator.lower() not in OPERATORS:
-        raise InputError(f"There is no operator {operator!r}. The operators are: {', '.join(OPERATORS)}.")
+        raise InputError(
+            f"There is no operator {operator!r}.", f"The operators are: {', '.join(OPERATORS)}.", "operator"
+        )
     embedding = as_embedding(embedding)
-    rows = require_rows(embedding.ids, _ends(pairs)).reshape(-1, 2)
+    rows = embedding.nodes.require(_ends(pairs)).reshape(-1, 2)
     return pair_features(embedding.vectors, rows, operator.lower())
 
 
@@ -49,5 +64,7 @@ def _ends(pairs: Any) -> Any:
     listed = list(pairs) if np.iterable(pairs) else [pairs]
     for pair in listed:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            raise InputError(f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}.")
+            raise InputError(
+                f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}.", option="pairs"
+            )
     return [node for pair in listed for node in pair]

@@ -1,36 +1,54 @@
 """Hiding edges without cutting a component, and drawing non-edges."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.evaluation.checks import share_of
 from nodefold.evaluation.split import Split
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, as_graph
 from nodefold.runtime import kernel, log
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.checks import whole_number
+from nodefold.runtime.parameters import checked
 
 _PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
 
-def split_edges(graph: Any, hidden: float = 0.5, seed: int = 0) -> Split:
-    """Hide a random share of the edges, and draw as many non-edges.
+def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
+    """Hide a random share of a graph's edges, and draw as many non-edges.
 
-    Edges go in random order, except one whose loss would cut a component in two. Opposite edges of a
-    directed graph count as one and go together; self-loops stay. Non-edges are drawn evenly from the pairs of
-    nodes that are not isolated, across the sides if there are two. If the graph has too few spare edges or
-    too few non-edges, fewer are hidden, with a notice.
+    Edges are hidden in random order, except one whose loss would cut a component in two. Opposite edges of a
+    directed graph count as one and are hidden together. Self-loops stay. Non-edges are drawn uniformly from the
+    pairs of nodes that are not isolated, across the sides if there are two.
 
-    >>> split = split_edges([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], hidden=0.25)
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The whole graph.
+    hidden : float, default 0.5
+        The share of the edges to hide. With too few spare edges or non-edges, fewer are hidden, with a notice.
+    seed : int, default 0
+        The random seed.
+
+    Returns
+    -------
+    Split
+        The remaining graph, the hidden edges and the non-edges.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> split = nf.split_edges([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], hidden=0.25)
     >>> split.train.n_edges, split.hidden.shape, "d" in split.hidden, "d" in split.non_edges
     (3, (1, 2), False, True)
     """
-    parameters = {"hidden": share_of("hidden", hidden), "seed": whole_number("seed", seed, 0)}
-    graph, random = as_graph(graph), np.random.default_rng([seed, 1])
+    parameters = {
+        "hidden": checked("hidden", hidden, float, above=0, below=1),
+        "seed": checked("seed", seed, int, low=0),
+    }
+    graph = as_graph(graph)
+    random = np.random.default_rng([seed, 1])
     require_room(_PER_ENTRY * len(graph.indices) + 64 * graph.n_nodes, "Hiding edges")
     pairs = _PairNumbers(graph)
     rows = graph.entry_rows()

@@ -2,28 +2,39 @@
 
 import time
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.evaluation.checks import check_run
-from nodefold.evaluation.display import Report, counted, left_out, listed, spread
+from nodefold.errors import InputError, counted, option_name
+from nodefold.evaluation.display import Report, left_out, listed, spread
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
-from nodefold.evaluation.resources import resources_of
 from nodefold.evaluation.search_space import Grid, search_space
-from nodefold.io import as_graph
+from nodefold.fitting.configured import RESOURCES
+from nodefold.io import GraphLike, as_graph
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
-from nodefold.runtime import log, threads
-from nodefold.runtime.limits import budget as memory_budget
-from nodefold.tasks.checks import whole_number
+from nodefold.runtime import log
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labels import LabelsLike
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The searched `values` of one fit, and its score in the search or the reason that it has none."""
+    """One setting that `tune` tried.
+
+    Attributes
+    ----------
+    values : dict
+        The values of the searched parameters.
+    seconds : float
+        The time to fit and score it.
+    score : float or None
+        Its score in the search.
+    refusal : str or None
+        Why it has no score.
+    """
 
     values: dict[str, Any]
     seconds: float
@@ -33,7 +44,19 @@ class Trial:
 
 @dataclass(frozen=True)
 class Finalist:
-    """The searched `values`, all resolved `parameters`, and the `score` on held-out data, over its five parts."""
+    """The best setting or the default one, scored on held-out data.
+
+    Attributes
+    ----------
+    values, parameters : dict
+        The values of the searched parameters, and of all parameters.
+    search_score : float
+        Its score in the search.
+    score, score_std : float
+        The mean and the standard deviation over five parts of the held-out data.
+    setting : dict
+        The operator, or the rows and C, that gave the scores.
+    """
 
     values: dict[str, Any]
     parameters: dict[str, Any]
@@ -45,7 +68,43 @@ class Finalist:
 
 @dataclass(frozen=True)
 class Tuning(Report):
-    """The outcome of `tune`. `embed(graph, report.method, **report.best_parameters)` uses the winner."""
+    """The outcome of `tune`. It prints as a table.
+
+    Attributes
+    ----------
+    protocol : str
+        How the scores were measured.
+    metric : {'Micro-F1', 'AUC'}
+        What the scores are.
+    method : str
+        The method's name.
+    best_parameters : dict
+        The keywords with which `embed` uses the best setting.
+    best, defaults : Finalist
+        The `values` of the best setting and of the default one, and their `score` on held-out data.
+    trials : tuple of Trial
+        Every setting that was tried, in order.
+    untried : int
+        The number of settings that were left.
+    seconds : float
+        The time that the search took.
+    nodes : int
+        The number of nodes that were scored.
+    isolated, missing : int
+        The numbers of nodes that were left out because their vector is zero, or because they have none.
+    parameters : dict
+        The arguments that the scores depend on.
+    version : str
+        The version of nodefold.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
+    >>> report = nf.tune(cliques, "prone", dimensions=4, trials=2)
+    >>> nf.embed(cliques, report.method, **report.best_parameters).dimensions
+    4
+    """
 
     protocol: str
     metric: str
@@ -66,7 +125,9 @@ class Tuning(Report):
         tried = f"{len(self.trials):,} of {counted(len(self.trials) + self.untried, 'setting')}"
         lines = [f"{self.method}: {self.nodes:,} nodes, {tried} in {self.seconds:.1f} s"]
         if len(self.trials) == 1 and self.untried:
-            lines.append("Only the defaults were tried. Raise budget (--budget) or trials (--trials).")
+            lines.append(
+                f"Only the defaults were tried. Raise {option_name('budget')} or {option_name('trials')}."
+            )
         elif self.best.values == self.defaults.values:
             lines.append("The search found nothing better than the defaults.")
         elif self.best.score <= self.defaults.score:
@@ -83,9 +144,9 @@ class Tuning(Report):
 
 
 def tune(
-    graph: Any,
+    graph: GraphLike,
     method: str = DEFAULT_METHOD,
-    labels: Any = None,
+    labels: LabelsLike | None = None,
     *,
     budget: float = 60,
     trials: int | None = None,
@@ -97,27 +158,59 @@ def tune(
     workers: int | None = None,
     **fixed: Any,
 ) -> Tuning:
-    """Search a method's main parameters, on `labels` if given and else on hidden edges.
+    """Search a method's main parameters.
 
-    The search starts from the defaults, changes one value of the best setting at a time, and stops when
-    another fit would pass `budget` seconds, after `trials` fits, or when every setting is tried. It never sees
-    30 % of the labels or hidden pairs, on which the winner and the defaults are then scored.
+    The search starts from the defaults, and changes one value of the best setting at a time. It never sees 30 % of
+    the labels or hidden pairs, on which the best setting and the defaults are then scored.
 
-    `space` maps parameters to the values to try. Other keywords fix a parameter of the method, or say
-    where it runs, as `memory` and `client` do.
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph to embed.
+    method : str, default 'auto'
+        The method's name.
+    labels : mapping, pair of arrays, or path, optional
+        Score by Micro-F1 on these labels, as `classify` takes them. Default: by AUC on hidden edges.
+    budget : float, default 60
+        Stop when another fit would take the search past this many seconds.
+    trials : int, optional
+        Stop after this many fits.
+    space : dict of lists, optional
+        The values to try for each parameter. Default: those that the method declares.
+    train : float, default 0.5
+        With labels, the share of the labelled nodes to train on.
+    hidden : float, default 0.5
+        Without labels, the share of the edges to hide.
+    repeats : int, default 3
+        The number of random splits on which each fit is scored.
+    seed : int, default 0
+        The random seed for the splits and the fits.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    **fixed
+        Parameters of the method that are not searched, including those such as ``memory`` and ``client``.
 
+    Returns
+    -------
+    Tuning
+        The best parameters, and their held-out score beside that of the defaults.
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
-    >>> tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
+    >>> nf.tune(cliques, "prone", space={"dimensions": [2, 4]}).best_parameters["dimensions"] in (2, 4)
     True
     """
-    run = check_run(repeats, seed, workers)
-    check_limits(budget, trials)
+    repeats = checked("repeats", repeats, int, low=1)
+    seed = checked("seed", seed, int, low=0)
+    budget, trials = checked_limits(budget, trials)
     start = method_class(method)(**fixed, seed=seed, workers=workers)
     fixed = {name: value for name, value in start.resolved_params().items() if name in (*fixed, "seed")}
     space = search_space(start, fixed, space)
-    with threads(workers), memory_budget(start.memory), notices_once():
-        objective = make_objective(as_graph(graph), labels, train, hidden, hold_out=True, **run)
-        search = _Search(start.name, fixed | resources_of(start), objective)
+    with limited_to(workers, start.memory), notices_once():
+        objective = make_objective(as_graph(graph), labels, train, hidden, repeats, seed, hold_out=True)
+        search = _Search(start.name, fixed | {name: getattr(start, name) for name in RESOURCES}, objective)
         untried = search.run(space, budget, trials, seed)
         defaults = search.finalist(search.first)
         best = defaults if search.best is search.first else search.finalist(search.best)
@@ -134,15 +227,13 @@ def tune(
         nodes=objective.nodes,
         isolated=objective.isolated,
         missing=objective.missing,
-        parameters=objective.parameters
-        | {"budget": float(budget), "trials": trials and int(trials), "space": space},
+        parameters=objective.parameters | {"budget": budget, "trials": trials, "space": space},
     )
 
 
-def check_limits(budget: Any, trials: Any) -> None:
-    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < float("inf"):
-        raise InputError(f"budget (--budget) must be a number of seconds above 0, not {budget!r}.")
-    whole_number("trials", 1 if trials is None else trials, 1)
+def checked_limits(budget: float, trials: int | None) -> tuple[float, int | None]:
+    """Return the most seconds and the most fits that a search may take."""
+    return checked("budget", budget, float, above=0), checked("trials", trials, int | None, low=1)
 
 
 @dataclass(frozen=True)
@@ -156,7 +247,9 @@ class _Search:
     """The trials so far. Only the first fit and the best keep their vectors."""
 
     def __init__(self, method: str, fixed: dict[str, Any], objective: LabelObjective | LinkObjective) -> None:
-        self.method, self.fixed, self.objective = method, fixed, objective
+        self.method = method
+        self.fixed = fixed
+        self.objective = objective
         self.trials: list[Trial] = []
         self.started = time.perf_counter()
 
@@ -165,7 +258,8 @@ class _Search:
         grid = Grid(space, seed)
         self.first = self.best = self._fit(grid.take({name: values[0] for name, values in space.items()}))
         while grid and len(self.trials) != limit and self._time_after_another() <= budget:
-            values, started = grid.take(self.best.values), time.perf_counter()
+            values = grid.take(self.best.values)
+            started = time.perf_counter()
             try:
                 self.best = max(self.best, self._fit(values), key=lambda fit: fit.score.mean)
             except InputError as refusal:

@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nodefold.io.result_tables import write_table
-from nodefold.io.text import PathLike
+from nodefold.io import GraphLike, PathLike
+from nodefold.io.result_tables import Columns, to_frame, write_table
 from nodefold.methods.mnmf import MNMF
-from nodefold.runtime import uses_polars
-from nodefold.tasks.ranking import node_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +15,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Communities:
-    """Each node's community. The fitted `model` also has the vectors and the soft memberships."""
+    """Each node's community, as `communities` returns them.
+
+    Attributes
+    ----------
+    ids : numpy.ndarray
+        The nodes.
+    labels : numpy.ndarray
+        The community of each node, or −1 for an isolated one.
+    strengths : numpy.ndarray
+        The share of each node's membership that is in its community.
+    modularity : float
+        The modularity of the communities in the graph.
+    count : int
+        The number of communities that have a node.
+    model : MNMF
+        The fitted estimator, which also has the vectors and the soft memberships.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+    >>> found.count, round(found.modularity, 3)
+    (2, 0.357)
+    """
 
     model: MNMF
 
@@ -27,12 +48,10 @@ class Communities:
 
     @property
     def labels(self) -> np.ndarray:
-        """The community of each of `ids`, or −1 for an isolated node."""
         return self.model.communities_
 
     @property
     def strengths(self) -> np.ndarray:
-        """The share of each node's membership that is in its community."""
         return self.model.strengths_
 
     @property
@@ -41,32 +60,74 @@ class Communities:
 
     @property
     def count(self) -> int:
-        """The number of communities that have a node."""
         return len(np.unique(self.labels[self.labels >= 0]))
 
     def __repr__(self) -> str:
-        return (
-            f"<Communities: {self.count:,} among {len(self.ids):,} nodes, modularity {self.modularity:.3f}>"
-        )
+        return f"<Communities: {self.count:,} among {len(self.labels):,} nodes, modularity {self.modularity:.3f}>"
 
-    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
-        """Return `node`, `community` and `strength`, after `side` if bipartite. Isolated nodes have nulls."""
-        import polars as pl
+        """Return the communities as a table.
 
-        nodes = node_table(self.ids)
-        found = pl.DataFrame({"community": self.labels, "strength": self.strengths})
-        return nodes.hstack(found.select(pl.when(pl.col("community") >= 0).then(pl.all())))
+        Returns
+        -------
+        polars.DataFrame
+            The columns `node`, `community` and `strength`, after `side` if the nodes have kinds.
+            Isolated nodes have nulls.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+        >>> found.to_polars().columns
+        ['node', 'community', 'strength']
+        """
+        return to_frame(self._columns())
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv or .parquet."""
-        write_table(self.to_polars(), path)
+        """Write the table that `to_polars` returns.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It ends in .csv, .tsv or .parquet.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> found = nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     found.save(f"{folder}/communities.csv")
+        """
+        write_table(self._columns(), path)
+
+    def _columns(self) -> Columns:
+        isolated = self.labels < 0
+        return self.model.embedding_.nodes.columns("node") | {
+            "community": np.ma.array(self.labels, mask=isolated),
+            "strength": np.ma.array(self.strengths, mask=isolated),
+        }
 
 
-def communities(graph: Any, **parameters: Any) -> Communities:
-    """Find the communities of a `Graph`, a path or anything that `as_graph` takes, with `MNMF`'s parameters.
+def communities(graph: GraphLike, **parameters: Any) -> Communities:
+    """Find the communities of a graph, by M-NMF.
 
-    >>> communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
+    Parameters
+    ----------
+    graph : Graph, path, or anything that `as_graph` takes
+        The graph to divide.
+    **parameters
+        Parameters of `MNMF`, such as the number of ``communities``.
+
+    Returns
+    -------
+    Communities
+        Each node's community, and their modularity.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> nf.communities([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)], dimensions=4)
     <Communities: 2 among 6 nodes, modularity 0.357>
     """
     return Communities(MNMF(**parameters).fit(graph))

@@ -8,65 +8,92 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, plus_identity
 from nodefold.engines.search.exact import nearest, renumbered
-from nodefold.runtime import log, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.io import GraphLike, NodesLike, VectorsLike
+from nodefold.runtime import log
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
+from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import Ranking
 
 _PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.
 
 
 def links(
-    embedding: Any,
-    graph: Any,
+    embedding: VectorsLike,
+    graph: GraphLike,
     *,
     k: int = 10,
-    nodes: Any = None,
+    nodes: NodesLike | None = None,
     side: str | None = None,
-    names: Any = None,
+    names: LabelsLike | None = None,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
     **reading: Any,
 ) -> Ranking:
-    """Rank by cosine, for each node of `graph`, the `k` nearest nodes to which it has no edge.
+    """Rank by cosine, for each node of a graph, the nearest nodes to which it has no edge.
 
-    In a bipartite graph they are on the other side. `nodes` (ids or a file) and `side` choose whose links are
-    listed, and `names` maps ids to display names, by which `nodes` may also go. The graph is read by the
-    rules stored with the embedding, which the keywords of `ReadOptions` override.
-    A job that cannot stay within `memory`, such as "6GB", is refused.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    graph : Graph, path, or anything that `as_graph` takes
+        The known edges. In a bipartite graph, a node's links are to the other side.
+    k : int, default 10
+        The number of links for each node.
+    nodes : list of ids, mask, or path, optional
+        The nodes whose links to list. Default: all.
+    side : str, optional
+        The kind of node whose links to list, such as "user".
+    names : mapping, pair of arrays, or path, optional
+        A display name for each node. Names may then stand for ids in `nodes`.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    **reading
+        Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
-    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
-    >>> links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
+    Returns
+    -------
+    Ranking
+        The likeliest missing edges of each node, best first.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> nf.links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
     [('a', 'c'), ('c', 'a')]
     """
-    k = checked_k(k)
-    with threads(checked_workers(workers)), budget(memory):
+    k = checked("k", k, int, low=1)
+    with limited_to(workers, memory):
         embedding = finite_embedding(embedding)
         graph = read_like(embedding, graph, reading)
         placed, missing = _in_graph_order(embedding, graph)
-        named = None if names is None else Names(graph.ids, names)
+        named = None if names is None else Names(graph.nodes, names)
         queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
         found = _unlinked_neighbours(placed.vectors, graph, queries, min(k, graph.n_nodes))
     shown = named.shown if named else None
-    return Ranking(graph.ids, queries, *found, missing if nodes is None else unmatched, shown)
+    return Ranking(graph.nodes, queries, *found, missing if nodes is None else unmatched, shown)
 
 
 def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list[Any]]:
-    rows = shared_rows(embedding.ids, graph.ids, "The vectors and the graph")
+    rows = shared_rows(embedding.nodes, graph.nodes, "The vectors and the graph")
     if np.array_equal(rows, np.arange(len(embedding))):
-        return Embedding(graph.ids, embedding.vectors), []
+        return Embedding(graph.nodes, embedding.vectors), []
     require_room(
         4 * len(rows) * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
     )
     vectors = embedding.vectors[rows]
     vectors[rows < 0] = 0
-    if len(missing := graph.ids[rows < 0]):
+    if len(missing := graph.nodes.take(rows < 0)):
         log.warning(
             f"Of the graph's nodes, {without_vectors(missing)} They are left out; extend would add them."
         )
-    return Embedding(graph.ids, vectors), missing.tolist()
+    return Embedding(graph.nodes, vectors), missing.ids.tolist()
 
 
 def _unlinked_neighbours(
@@ -75,20 +102,21 @@ def _unlinked_neighbours(
     copied = len(vectors) if graph.sides else len(queries) * (len(queries) < len(vectors))
     needed = _PER_ENTRY * (len(graph.indices) + graph.n_nodes) + 12 * k * len(queries)
     require_room(needed + 4 * copied * vectors.shape[1], "Listing the known edges", inputs=vectors.nbytes)
-    rows, cosines = np.full((len(queries), k), -1), np.full((len(queries), k), np.nan, np.float32)
-    taken = plus_identity(graph.to_scipy())
+    rows = np.full((len(queries), k), -1)
+    cosines = np.full((len(queries), k), np.nan, np.float32)
+    known = plus_identity(graph.to_scipy())
     for side in np.unique(graph.node_sides[queries]):
         own = graph.node_sides[queries] == side
         pool = np.flatnonzero(graph.node_sides != side) if graph.sides else np.arange(graph.n_nodes)
-        found, scores = _search(vectors, taken, queries[own], pool, k)
+        found, scores = _search(vectors, known, queries[own], pool, k)
         rows[own, : found.shape[1]], cosines[own, : found.shape[1]] = found, scores
     return rows, cosines
 
 
 def _search(
-    vectors: np.ndarray, taken: Csr, queries: np.ndarray, pool: np.ndarray, k: int
+    vectors: np.ndarray, known: Csr, queries: np.ndarray, pool: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    excluded = taken[queries][:, pool]
+    excluded = known[queries][:, pool]
     excluded.sort_indices()
     asked, candidates = (vectors if len(rows) == len(vectors) else vectors[rows] for rows in (queries, pool))
     rows, cosines = nearest(asked, candidates, k, (excluded.indptr, excluded.indices))

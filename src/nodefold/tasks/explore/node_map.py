@@ -11,31 +11,48 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.errors import InputError
-from nodefold.io import check_writable, replacing
-from nodefold.io.text import PathLike
+from nodefold.errors import InputError, counted
+from nodefold.io import PathLike, check_writable, replacing
 from nodefold.runtime import threads
 from nodefold.runtime.limits import load_library
-from nodefold.tasks.explore.groups import Group, grouped
+from nodefold.tasks.explore.groups import Group, Scene, grouped
 from nodefold.tasks.explore.page import page_of
 from nodefold.tasks.explore.picture import draw
 from nodefold.tasks.explore.projection import PLOT_EXTRA
 
-_PAGES, _PICTURES = (".html", ".htm"), (".png", ".svg", ".pdf")
-_MATPLOTLIB = 6e7  # Bytes, with a picture.
+_PAGES = (".html", ".htm")
+_PICTURES = (".png", ".svg", ".pdf")
+_MATPLOTLIB = 6e7  # Bytes of the library and of one picture.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeMap:
-    """Nodes on a plane. In a notebook it displays as the page.
+    """Nodes on a plane, as `explore` returns them. A notebook displays it as the page.
 
-    Attributes:
-        embedding: The nodes that are on the map, in their original order, with their vectors.
-        positions: Their two coordinates.
-        names: What each is shown as.
-        labels: Each one's labels, or its community.
-        notes: Sentences on how the map was made, and on what was sampled or left out.
-        parameters: The resolved parameters.
+    Attributes
+    ----------
+    embedding : Embedding
+        The nodes that are on the map, in their original order, with their vectors.
+    ids : numpy.ndarray
+        Their ids.
+    positions : numpy.ndarray
+        The two coordinates of each.
+    names : list of str
+        The text by which each is shown.
+    labels : list of list of str
+        Each one's labels, or its community.
+    notes : list of str
+        Sentences on how the map was made, and on what was sampled or left out.
+    parameters : dict
+        The parameters with which it was made.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> found = nf.explore(emb, layout="pca")
+    >>> found, found.positions.shape
+    (<NodeMap: 3 nodes>, (3, 2))
     """
 
     embedding: Embedding
@@ -52,7 +69,7 @@ class NodeMap:
     @property
     def title(self) -> str:
         origin = f", by {self.embedding.method}" if self.embedding.method else ""
-        return f"{len(self.ids):,} node{'s' * (len(self.ids) > 1)}{origin}"
+        return f"{counted(len(self.embedding), 'node')}{origin}"
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -70,11 +87,40 @@ class NodeMap:
         return rows[:, : len(vectors) - 1], cosines[:, : len(vectors) - 1]
 
     def to_html(self) -> str:
-        """Return the whole page, which needs no other file."""
-        return page_of(self)
+        """Return the interactive page.
+
+        Returns
+        -------
+        str
+            The whole page, which needs no other file.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> found = nf.explore(emb, layout="pca")
+        >>> "</script>" in found.to_html()
+        True
+        """
+        return page_of(self._scene(), self.embedding.nodes.printed(), self.labels, self.neighbours)
 
     def save(self, path: PathLike) -> None:
-        """Write the page (.html) or a picture (.png, .svg or .pdf)."""
+        """Write the page or a picture.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write: .html for the page, or .png, .svg or .pdf for a picture, which needs the ``plot`` extra.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+        >>> found = nf.explore(emb, layout="pca")
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     found.save(f"{folder}/page.html")
+        """
         check_map_destination(path)
         suffix = Path(path).suffix.lower()
         if suffix in _PICTURES:
@@ -83,7 +129,10 @@ class NodeMap:
             if suffix in _PAGES:
                 file.write(self.to_html().encode())
             else:
-                draw(self, file, suffix[1:])
+                draw(self._scene(), file, suffix[1:])
+
+    def _scene(self) -> Scene:
+        return Scene(self.title, self.notes, self.names, self.positions, self.groups)
 
     def __repr__(self) -> str:
         return f"<NodeMap: {self.title}>"
