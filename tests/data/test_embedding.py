@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import as_ids, find_rows, require_rows
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, UnknownNodeError
 
 
@@ -52,9 +52,9 @@ def test_ids_and_vectors_must_pair_up():
     ],
 )
 def test_ids_match_exactly_or_else_by_an_unambiguous_printed_form(ids, wanted, rows):
-    assert find_rows(as_ids(ids), wanted).tolist() == rows
+    assert Nodes.of(ids).find(wanted).tolist() == rows
 
 
 def test_an_absent_id_is_named():
     with pytest.raises(UnknownNodeError, match="4 is not among"):
-        require_rows(np.arange(3), [1, 4])
+        Nodes.of(range(3)).require([1, 4])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nodefold as nf
-from nodefold.data.ids import printed
+from nodefold.data.nodes import printed
 from nodefold.io.node_files import read_labels, read_nodes
 
 PATH = {("a", "b"): 1, ("b", "c"): 1}
