@@ -117,6 +117,6 @@ def test_links_are_listed_for_nodes_given_by_name():
 def test_side_takes_any_of_three_kinds(tmp_path, suffix):
     ids = [("user", 1), ("item", 1), ("tag", 1), ("tag", 2)]
     nf.Embedding(ids, [[1, 0], [1, 0], [0, 1], [1, 1]]).save(path := tmp_path / f"three.{suffix}")
-    assert nf.similar(path, "user:1", side="tag").rows[0, :3].tolist() == [3, 2, -1]
+    assert nf.similar(path, "user:1", side="tag").rows.tolist() == [[3, 2]]
     with pytest.raises(nf.InputError, match="side is user or item or tag, not 'shop'"):
         nf.similar(path, side="shop")

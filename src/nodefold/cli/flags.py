@@ -4,13 +4,12 @@ import typing
 from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
-from functools import partial
 from typing import Any, Literal
 
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes
 from nodefold.errors import as_flags
-from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_nodes
+from nodefold.io import ReadOptions, check_writable, read_graph, read_labels, read_names, read_nodes
 from nodefold.runtime.limits import MEMORY_HELP
 from nodefold.runtime.parameters import without_none
 
@@ -108,8 +107,8 @@ def names_from(options: Namespace) -> Any:
     """Read the nodes and names of --names, if it was given."""
     if options.names is None:
         return None
-    flags = _table_flags("names-") | {"node": "names-column", "label": "name-column"}
-    nodes, names = _read(partial(read_labels, multi_label=False), options.names, options, flags)
+    flags = _table_flags("names-") | {"node": "names-column", "name": "name-column"}
+    nodes, names = _read(read_names, options.names, options, flags)
     return _on_side(nodes, options.names_side), names
 
 

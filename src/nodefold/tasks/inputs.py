@@ -12,7 +12,7 @@ from nodefold.data.nodes import (
     printed,
 )
 from nodefold.errors import InputError, flag_names, option, option_name
-from nodefold.io import NodesLike, read_labels, read_nodes
+from nodefold.io import NodesLike, read_names, read_nodes
 from nodefold.runtime import log
 from nodefold.tasks.labels import LabelsLike
 
@@ -25,7 +25,7 @@ class Names:
     def __init__(self, known: Nodes, names: Any) -> None:
         """`names` is a mapping, a pair of arrays (nodes, names), or a table's path."""
         if isinstance(names, str | os.PathLike):
-            names = read_labels(names, multi_label=False)
+            names = read_names(names)
         elif isinstance(names, Mapping):
             names = list(names), list(names.values())
         if not isinstance(names, tuple) or len(names) != 2 or not 0 < len(names[0]) == len(names[1]):
