@@ -117,7 +117,7 @@ def test_every_protocol_keeps_to_the_memory_given():
 
 def test_tune_passes_on_where_to_run_and_does_not_search_it():
     graph = from_dense(MATRIX)
-    with pytest.raises(nf.InputError, match=r"client= must be|needs Dask"):
+    with pytest.raises(nf.InputError, match=r"client must be|needs Dask"):
         nf.tune(graph, "prone", client=object())
     with pytest.raises(nf.InputError, match="checkpoint cannot be searched"):
         nf.tune(graph, "prone", space={"checkpoint": [1]})

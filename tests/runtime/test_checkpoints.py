@@ -11,7 +11,7 @@ import pytest
 from graphs import from_dense, planted
 
 import nodefold as nf
-from nodefold.fitting import cost as placement
+from nodefold.fitting import session
 from nodefold.runtime import identity, scratch
 from nodefold.runtime.jit import simd
 from nodefold.runtime.scratch import Scratch
@@ -25,7 +25,7 @@ def job(request, tmp_path, monkeypatch, caplog):
     """Leave a job's checkpoint, and return the function that runs it again and says whether it gave the right bytes."""
     method, *on_disk = request.param.split()
     if on_disk:
-        monkeypatch.setattr(placement, "_strip_width", lambda *arguments: 16)
+        monkeypatch.setattr(session, "strip_width", lambda *arguments: 16)
     monkeypatch.setattr(scratch, "_CHECKED_BYTES", 2**12)
     monkeypatch.setattr(scratch, "_READ_BYTES", 2**10)
     monkeypatch.setattr(scratch, "_WORK_PER_SAVING", 0)

@@ -30,7 +30,7 @@ def run(*statements):
 @every_job
 @pytest.mark.parametrize("name", ["gpu", "cuda:", "cuda:-1", "mps", 0, None])
 def test_an_unknown_device_is_named(job, name):
-    with pytest.raises(nf.InputError, match="device= must be cpu, cuda"):
+    with pytest.raises(nf.InputError, match="device must be cpu, cuda"):
         job(name)
 
 

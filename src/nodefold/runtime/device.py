@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option_name
 
 if TYPE_CHECKING:
     from nodefold.runtime.torch_device import Device
@@ -19,7 +19,7 @@ def open_device(name: object) -> "Device | None":
         return None
     if not re.fullmatch(r"cuda(:(0|[1-9][0-9]?))?|torch-cpu", name):
         raise InputError(
-            f"{option('device')} must be cpu, cuda, cuda:N or torch-cpu, not {name!r}.", option="device"
+            f"{option_name('device')} must be cpu, cuda, cuda:N or torch-cpu, not {name!r}.", option="device"
         )
     try:
         from nodefold.runtime.torch_device import Device

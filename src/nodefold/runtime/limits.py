@@ -19,7 +19,7 @@ from numbers import Real
 from pathlib import Path
 from string import Template
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, option_name
 from nodefold.runtime.address_space import address_limit, memory_within_addresses, reserve_few_addresses
 
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -65,7 +65,7 @@ def parse_size(size: str | float) -> int:
     found = re.fullmatch(r"\s*(\d*\.?\d+)\s*([mgt])(i?)b?\s*", str(size).lower())
     if not found or not float(found[1]):
         raise InputError(
-            f"{option('memory')} must be a size with its unit, such as 6GB or 500MB, not {size!r}.",
+            f"{option_name('memory')} must be a size with its unit, such as 6GB or 500MB, not {size!r}.",
             option="memory",
         )
     return int(float(found[1]) * (1024 if found[3] else 1000) ** (2 + "mgt".index(found[2])))

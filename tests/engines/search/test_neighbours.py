@@ -64,5 +64,5 @@ def test_no_queries_or_no_candidates(nearest):
 
 @pytest.mark.parametrize("k", [0, 2.5, True])
 def test_k_is_a_positive_whole_number(nearest, k):
-    with pytest.raises(InputError, match="must be a whole number of at least 1"):
+    with pytest.raises(InputError, match=r"k must be (a whole number|at least 1), not"):
         nearest(points(2), points(2), k)

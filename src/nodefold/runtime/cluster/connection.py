@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option_name
 from nodefold.runtime import log
 from nodefold.runtime.cluster.same_code import guard, require_same_code
 from nodefold.runtime.identity import source_digest
@@ -45,7 +45,7 @@ def connected(client: "Client | str | None") -> Iterator["Cluster | None"]:
             stack.callback(client.close)
         elif not isinstance(client, distributed.Client):
             raise InputError(
-                f"{option('client')} must be a Dask Client or a scheduler's address, not {client!r}.",
+                f"{option_name('client')} must be a Dask Client or a scheduler's address, not {client!r}.",
                 option="client",
             )
         try:
