@@ -17,6 +17,7 @@ from meaning import (
 from scipy.sparse.csgraph import connected_components
 
 import nodefold as nf
+from nodefold.data.nodes import Nodes
 from nodefold.fitting.components import in_main_component, node_keys
 from nodefold.methods import METHODS
 
@@ -169,7 +170,7 @@ def test_small_components_are_keyed_by_what_their_ids_print():
     nested = np.fromiter(
         [("a", frozenset("xy")), ("a", frozenset("z")), ("a", 1), ("a", np.int64(1))], object
     )
-    first, second = node_keys(nested, np.arange(4)), node_keys(nested[[1, 0, 3, 2]], np.arange(4))
+    first, second = node_keys(Nodes(nested)), node_keys(Nodes(nested[[1, 0, 3, 2]]))
     np.testing.assert_array_equal(first, second)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 
 
@@ -34,11 +35,11 @@ class Model:
     learned: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def ids(self) -> np.ndarray:
+    def nodes(self) -> Nodes:
         """The nodes that `embed` can be asked for."""
-        return self.embedding.ids
+        return self.embedding.nodes
 
-    def embed(self, nodes: Iterable[Any]) -> Embedding:
+    def embed(self, nodes: Nodes | Iterable[Any]) -> Embedding:
         """Return the vectors of some nodes.
 
         Parameters
@@ -50,19 +51,16 @@ class Model:
         -------
         Embedding
         """
-        return self._of_rows(without_repeats(self._rows(nodes)))
+        rows = without_repeats(self.nodes.require(nodes))
+        own = self.embedding
+        return Embedding(
+            self.nodes.take(rows), self._vectors(rows), own.method, own.parameters, reading=own.reading
+        )
 
     def with_vectors(self, vectors: np.ndarray, **parameters: Any) -> Embedding:
         """Return other vectors of the same nodes, such as some of the columns, with further `parameters`."""
         own = self.embedding
-        return Embedding(own.ids, vectors, own.method, own.parameters | parameters, reading=own.reading)
-
-    def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        return self.embedding.nodes.require(nodes)
-
-    def _of_rows(self, rows: np.ndarray) -> Embedding:
-        own = self.embedding
-        return Embedding(self.ids[rows], self._vectors(rows), own.method, own.parameters, reading=own.reading)
+        return Embedding(own.nodes, vectors, own.method, own.parameters | parameters, reading=own.reading)
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         return self.embedding.vectors[rows]

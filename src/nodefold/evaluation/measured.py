@@ -15,8 +15,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, flag_names, option_name
@@ -103,7 +101,7 @@ class FitRunner:
     def _numbered(self) -> Graph:
         """The graph with integers for ids, which are quick to send and give the same vectors as the real ones."""
         graph = self._graph
-        return replace(graph, nodes=Nodes(node_keys(graph.ids, np.arange(graph.n_nodes))), sides=None)
+        return replace(graph, nodes=Nodes(node_keys(graph.nodes)), sides=None)
 
 
 class _Process:

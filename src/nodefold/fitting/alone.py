@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.model import Model
+from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import restricted
 from nodefold.fitting.problem import Problem
@@ -24,7 +25,11 @@ def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: 
     edges = restricted(problem.whole_adjacency, rows)
     weights = None if problem.graph.weights is None else edges.data.astype(np.float64)
     graph = Graph(
-        np.arange(len(rows)), edges.indptr.astype(np.int64), edges.indices, weights, problem.graph.directed
+        Nodes(np.arange(len(rows))),
+        edges.indptr.astype(np.int64),
+        edges.indices,
+        weights,
+        problem.graph.directed,
     )
     with Session(parameters) as own:
         alone = Problem(graph, np.arange(len(rows)), problem.weight_limits)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.data.ids import PLAIN_INTEGER
+from nodefold.data.nodes import PLAIN_INTEGER, Nodes
 from nodefold.engines.graphs.smooth_noise import SmoothNoise
 from nodefold.engines.linalg import Backend, Tall
 from nodefold.engines.linalg.rows import unit_block
@@ -110,17 +110,18 @@ def columns_apart(dimensions: int, nodes: int, share: float) -> int:
     return min(dimensions, round(max(_FEWEST_COLUMNS, needed, due)))
 
 
-def node_keys(ids: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Return an int64 for each of `nodes` that depends on its id, and so is the same in a later graph."""
-    if ids.dtype != object:
-        return ids[nodes]
-    return np.fromiter(map(_key, ids[nodes].tolist(), nodes.tolist()), np.int64, len(nodes))
+def node_keys(nodes: Nodes) -> np.ndarray:
+    """Return an int64 for each node that depends on its id, and so is the same in a later graph."""
+    keys = nodes.keys
+    if keys.dtype == object:
+        keys = np.fromiter(map(_key, keys.tolist(), range(len(keys))), np.int64, len(keys))
+    return keys ^ np.array([_key(name, 0) for name in nodes.kind_names] or [0])[nodes.kinds]
 
 
 def _key(node: object, row: int) -> int:
     """7 and "7" have one key, since one new id can turn a file's integers into text.
 
-    An arbitrary object has no text that is the same in every process, so its row stands in.
+    An arbitrary object has no text that is the same in every process, so its position stands in.
     """
     if isinstance(node, tuple):
         text = repr([_key(part, row) for part in node])

@@ -38,7 +38,7 @@ class Cost:
 def graph_bytes(graph: Graph) -> float:
     """Estimate what the process needs apart from tall matrices: the graph, and the operators made from it."""
     per_entry = _PER_ENTRY + _PER_WEIGHT * (graph.weights is not None)
-    per_node = _PER_NODE + _PER_OBJECT_ID * (graph.ids.dtype == object)
+    per_node = _PER_NODE + _PER_OBJECT_ID * (graph.nodes.keys.dtype == object)
     return _LIBRARIES + per_entry * len(graph.indices) + per_node * graph.n_nodes
 
 

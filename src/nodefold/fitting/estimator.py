@@ -1,31 +1,28 @@
 """The class that every method's estimator extends. It gives them all one interface, which is scikit-learn's."""
 
-import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, cast
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.ids import find_rows, require_rows, selected
 from nodefold.data.model import Model
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.problem import NumberedWalks, Problem
 from nodefold.fitting.session import Session, Storage
 from nodefold.fitting.unreached import notice_rank
 from nodefold.fitting.walking import WALK_PARAMETERS
-from nodefold.io import as_graph, load
+from nodefold.io import GraphLike, PathLike, VectorsLike, as_graph, load
 from nodefold.runtime import threads
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
 from nodefold.runtime.parameters import checked, param, redeclared
 
-GraphLike = Any
-PathLike = str | os.PathLike[str]
 Container = Literal["default", "pandas", "polars"]
 Run = TypeVar("Run", bound=Callable[[Session, Problem, Any], Model])
 
@@ -71,7 +68,7 @@ class Estimator(Configured):
         graph: GraphLike,
         y: object = None,
         *,
-        init: Embedding | PathLike | None = None,
+        init: VectorsLike | None = None,
         nodes: Iterable[Any] | None = None,
     ) -> Self:
         """Embed a graph.
@@ -104,8 +101,8 @@ class Estimator(Configured):
             graph = as_graph(graph)
             _refuse_all_but_labels(y, graph.n_nodes)
             problem = Problem.of(graph, self.name, self.abilities, parameters.dimensions)
-            problem.start = _rows_to_start_from(init, graph.ids, parameters.dimensions)
-            problem.wanted = None if nodes is None else require_rows(graph.ids, nodes)
+            problem.start = _rows_to_start_from(init, graph.nodes, parameters.dimensions)
+            problem.wanted = None if nodes is None else graph.nodes.require(nodes)
             self._keep(type(self).run(session, problem, parameters))
             if self.abilities.divides_dimensions:
                 notice_rank(self.embedding_.vectors)
@@ -113,7 +110,7 @@ class Estimator(Configured):
         return self
 
     def fit_walks(
-        self, walks: Iterable[Iterable[Any]] | PathLike, *, init: Embedding | PathLike | None = None
+        self, walks: Iterable[Iterable[Any]] | PathLike, *, init: VectorsLike | None = None
     ) -> Self:
         """Train on given walks instead of a graph. Only for node2vec, DeepWalk and Walklets.
 
@@ -142,10 +139,11 @@ class Estimator(Configured):
         parameters.refuse_ignored(WALK_PARAMETERS, "It has no effect on walks that are already drawn.")
         with Session(parameters) as session:
             given = walks if isinstance(walks, NumberedWalks) else NumberedWalks(*as_walks(walks))
-            edgeless = Graph(given.ids, np.zeros(len(given.ids) + 1, np.int64), np.zeros(0, np.int32))
-            start = _rows_to_start_from(init, given.ids, parameters.dimensions)
+            nodes = Nodes.of(given.ids)
+            edgeless = Graph(nodes, np.zeros(len(nodes) + 1, np.int64), np.zeros(0, np.int32))
+            start = _rows_to_start_from(init, nodes, parameters.dimensions)
             problem = Problem(
-                edgeless, np.arange(len(given.ids)), self.abilities.weight_limits, start, walks=given
+                edgeless, np.arange(len(nodes)), self.abilities.weight_limits, start, walks=given
             )
             self._keep(type(self).run(session, problem, parameters))
         return self
@@ -166,7 +164,7 @@ class Estimator(Configured):
             problem = Problem.of(as_graph(graph), self.name, self.abilities, parameters.dimensions)
             type(self).run(session, problem, parameters)
 
-    def embed(self, nodes: Iterable[Any]) -> Embedding:
+    def embed(self, nodes: Nodes | Iterable[Any]) -> Embedding:
         """Return the vectors of some nodes of the fitted graph.
 
         SepNE and Nyström embed those that they have not been asked for before, in the same space.
@@ -211,17 +209,17 @@ class Estimator(Configured):
         >>> nf.ProNE(dimensions=2).fit([("a", "b"), ("b", "c")]).transform(["c", "a", "c"]).shape
         (3, 2)
         """
-        known = self._fitted().ids
+        known = self._fitted().nodes
         if isinstance(nodes, Iterable) and iter(nodes) is nodes:
             nodes = list(nodes)
         if not _is_graph(nodes, known):
-            wanted = selected(known, nodes)
+            wanted = known.selected(cast(Iterable[Any], nodes))
         elif _checksum(graph := as_graph(nodes)) == getattr(self, "_checksum_", None):
-            wanted = graph.ids
+            wanted = graph.nodes
         else:
             remedy = "Fit again, or give the new nodes vectors with extend."
             raise InputError(f"This is not the graph that {self.name} was fitted to.", remedy)
-        return self._contained(Embedding(wanted, self.embed(wanted)[wanted]))
+        return self._contained(Embedding(wanted, self.embed(wanted)[wanted.ids]))
 
     def fit_transform(self, graph: GraphLike, y: object = None, **options: Any) -> Any:
         """Embed a graph, and return the vectors.
@@ -359,28 +357,26 @@ def _refuse_all_but_labels(y: Any, nodes: int) -> None:
         )
 
 
-def _rows_to_start_from(
-    init: Embedding | PathLike | None, ids: np.ndarray, dimensions: int
-) -> np.ndarray | None:
+def _rows_to_start_from(init: VectorsLike | None, nodes: Nodes, dimensions: int) -> np.ndarray | None:
     if init is None:
         return None
     earlier = init if isinstance(init, Embedding) else load(init)
     if earlier.dimensions != dimensions:
         problem = f"{option_name('init')} has {earlier.dimensions} dimensions, not {dimensions}."
         raise InputError(problem, f"Give {option('dimensions', earlier.dimensions)}.", "init")
-    require_room(8 * len(ids) * dimensions, "Starting from earlier vectors", FEWER_DIMENSIONS)
-    rows = find_rows(earlier.ids, ids)
+    require_room(8 * len(nodes) * dimensions, "Starting from earlier vectors", FEWER_DIMENSIONS)
+    rows = earlier.nodes.find(nodes)
     if (rows < 0).all():
         raise InputError(f"{option_name('init')} shares no id with the graph.", option="init")
     return earlier.vectors[rows] * (rows >= 0)[:, None]
 
 
-def _is_graph(given: Any, ids: np.ndarray) -> bool:
+def _is_graph(given: Any, nodes: Nodes) -> bool:
     """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first pair is an id."""
     if isinstance(given, np.ndarray) and given.dtype.kind in "OU":
         given = given[:1].tolist()
     if isinstance(given, list | tuple):
-        return bool(given) and isinstance(given[0], list | tuple) and find_rows(ids, given[:1])[0] < 0
+        return bool(given) and isinstance(given[0], list | tuple) and nodes.find(given[:1])[0] < 0
     is_listing = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "edges")
     return not is_listing or len(getattr(given, "shape", ())) > 1
 

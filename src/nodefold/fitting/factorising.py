@@ -34,7 +34,7 @@ def factorisation(estimator: type[Parameters]) -> Callable[[Formula[Parameters]]
         def run(session: Session, problem: Problem, parameters: Parameters) -> Model:
             factorise(session, problem, parameters, formula)
             fill_in(session, problem)
-            return session.model(problem.graph.ids, session.output, problem.graph.reading)
+            return session.model(problem.graph.nodes, session.output, problem.graph.reading)
 
         return formula
 
@@ -61,7 +61,7 @@ def begin(
     filling = (1 + _MATRICES_TO_FILL * left_out) * dimensions
     needs = Cost(math.ceil(max(factorising, filling)), resident + 64 * width**2, products, **cost)
     # Where nothing is factorised, a checkpoint holds noise that was drawn from the ids.
-    keys = [] if problem.size else [node_keys(graph.ids, np.arange(graph.n_nodes))]
+    keys = [] if problem.size else [node_keys(graph.nodes)]
     return session.place(graph, needs, (graph.n_nodes, dimensions), *keys)
 
 
@@ -97,8 +97,8 @@ def fill_in(
         empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated
         for rows in (rows for rows in large if empty[rows[0]] and len(rows) < graph.n_nodes):
             columns = columns_apart(vectors.shape[1], int(empty.sum()), empty.sum() / np.sum(~graph.isolated))
-            key = stream(seed, 2, int(node_keys(graph.ids, rows).view(np.uint64).min()))
+            key = stream(seed, 2, int(node_keys(graph.nodes.take(rows)).view(np.uint64).min()))
             block = place(partial(fit_alone, session, problem, rows), columns, key)
             ops.write(ops.tall(block), vectors, rows, vectors.shape[1] - block.shape[1])
     adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
-    return complete(ops, adjacency, components, vectors, seed, graph.ids)
+    return complete(ops, adjacency, components, vectors, seed, graph.nodes)

@@ -10,6 +10,7 @@ import numpy as np
 from distributed import Future
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, RemoteVectors, Tall, row_lengths
 from nodefold.engines.linalg.backends.dask import DaskBackend, DaskTall
 from nodefold.engines.linalg.backends.dask_tasks import assemble
@@ -39,11 +40,11 @@ class SpreadVectors(RemoteVectors):
         rows, columns = where if isinstance(where, tuple) else (where, slice(0, self.shape[1]))
         self.place(self._ops.tall(values), rows, columns)
 
-    def save(self, folder: Path, ids: np.ndarray, **described: Any) -> None:
+    def save(self, folder: Path, nodes: Nodes, **described: Any) -> None:
         """Have the workers write the parts into a temporary folder, and then rename it to `folder`."""
         partial = folder.with_name(f".{folder.name[:40]}.{secrets.token_hex(4)}.partial")
         cluster = self._ops.cluster
-        parts = self._ops.row_blocks(len(ids))
+        parts = self._ops.row_blocks(len(nodes))
         paths = [partial / f"part-{number:06}.parquet" for number in range(len(parts))]
         partial.mkdir()
         try:
@@ -51,7 +52,7 @@ class SpreadVectors(RemoteVectors):
                 cluster.submit(
                     _save_part,
                     self._assembled(np.arange(rows.start, rows.stop)),
-                    ids[rows],
+                    nodes.take(rows),
                     described,
                     str(path),
                 )
@@ -83,5 +84,5 @@ class SpreadVectors(RemoteVectors):
         return self._ops.cluster.submit(assemble, (len(wanted), self.shape[1]), placements, *pieces)
 
 
-def _save_part(vectors: np.ndarray, ids: np.ndarray, described: dict[str, Any], path: str) -> None:
-    Embedding(ids, vectors, **described).save(path)
+def _save_part(vectors: np.ndarray, nodes: Nodes, described: dict[str, Any], path: str) -> None:
+    Embedding(nodes, vectors, **described).save(path)

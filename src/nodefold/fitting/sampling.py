@@ -170,7 +170,7 @@ class Training:
             require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
             adjacency = adjacency_matrix(graph.undirected())
             seed = self._session.parameters.seed
-            complete(open_backend(), adjacency, graph.components(), vectors, seed, graph.ids)
+            complete(open_backend(), adjacency, graph.components(), vectors, seed, graph.nodes)
         return vectors
 
     @property
@@ -186,7 +186,7 @@ class Training:
         if vectors is None:
             vectors = np.zeros((graph.n_nodes, self._session.dimensions), np.float32)
         learned = {"loss": loss, "losses": self._losses, "pairs": self._pairs}
-        model = self._session.model(graph.ids, vectors, graph.reading, **learned)
+        model = self._session.model(graph.nodes, vectors, graph.reading, **learned)
         for name in WALK_PARAMETERS if self._problem.walks else []:
             model.embedding.parameters.pop(name, None)
         return model

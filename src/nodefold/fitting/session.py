@@ -12,6 +12,7 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.model import Model
+from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, open_backend
 from nodefold.errors import InputError, option
 from nodefold.fitting.configured import Configured
@@ -90,7 +91,7 @@ class Session(ExitStack):
         self.enter_context(phase(self.parameters.name, cost.products))
         return self.ops
 
-    def model(self, ids: np.ndarray, vectors: Any, reading: dict[str, Any], **learned: Any) -> Model:
+    def model(self, nodes: Nodes, vectors: Any, reading: dict[str, Any], **learned: Any) -> Model:
         """Return the result, with a record of the parameters that were used.
 
         If the workers write parts, they do so now, and the model has no vectors.
@@ -98,9 +99,9 @@ class Session(ExitStack):
         method = self.parameters.name
         parameters = self.parameters.resolved_params() | self.chosen
         if self._parts:
-            vectors.save(self._parts, ids, method=method, parameters=parameters, reading=reading)
-            ids, vectors = ids[:0], np.zeros((0, vectors.shape[1]))
-        return Model(Embedding(ids, vectors, method, parameters, reading=reading), learned)
+            vectors.save(self._parts, nodes, method=method, parameters=parameters, reading=reading)
+            nodes, vectors = nodes.take(slice(0)), np.zeros((0, vectors.shape[1]))
+        return Model(Embedding(nodes, vectors, method, parameters, reading=reading), learned)
 
     def _place_on_device(self, job: str, graph: Graph, cost: Cost, shape: tuple[int, int]) -> None:
         from nodefold.engines.linalg.backends.torch_backend import TorchBackend, backend_bytes

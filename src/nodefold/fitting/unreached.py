@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nodefold.data.nodes import Nodes
 from nodefold.engines.graphs.hops import spread_to_unreached
 from nodefold.engines.linalg import Backend
 from nodefold.engines.linalg.sparse import Csr, pick_columns, restricted
@@ -17,7 +18,7 @@ def complete(
     components: np.ndarray,
     vectors: np.ndarray,
     seed: int,
-    ids: np.ndarray,
+    names: Nodes,
 ) -> np.ndarray:
     """Fill, in place, every zero row of a node with an edge, and return the nodes that got `component_vectors`.
 
@@ -42,7 +43,7 @@ def complete(
         if share == 1 and np.ptp(components[nodes]) == 0:
             columns, first = min(columns, len(nodes)), 0
         edges = restricted(adjacency, nodes)
-        keys = node_keys(ids, nodes)
+        keys = node_keys(names.take(nodes))
         fill = component_vectors(ops, edges, components[nodes], keys, columns, seed)
         ops.write(ops.map_rows(lambda xp, block: block * length, fill), vectors, nodes, first)
     return nodes

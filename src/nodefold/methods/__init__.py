@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.fitting.estimator import Estimator, GraphLike
+from nodefold.fitting.estimator import Estimator
+from nodefold.io import GraphLike
 from nodefold.methods.auto import Auto
 from nodefold.methods.baselines.arope import AROPE
 from nodefold.methods.baselines.fastrp import FastRP

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.fitting.estimator import Estimator, GraphLike
+from nodefold.fitting.estimator import Estimator
+from nodefold.io import GraphLike
 from nodefold.methods import DEFAULT_METHOD, method_class
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.ids import as_ids, find_rows, printed
 from nodefold.data.model import Model
+from nodefold.data.nodes import Nodes, printed
 from nodefold.engines.graphs.hops import spread_to_unreached
 from nodefold.engines.linalg.neu import neu
 from nodefold.engines.linalg.sparse import Csr, csr
@@ -18,12 +18,11 @@ from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.adjacency import adjacency_matrix, moderated
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.cost import Cost
-from nodefold.fitting.estimator import GraphLike, PathLike
 from nodefold.fitting.problem import symmetric
 from nodefold.fitting.propagation import Propagation
 from nodefold.fitting.session import Session, Storage
 from nodefold.fitting.unreached import complete, nonzero_rows, notice_rank
-from nodefold.io import as_graph, load
+from nodefold.io import GraphLike, PathLike, VectorsLike, as_graph, load
 from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
@@ -50,7 +49,7 @@ class Enhancer(Configured):
     scratch: PathLike | None = redeclared(Storage, "scratch")
     checkpoint: float = redeclared(Storage, "checkpoint")
 
-    def apply(self, embedding: Embedding | PathLike, graph: GraphLike) -> Embedding:
+    def apply(self, embedding: VectorsLike, graph: GraphLike) -> Embedding:
         """Enhance vectors.
 
         Parameters
@@ -66,7 +65,7 @@ class Enhancer(Configured):
         with Session(parameters) as session:
             return _enhanced(session, parameters, embedding, graph).embedding
 
-    def write_parts(self, embedding: Embedding | PathLike, graph: GraphLike, folder: PathLike) -> None:
+    def write_parts(self, embedding: VectorsLike, graph: GraphLike, folder: PathLike) -> None:
         """Enhance vectors on a cluster, and have its workers write the result without gathering it.
 
         Parameters
@@ -84,7 +83,7 @@ class Enhancer(Configured):
         Propagation.check(self, self.method != "neu", "NEU has no such parameter.")
 
 
-def enhance(embedding: Embedding | PathLike, graph: GraphLike, **parameters: Any) -> Embedding:
+def enhance(embedding: VectorsLike, graph: GraphLike, **parameters: Any) -> Embedding:
     """Smooth any tool's vectors over a graph, by ProNE's spectral propagation.
 
     Nodes are matched by id, and rows keep their order. A node that only the graph has is added, starting
@@ -112,19 +111,17 @@ def enhance(embedding: Embedding | PathLike, graph: GraphLike, **parameters: Any
     return Enhancer(**parameters).apply(embedding, graph)
 
 
-def _enhanced(
-    session: Session, parameters: Enhancer, source: Embedding | PathLike, edges: GraphLike
-) -> Model:
+def _enhanced(session: Session, parameters: Enhancer, source: VectorsLike, edges: GraphLike) -> Model:
     embedding = source if isinstance(source, Embedding) else load_or_map(source)
     given_graph = symmetric(as_graph(edges), parameters.name)
-    ids, rows = _rows_of_graph(embedding, given_graph)
-    shape = (len(ids), embedding.dimensions)
+    nodes, rows = _rows_of_graph(embedding, given_graph)
+    shape = (len(nodes), embedding.dimensions)
     given = embedding.vectors
     propagation = parameters.group(Propagation)
     cost = Cost(4 * shape[1], 0 if is_mapped(given) else given.nbytes, len(propagation.series()))
     session.enter_context(evicting(given))
     ops = session.place(given_graph, cost, shape, given, rows)
-    graph = _renumbered(given_graph, rows, len(ids))
+    graph = _renumbered(given_graph, rows, len(nodes))
     vectors = session.output
     adjacency = adjacency_matrix(graph) if graph.weights is None else moderated(adjacency_matrix(graph))
     start = vectors if isinstance(vectors, np.ndarray) else np.zeros(shape, np.float32)
@@ -133,10 +130,10 @@ def _enhanced(
     start[:, result.shape[1] :] = 0
     ops.write(result, vectors, np.arange(len(start)))
     del result
-    complete(ops, adjacency, graph.components(), vectors, parameters.seed, ids)
+    complete(ops, adjacency, graph.components(), vectors, parameters.seed, nodes)
     notice_rank(vectors)
     session.chosen["original"] = {"method": embedding.method, "parameters": embedding.parameters}
-    return session.model(ids, vectors, given_graph.reading)
+    return session.model(nodes, vectors, given_graph.reading)
 
 
 def _fill_start(start: np.ndarray, embedding: Embedding, graph: Graph, adjacency: Csr) -> None:
@@ -152,23 +149,24 @@ def _fill_start(start: np.ndarray, embedding: Embedding, graph: Graph, adjacency
         spread_to_unreached(adjacency, start, known)
 
 
-def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
-    """Return the output's ids, and the row among them of each of the graph's nodes."""
-    rows = find_rows(embedding.ids, graph.ids)
+def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[Nodes, np.ndarray]:
+    """Return the output's nodes, and the row among them of each of the graph's."""
+    rows = embedding.nodes.find(graph.nodes)
     added = np.flatnonzero(rows < 0)
     if len(added) == len(rows):
         raise InputError(
             "The vectors and the graph share no id. "
-            f"One has ids like {printed(embedding.ids[0])}, the other like {printed(graph.ids[0])}."
+            f"One has ids like {printed(embedding.nodes.id_at(0))}, the other like {printed(graph.nodes.id_at(0))}."
         )
     if len(added):
         log.warning(f"{len(added):,} of the graph's nodes had no vector, and start from their neighbours'.")
     if absent := len(embedding) - (len(rows) - len(added)):
         log.warning(f"{absent:,} of the vectors' nodes are not in the graph, and get zeros.")
     rows[added] = len(embedding) + np.arange(len(added))
-    ids = np.concatenate([embedding.ids.astype(object), graph.ids[added].astype(object)])
-    ids[rows] = graph.ids  # A word2vec file has lost the ids' types.
-    return as_ids(ids), rows
+    # A node that both have takes the graph's id, since a word2vec file has lost the ids' types.
+    sources = np.arange(len(embedding) + len(added))
+    sources[rows] = len(embedding) + np.arange(graph.n_nodes)
+    return Nodes.joined(embedding.nodes, graph.nodes).take(sources), rows
 
 
 def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
@@ -183,14 +181,18 @@ def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
     moved.sort_indices()
     weights = None if graph.weights is None else moved.data
     return Graph(
-        np.arange(count), moved.indptr.astype(np.int64), moved.indices.astype(np.int32, copy=False), weights
+        Nodes(np.arange(count)),
+        moved.indptr.astype(np.int64),
+        moved.indices.astype(np.int32, copy=False),
+        weights,
     )
 
 
 def _largest_value(embedding: Embedding, rows: slice) -> float:
     sizes = np.abs(embedding.vectors[rows]).max(axis=1)
     if not (finite := np.isfinite(sizes)).all():
-        raise InputError(f"The vector of {printed(embedding.ids[rows][finite.argmin()])} is not finite.")
+        node = embedding.nodes.id_at(rows.start + int(finite.argmin()))
+        raise InputError(f"The vector of {printed(node)} is not finite.")
     return float(sizes.max())
 
 

@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.data.ids import require_rows
-from nodefold.data.nodes import Nodes
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.configured import Configured, declared
-from nodefold.fitting.estimator import GraphLike, PathLike
 from nodefold.fitting.walking import Walking
-from nodefold.io import as_graph
+from nodefold.io import GraphLike, PathLike, as_graph
 from nodefold.runtime import blocks, threads
 from nodefold.runtime.cluster import connected
 from nodefold.runtime.device import on_device
@@ -61,11 +58,16 @@ class Walks:
     """
 
     def __init__(self, graph: Graph, starts: np.ndarray, settings: WalkSettings) -> None:
-        self.ids = graph.ids
+        self._nodes = graph.nodes
         self._starts = starts
         self._settings = settings
         with threads(settings.workers), on_device(settings.device) as device:
             self._walker = settings.group(Walking).walker(graph, device)
+
+    @property
+    def ids(self) -> np.ndarray:
+        """The graph's nodes."""
+        return self._nodes.ids
 
     def __len__(self) -> int:
         return len(self._starts) * self._settings.num_walks
@@ -106,10 +108,10 @@ class Walks:
         """
         from nodefold.io.walk_files import write_walks
 
-        per_id = _PER_SAVED_ID if self.ids.dtype == object else 32
+        per_id = _PER_SAVED_ID if not self._nodes.are_integers else 32
         with budget(self._settings.memory):
-            require_room(per_id * len(self.ids) + _SAVED_BLOCKS, "Saving the walks")
-        write_walks(path, Nodes.of(self.ids), len(self), self.batches)
+            require_room(per_id * len(self._nodes) + _SAVED_BLOCKS, "Saving the walks")
+        write_walks(path, self._nodes, len(self), self.batches)
 
 
 def _on_threads(
@@ -147,5 +149,5 @@ def random_walks(graph: GraphLike, nodes: Iterable[Any] | None = None, **paramet
     settings = WalkSettings(**parameters).checked_copy()
     with budget(settings.memory):
         graph = as_graph(graph)
-        starts = np.arange(graph.n_nodes) if nodes is None else require_rows(graph.ids, nodes)
+        starts = np.arange(graph.n_nodes) if nodes is None else graph.nodes.require(nodes)
         return Walks(graph, starts, settings)

@@ -81,7 +81,7 @@ def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
         rank = half
     apart = fill_in(session, problem, partial(_turned_halves, parameters.dimensions))
     _share_halves(session.output, apart, half)
-    model = session.model(problem.graph.ids, session.output, problem.graph.reading, rank=rank)
+    model = session.model(problem.graph.nodes, session.output, problem.graph.reading, rank=rank)
     model.learned["source"] = model.with_vectors(session.output[:, :rank])
     model.learned["target"] = model.with_vectors(session.output[:, rank : 2 * rank])
     return model

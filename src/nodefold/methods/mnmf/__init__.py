@@ -151,7 +151,7 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
         log.warning("No component is large enough to factorise, so each is one community.")
         session.chosen["communities"] = None
     return session.model(
-        problem.graph.ids, vectors, problem.graph.reading, **describe(fit, problem, dimensions)
+        problem.graph.nodes, vectors, problem.graph.reading, **describe(fit, problem, dimensions)
     )
 
 

@@ -1,7 +1,7 @@
 """Embedding only the nodes that are asked for, now or later."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.data.ids import IdIndex, selected
 from nodefold.data.model import Model, without_repeats
+from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, Tall, open_backend
 from nodefold.engines.linalg.sparse import Csr, restricted
 from nodefold.errors import option_name
@@ -48,7 +48,7 @@ class Requests:
         dimensions: int,
         seed: int,
     ) -> None:
-        self.index = IdIndex(graph.ids)
+        self.nodes = graph.nodes
         self.landmarks = sources = solver.first.nodes if solver else np.zeros(0, np.int64)
         self.unreached = 0.0
         self._adjacency = adjacency
@@ -142,7 +142,7 @@ class Requests:
         )
         ops = open_backend()
         edges = restricted(self._adjacency, nodes)
-        keys = node_keys(self.index.ids, nodes)
+        keys = node_keys(self.nodes.take(nodes))
         vectors = np.zeros((len(nodes), self._dimensions), np.float32)
         vectors[:, -columns:] = ops.gather(
             component_vectors(ops, edges, self._components[nodes], keys, columns, self._seed)
@@ -161,19 +161,15 @@ class LandmarkModel(Model):
         """Embed the nodes that the problem wants."""
         graph = problem.graph
         rows = np.arange(graph.n_nodes) if problem.wanted is None else without_repeats(problem.wanted)
+        nodes = graph.nodes if problem.wanted is None else graph.nodes.take(rows)
         vectors = requests.vectors(rows, session.cluster)
-        learned = {"landmarks": graph.ids[requests.landmarks], "unreached": requests.unreached}
-        return cls(
-            session.model(graph.ids[rows], vectors, graph.reading).embedding, learned, requests=requests
-        )
+        learned = {"landmarks": graph.nodes.take(requests.landmarks).ids, "unreached": requests.unreached}
+        return cls(session.model(nodes, vectors, graph.reading).embedding, learned, requests=requests)
 
     @property
-    def ids(self) -> np.ndarray:
+    def nodes(self) -> Nodes:
         """All of the graph's nodes."""
-        return self.requests.index.ids
-
-    def _rows(self, nodes: Iterable[Any]) -> np.ndarray:
-        return self.requests.index.require(selected(self.ids, nodes))
+        return self.requests.nodes
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
         vectors = self.requests.vectors(rows)

@@ -203,7 +203,7 @@ class _Placer:
         ops = open_backend()
         components = components_of(among)
         columns = columns_apart(self.vectors.shape[1], len(nodes), len(nodes) / len(self.vectors))
-        keys = node_keys(self.graph.ids, nodes)
+        keys = node_keys(self.graph.nodes.take(nodes))
         fill = ops.gather(component_vectors(ops, among, components, keys, columns, seed))
         self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * usual_length(
             self.vectors, self.nonzero
