@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from nodefold.cli import flags, rankings
+from nodefold.cli import flags
 from nodefold.cli.reports import show_table
 from nodefold.io import check_destination, load
 from nodefold.io.result_tables import check_table_destination
@@ -15,7 +15,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     parser.add_argument("old", metavar="OLD", help="The earlier vectors.")
     parser.add_argument("new", metavar="NEW", help="The later vectors.")
     parser.add_argument("--aligned", metavar="OUT", help="Also write NEW, rotated into the space of OLD.")
-    rankings.add_table_flags(parser, None, "The number of nodes to list. Default: all.")
+    flags.add_ranking_flags(parser, None, "The number of nodes to list. Default: all.")
     options = parser.parse_intermixed_args(words)
     inputs = [options.old, options.new, options.names]
     check_table_destination(options.output, inputs)

@@ -196,6 +196,15 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print the report as JSON.")
 
 
+def add_ranking_flags(parser: ArgumentParser, k: int | None, k_help: str) -> None:
+    """Add the flags of a command that prints a ranking."""
+    parser.add_argument("-k", "--k", "--top", type=int, default=k, metavar="N", help=k_help)
+    add_table_output(parser)
+    add_json(parser)
+    add_resources(parser)
+    add_names(parser)
+
+
 def listed(convert: Callable[[str], Any]) -> Callable[[str], list[Any]]:
     """Return a converter of comma-separated values."""
 

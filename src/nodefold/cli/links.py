@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser
 
-from nodefold.cli import flags, rankings
+from nodefold.cli import flags
+from nodefold.cli.reports import show_ranking
 from nodefold.io.result_tables import check_table_destination
 
 
@@ -11,7 +12,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_list(parser, "nodes", "A list of the nodes whose links to list. Default: all.")
     parser.add_argument("--side", metavar="NAME", help="The side whose links to list, if bipartite.")
-    rankings.add_table_flags(parser, 10, "The number of links for each node. Default: 10.")
+    flags.add_ranking_flags(parser, 10, "The number of links for each node. Default: 10.")
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_table_destination(options.output, inputs=[options.vectors, source, options.nodes, options.names])
@@ -20,11 +21,9 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     ranking = links(
         options.vectors,
         source,
-        k=options.k,
         nodes=flags.nodes_from(options, "nodes"),
-        side=options.side,
         names=flags.names_from(options),
-        workers=options.workers,
+        **flags.values_of(options, "k", "side", "workers"),
         **flags.reading_from(options),
     )
-    rankings.show_ranking(ranking, options)
+    show_ranking(ranking, options)

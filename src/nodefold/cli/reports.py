@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import printed
 from nodefold.io.result_tables import write_table
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
@@ -16,6 +17,8 @@ from nodefold.runtime.mapped import evicting
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from nodefold.tasks.ranking import Ranking
 
 _PIECES_AT_ONCE = 2**14
 _PER_CELL = 120  # Bytes of a table's cell in a list of dicts.
@@ -37,6 +40,11 @@ def show_table(
     if options.json:
         require_room(0 if options.output else _PER_CELL * table.height * table.width, "The JSON report")
         print_json(report | ({"output": options.output} if options.output else {key: table.to_dicts()}))
+
+
+def show_ranking(ranking: "Ranking", options: Namespace) -> None:
+    unmatched = [node if isinstance(node, int) else printed(node) for node in ranking.unmatched]
+    show_table(ranking.to_polars(), options, {"k": options.k, "rows": len(ranking), "unmatched": unmatched})
 
 
 def save_vectors(

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser
 
-from nodefold.cli import flags, rankings
+from nodefold.cli import flags
+from nodefold.cli.reports import show_ranking
 from nodefold.io.result_tables import check_table_destination
 from nodefold.runtime.device import DEVICE_HELP
 
@@ -21,7 +22,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         help="Search an HNSW index, which may miss some. It needs the ann extra.",
     )
     parser.add_argument("--device", default="cpu", metavar="TEXT", help=f"{DEVICE_HELP} Default: cpu.")
-    rankings.add_table_flags(parser, 10, "The number of neighbours. Default: 10.")
+    flags.add_ranking_flags(parser, 10, "The number of neighbours. Default: 10.")
     options = parser.parse_intermixed_args(words)
     check_table_destination(
         options.output, inputs=[options.vectors, options.to, options.among, options.names]
@@ -31,13 +32,9 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     ranking = similar(
         options.vectors,
         options.node or None,
-        k=options.k,
         to=flags.nodes_from(options, "to"),
         among=flags.nodes_from(options, "among"),
-        side=options.side,
         names=flags.names_from(options),
-        approximate=options.approximate,
-        workers=options.workers,
-        device=options.device,
+        **flags.values_of(options, "k", "side", "approximate", "workers", "device"),
     )
-    rankings.show_ranking(ranking, options)
+    show_ranking(ranking, options)

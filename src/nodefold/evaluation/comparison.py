@@ -227,9 +227,8 @@ def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) 
     Estimator(**shared).resolved_params()
     given = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     if not given:
-        raise InputError(
-            f"{option_name('methods')} is empty.", f"The methods are: {', '.join(METHODS)}.", "methods"
-        )
+        problem = f"{option_name('methods')} is empty."
+        raise InputError(problem, f"The methods are: {', '.join(METHODS)}.", "methods")
     widths = {each.dimensions if isinstance(each, Estimator) else dimensions for each in given}
     if dimensions is not None and dimensions not in widths:
         raise InputError(

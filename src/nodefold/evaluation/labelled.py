@@ -33,9 +33,8 @@ def join_labels(embedding: VectorsLike, labels: LabelsLike) -> LabelledVectors:
     embedding = as_embedding(embedding)
     ids, names = label_pairs(labels)
     if not ids:
-        raise InputError(
-            "The labels are empty.", "Give at least two classes, each with some nodes.", "labels"
-        )
+        problem = "The labels are empty."
+        raise InputError(problem, "Give at least two classes, each with some nodes.", "labels")
     nodes = Nodes.of(ids)
     rows = embedding.nodes.find(nodes)
     if (rows < 0).all():
@@ -53,11 +52,8 @@ def join_labels(embedding: VectorsLike, labels: LabelsLike) -> LabelledVectors:
     require_finite(vectors, embedding.nodes.take(found))
     nonzero = vectors.any(axis=1)
     if not nonzero.any():
-        raise InputError(
-            "Every labelled node has a zero vector, as isolated nodes do.",
-            "Label nodes with edges.",
-            "labels",
-        )
+        problem = "Every labelled node has a zero vector, as isolated nodes do."
+        raise InputError(problem, "Label nodes with edges.", "labels")
     return LabelledVectors(
         rows=found[nonzero],
         vectors=vectors if nonzero.all() else vectors[nonzero],
@@ -92,9 +88,6 @@ def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> An
     column_of = {name: column for column, name in enumerate(classes)}
     columns = np.fromiter(map(column_of.__getitem__, kept), np.int64, len(kept))
     if len(classes) < 2:
-        raise InputError(
-            f"Every labelled node with a vector is in the class {classes[0]!r}.",
-            "Give labels of at least two classes.",
-            "labels",
-        )
+        problem = f"Every labelled node with a vector is in the class {classes[0]!r}."
+        raise InputError(problem, "Give labels of at least two classes.", "labels")
     return csr_array((np.ones(len(columns), bool), (nodes[nodes >= 0], columns)))

@@ -213,11 +213,8 @@ def halves(split: Split, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the pairs to fit on and the pairs to score. Each is (hidden edges, non-edges) × pairs × 2 rows."""
     count = len(split.hidden_rows)
     if count < 2:
-        raise InputError(
-            "Only one edge is hidden, and link prediction needs one to fit on and one to score.",
-            f"Use a larger graph, or raise {option_name('hidden')}.",
-            "hidden",
-        )
+        problem = "Only one edge is hidden, and link prediction needs one to fit on and one to score."
+        raise InputError(problem, f"Use a larger graph, or raise {option_name('hidden')}.", "hidden")
     order = np.random.default_rng([seed, 2]).permutation(count)
     pairs = np.stack([split.hidden_rows, split.non_edge_rows])[:, order]
     return pairs[:, : min(count // 2, _MAX_FITTED_PAIRS)], pairs[:, count // 2 :]
@@ -258,23 +255,19 @@ def _embedder(
         estimator.resolved_params()
         return estimator
     if not isinstance(source, Split):
-        raise InputError(
-            "Vectors of the whole graph have seen the edges that would be hidden.",
-            "Call split_edges, embed split.train, and give that split with its vectors.",
-        )
+        remedy = "Call split_edges, embed split.train, and give that split with its vectors."
+        raise InputError("Vectors of the whole graph have seen the edges that would be hidden.", remedy)
     if unused := [name for name in parameters if name != "memory"]:
-        raise InputError(
-            f"Given vectors take no method parameters, such as {option_name(unused[0])}.", option=unused[0]
-        )
+        problem = f"Given vectors take no method parameters, such as {option_name(unused[0])}."
+        raise InputError(problem, option=unused[0])
     return method
 
 
 def _splits(source: Any, hidden: float | None, repeats: int, seed: int) -> Iterator[Split]:
     if isinstance(source, Split):
         if hidden is not None:
-            raise InputError(
-                "A split has its edges hidden already.", f"Leave out {option_name('hidden')}.", "hidden"
-            )
+            problem = "A split has its edges hidden already."
+            raise InputError(problem, f"Leave out {option_name('hidden')}.", "hidden")
         return iter([source] * repeats)
     share = checked("hidden", 0.5 if hidden is None else hidden, float, above=0, below=1)
     graph = as_graph(source)

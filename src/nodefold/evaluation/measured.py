@@ -76,11 +76,8 @@ class FitRunner:
         import cloudpickle
 
         if estimator.client is not None:
-            raise InputError(
-                "Time and memory are measured in one process.",
-                f"Leave out {option_name('client')}.",
-                "client",
-            )
+            problem = "Time and memory are measured in one process."
+            raise InputError(problem, f"Leave out {option_name('client')}.", "client")
         # A user's subclass may look at the ids.
         graph = self._numbered if type(estimator) in METHODS.values() else self._graph
         unfitted = estimator.checked_copy()

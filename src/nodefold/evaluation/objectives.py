@@ -126,17 +126,13 @@ def make_objective(
 ) -> LabelObjective | LinkObjective:
     if labels is None:
         if train is not None:
-            raise InputError(
-                f"{option_name('train')} is a share of the labels.",
-                f"Give {option_name('labels')}, or leave it out.",
-                "train",
-            )
+            problem = f"{option_name('train')} is a share of the labels."
+            raise InputError(problem, f"Give {option_name('labels')}, or leave it out.", "train")
         share = checked("hidden", 0.5 if hidden is None else hidden, float, above=0, below=1)
         return LinkObjective(graph, share, repeats, seed, hold_out)
     if hidden is not None:
-        raise InputError(
-            "With labels, no edges are hidden.", f"Leave out {option_name('hidden')} or the labels.", "hidden"
-        )
+        problem = "With labels, no edges are hidden."
+        raise InputError(problem, f"Leave out {option_name('hidden')} or the labels.", "hidden")
     share = checked("train", 0.5 if train is None else train, float, above=0, below=1)
     return LabelObjective(graph, labels, share, repeats, seed, hold_out)
 

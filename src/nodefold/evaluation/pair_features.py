@@ -44,9 +44,8 @@ def edge_features(
     [[4.0, 9.0]]
     """
     if not isinstance(operator, str) or operator.lower() not in OPERATORS:
-        raise InputError(
-            f"There is no operator {operator!r}.", f"The operators are: {', '.join(OPERATORS)}.", "operator"
-        )
+        problem = f"There is no operator {operator!r}."
+        raise InputError(problem, f"The operators are: {', '.join(OPERATORS)}.", "operator")
     embedding = as_embedding(embedding)
     rows = embedding.nodes.require(_ends(pairs)).reshape(-1, 2)
     return pair_features(embedding.vectors, rows, operator.lower())
@@ -64,7 +63,6 @@ def _ends(pairs: Any) -> Any:
     listed = list(pairs) if np.iterable(pairs) else [pairs]
     for pair in listed:
         if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            raise InputError(
-                f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}.", option="pairs"
-            )
+            problem = f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}."
+            raise InputError(problem, option="pairs")
     return [node for pair in listed for node in pair]

@@ -40,6 +40,5 @@ def require_finite(vectors: np.ndarray, nodes: Nodes) -> None:
     if not all(parallel_map(lambda part: np.isfinite(vectors[part]).all(), blocks(len(vectors), 2**12))):
         broken = np.flatnonzero(~np.isfinite(vectors).all(axis=1))
         others = f", nor are {len(broken) - 1:,} more" if len(broken) > 1 else ""
-        raise InputError(
-            f"The vector of {printed(nodes.id_at(broken[0]))} is not finite{others}.", "Correct or remove it."
-        )
+        problem = f"The vector of {printed(nodes.id_at(broken[0]))} is not finite{others}."
+        raise InputError(problem, "Correct or remove it.")

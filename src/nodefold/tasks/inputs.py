@@ -29,11 +29,8 @@ class Names:
         elif isinstance(names, Mapping):
             names = list(names), list(names.values())
         if not isinstance(names, tuple) or len(names) != 2 or not 0 < len(names[0]) == len(names[1]):
-            raise InputError(
-                f"{option_name('names')} needs nodes with their names.",
-                "Give a mapping, or a table of two columns.",
-                "names",
-            )
+            problem = f"{option_name('names')} needs nodes with their names."
+            raise InputError(problem, "Give a mapping, or a table of two columns.", "names")
         rows = shared_rows(known, Nodes.of(names[0]), f"The nodes and {option('names')}", "names").tolist()
         self._entries = [
             (row, str(name))
@@ -154,9 +151,8 @@ def _on_side(nodes: Nodes, side: str) -> np.ndarray:
         )
         raise InputError(problem, option="side")
     if side not in nodes.kind_names:
-        raise InputError(
-            f"{option_name('side')} is {' or '.join(nodes.kind_names)}, not {side!r}.", option="side"
-        )
+        problem = f"{option_name('side')} is {' or '.join(nodes.kind_names)}, not {side!r}."
+        raise InputError(problem, option="side")
     return nodes.is_of_kind(side)
 
 

@@ -44,9 +44,8 @@ def _columns(labels: Any) -> tuple[list[Any], list[Any]]:
     require_room(_PER_LABEL * len(labels[0]), "Matching the labels")
     nodes, values = (column.tolist() if hasattr(column, "tolist") else list(column) for column in labels)
     if len(nodes) != len(values):
-        raise InputError(
-            f"labels has {len(nodes):,} nodes but {len(values):,} labels.", "Give one for each.", "labels"
-        )
+        problem = f"labels has {len(nodes):,} nodes but {len(values):,} labels."
+        raise InputError(problem, "Give one for each.", "labels")
     return nodes, values
 
 

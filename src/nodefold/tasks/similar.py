@@ -85,11 +85,8 @@ def similar(
             option="to",
         )
     if approximate and str(device) != "cpu":
-        raise InputError(
-            f"{option('approximate', True)} has no GPU path.",
-            "Leave it out: a GPU searches exactly.",
-            "approximate",
-        )
+        problem = f"{option('approximate', True)} has no GPU path."
+        raise InputError(problem, "Leave it out: a GPU searches exactly.", "approximate")
     if approximate:
         index_class()
     with limited_to(workers, memory), on_device(device) as gpu:
@@ -142,9 +139,7 @@ def _near_set(
     )
     centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
     if not centre.any():
-        raise InputError(
-            f"The vectors of {option('to')} cancel out, so every node is as close to them as any other.",
-            option="to",
-        )
+        problem = f"The vectors of {option('to')} cancel out, so every node is as close to them as any other."
+        raise InputError(problem, option="to")
     rows, cosines = search(centre, vectors[pool], k)
     return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))

@@ -27,9 +27,8 @@ def chosen_layout(layout: Layout | None) -> Layout:
     if layout == "pca" or find_spec("openTSNE"):
         return layout or "tsne"
     if layout:
-        raise InputError(
-            f"The t-SNE layout needs openTSNE: {PLOT_EXTRA}.", f"Or use {option('layout', 'pca')}.", "layout"
-        )
+        problem = f"The t-SNE layout needs openTSNE: {PLOT_EXTRA}."
+        raise InputError(problem, f"Or use {option('layout', 'pca')}.", "layout")
     log.warning(f"The layout is PCA, in which groups overlap. For t-SNE, {PLOT_EXTRA}.")
     return "pca"
 
