@@ -1,6 +1,6 @@
 """Linear algebra on tall matrices, written once against a backend that decides where they are kept."""
 
-from nodefold.engines.linalg.backend import Backend, Destination, Prepared, RemoteVectors, Tall, open_backend
+from nodefold.engines.linalg.backend import Backend, Destination, Prepared, RemoteVectors, SavingBackend, Tall
 from nodefold.engines.linalg.decompose import orthonormalise, principal_axes, randomized_svd, sketch_width
 from nodefold.engines.linalg.filters import chebyshev_series
 from nodefold.engines.linalg.operator import Operator
@@ -22,3 +22,10 @@ __all__ = [
     "sketch_width",
     "unit_rows",
 ]
+
+
+def open_backend() -> SavingBackend:
+    """Return an in-memory backend for one job. Its memory is freed with it and its matrices."""
+    from nodefold.engines.linalg.backends.memory import MemoryBackend  # This import loads Numba.
+
+    return MemoryBackend()

@@ -117,10 +117,3 @@ class SavingBackend(Backend[T, P], Protocol[T, P]):
 
     def restore(self, path: Path, shape: tuple[int, ...]) -> T:
         """Return the matrix that `save` wrote."""
-
-
-def open_backend() -> SavingBackend:
-    """Return an in-memory backend for one job. Its memory is freed with it and its matrices."""
-    from nodefold.engines.linalg.backends.memory import MemoryBackend
-
-    return MemoryBackend()
