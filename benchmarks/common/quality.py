@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from nodefold.data.embedding import Embedding
-from nodefold.data.ids import find_rows
+from nodefold.data.nodes import Nodes
 from nodefold.evaluation import classify
 from nodefold.io import read_labels
 
@@ -38,7 +38,7 @@ def _vectors(path: Path, ids: np.ndarray) -> np.ndarray:
         vectors = stored["vectors"].astype(np.float32)
         if "ids" not in stored:
             return vectors
-        rows = find_rows(stored["ids"], ids)
+        rows = Nodes.of(stored["ids"]).find(ids)
     return np.where(rows[:, None] >= 0, vectors[rows], 0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import nodefold as nf
 from benchmarks.common.commands import parser_with_graphs
-from nodefold.engines.graphs.leiden import louvain, modularity
+from nodefold.engines.graphs.leiden import leiden, modularity
 from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.runtime import threads
 
@@ -52,7 +52,7 @@ def print_modularities(graphs: Path, seeds: int) -> None:
 
 def modularities(graph: nf.Graph, seed: int) -> list[float]:
     adjacency = adjacency_matrix(graph)
-    figures = [modularity(adjacency, louvain(adjacency, seed))]
+    figures = [modularity(adjacency, leiden(adjacency, seed))]
     for start in ("informed", "random"):
         model = nf.MNMF(start=start, seed=seed).fit(graph)
         figures += [model.start_modularity_, model.modularity_]

@@ -10,7 +10,7 @@ import polars as pl
 import nodefold as nf
 from benchmarks.common.cache import cache_folder
 from benchmarks.common.generate import HeavyTailed
-from nodefold.data.ids import printed_forms
+from nodefold.data.nodes import printed_forms
 from nodefold.io import replacing
 
 KINDS = ("sparse", "dense", "weighted", "directed", "bipartite", "hubs", "components", "text")

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics import normalized_mutual_info_score
 
 import nodefold as nf
-from nodefold.engines.graphs.leiden import louvain, modularity
+from nodefold.engines.graphs.leiden import leiden, modularity
 from nodefold.engines.linalg import open_backend
 from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.methods.mnmf.updates import Factors, Weights, null_model_factor
@@ -63,7 +63,7 @@ def test_planted_communities_are_found(start, seed):
 def test_modularity_is_near_louvains(name):
     graph = nf.read_graph(shared_file(f"graphs/{name}/edges.tsv.gz"))
     adjacency = adjacency_matrix(graph)
-    assert nf.MNMF().fit(graph).modularity_ >= 0.95 * modularity(adjacency, louvain(adjacency, 0))
+    assert nf.MNMF().fit(graph).modularity_ >= 0.95 * modularity(adjacency, leiden(adjacency, 0))
 
 
 def test_the_loss_falls_until_it_converges():

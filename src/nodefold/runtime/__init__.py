@@ -1,6 +1,5 @@
 """What every engine uses: threads, progress, notices, random streams and the kernel decorator."""
 
-from nodefold.runtime.forks import uses_polars
 from nodefold.runtime.jit.kernel import inline, kernel
 from nodefold.runtime.pool import blocks, current_workers, parallel_map, threads
 from nodefold.runtime.progress import log, phase
@@ -14,5 +13,4 @@ __all__ = [
     "parallel_map",
     "phase",
     "threads",
-    "uses_polars",
 ]

@@ -31,16 +31,6 @@ def outside_fork(function: Callable[..., Result], *arguments: Any) -> Result:
     return function(*arguments) if _helper is None else _helper.run(functools.partial(function, *arguments))
 
 
-def uses_polars(function: Any) -> Any:  # SHIM
-    @functools.wraps(function)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        if _helper is None:
-            return function(*arguments, **keywords)
-        return _helper.run(functools.partial(call, *arguments, **keywords))
-
-    return call
-
-
 def start_python(*arguments: str, **options: Any) -> subprocess.Popen:
     """Start an interpreter that imports as this one does. `multiprocessing` would run an unguarded script again."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}

@@ -4,18 +4,18 @@ import pytest
 from graphs import planted
 from scipy.sparse import csr_array
 
-from nodefold.engines.graphs.leiden import louvain, merged_down, modularity
+from nodefold.engines.graphs.leiden import leiden, merged_down, modularity
 
 
 def test_weights_alone_can_make_the_communities():
     groups = np.array([1] * 4 + [0] * 6)
     matrix = np.where(groups[:, None] == groups, 1, 0.01) - np.eye(10)
-    np.testing.assert_array_equal(louvain(csr_array(matrix), 0), groups)
+    np.testing.assert_array_equal(leiden(csr_array(matrix), 0), groups)
 
 
 def test_isolated_nodes_are_alone():
-    assert louvain(csr_array([[0, 0, 0], [0, 0, 1], [0, 1, 0]]), 0).tolist() == [1, 0, 0]
-    assert louvain(csr_array((2, 2)), 0).tolist() == [0, 1]
+    assert leiden(csr_array([[0, 0, 0], [0, 0, 1], [0, 1, 0]]), 0).tolist() == [1, 0, 0]
+    assert leiden(csr_array((2, 2)), 0).tolist() == [0, 1]
 
 
 def test_modularity_equals_networkxs():

@@ -11,7 +11,7 @@ _RESOLUTIONS = [1.5**step for step in range(12)]  # A higher one gives more comm
 _PER_ENTRY, _PER_NODE = 76, 600  # Bytes, as measured.
 
 
-def louvain(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
+def leiden(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
     """Return each node's community in a symmetric matrix, numbered from 0 by falling size.
 
     This is Louvain with Leiden's refinement, so every community is connected. An isolated node is alone.
@@ -32,7 +32,7 @@ def louvain(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
 def partition_into(adjacency: Csr, count: int, seed: int) -> np.ndarray:
     """Return `count` communities, or as many as the graph will split into."""
     for resolution in _RESOLUTIONS:
-        if (labels := louvain(adjacency, seed, resolution)).max() + 1 >= count:
+        if (labels := leiden(adjacency, seed, resolution)).max() + 1 >= count:
             break
     return merged_down(adjacency, labels, count)
 

@@ -56,9 +56,6 @@ class Backend(Protocol[T, P]):
     them out. Call a backend from one thread, since a checkpoint relies on the order of the calls.
     """
 
-    def operator(self, matrix: Any) -> P:
-        return self.prepare(Operator(matrix))
-
     def prepare(self, operator: Operator) -> P:
         """Make an operator ready for products."""
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.engines.graphs.leiden import louvain, merged_down
+from nodefold.engines.graphs.leiden import leiden, merged_down
 from nodefold.engines.graphs.smooth_noise import SmoothNoise
 from nodefold.engines.linalg import Backend, Operator, Tall
 from nodefold.engines.linalg.rows import unit_block
@@ -22,7 +22,7 @@ _MEMBERSHIP_CELLS, _COMMUNITY_LIMITS = 2**25, (128, 512)
 def natural_partition(adjacency: Csr, seed: int) -> np.ndarray:
     """Return Leiden's communities, the smallest merged if there are too many to hold."""
     most = int(np.clip(_MEMBERSHIP_CELLS // adjacency.shape[0], *_COMMUNITY_LIMITS))
-    return merged_down(adjacency, louvain(adjacency, seed), most)
+    return merged_down(adjacency, leiden(adjacency, seed), most)
 
 
 def first_factors(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nodefold.engines.graphs.leiden import louvain
+from nodefold.engines.graphs.leiden import leiden
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import Csr, pick_columns
 from nodefold.methods.sepne.separated import Landmarks
@@ -69,7 +69,7 @@ class BlockSolver:
 
     @cached_property
     def _communities(self) -> np.ndarray:
-        return louvain(self.adjacency, self.settings.seed)
+        return leiden(self.adjacency, self.settings.seed)
 
 
 @dataclass(eq=False)

@@ -52,7 +52,7 @@ def grouped(labels: list[list[str]]) -> list[Group]:
 
 def communities_among(units: np.ndarray, sample: np.ndarray, seed: int) -> list[list[str]]:
     """Find communities in the sample's nearest-neighbour graph. Each other row joins its nearest in the sample."""
-    from nodefold.engines.graphs.leiden import by_falling_size, louvain
+    from nodefold.engines.graphs.leiden import by_falling_size, leiden
     from nodefold.engines.linalg.sparse import csr
     from nodefold.engines.search.exact import nearest
 
@@ -62,7 +62,7 @@ def communities_among(units: np.ndarray, sample: np.ndarray, seed: int) -> list[
     if links := min(_LINKS, int(np.sqrt(count)), count - 1):
         rows = nearest(anchors, anchors, links, exclude=np.arange(count))[0]
         graph = csr(np.ones(rows.size), rows.ravel(), np.arange(count + 1) * links, count)
-        found = louvain((graph + graph.T).tocsr(), seed)
+        found = leiden((graph + graph.T).tocsr(), seed)
     if count < len(units):
         found = by_falling_size(found[nearest(units, anchors, 1)[0][:, 0]])
     return [[f"Community {number + 1}"] for number in found.tolist()]

@@ -19,8 +19,6 @@ from nodefold.engines.linalg.operator import Operator
 from nodefold.runtime.scratch import Scratch
 
 _CHECKSUM_COST = 0.25  # Reading a byte back for its checksum costs this much, where writing it costs 1.
-# Gathered rows stay in memory for the replay, up to the larger of these bytes and this share of a matrix.
-_GATHERED_BYTES, _GATHERED_SHARE = 2**26, 0.25
 
 
 @dataclass(eq=False)
@@ -41,7 +39,6 @@ class Resumable(Backend[Numbered[T], P]):
         self._numbers = itertools.count()
         self._alive: weakref.WeakSet[Numbered[T]] = weakref.WeakSet()
         self._is_recording = scratch.takes_checkpoints
-        self._gathered_bytes = self._largest_bytes = 0
         # For each operation: the shape of the tall matrix that it made, if any, and then its small results.
         self._results: list[list[np.ndarray]] = []
         self._restored = scratch.restored()
@@ -81,9 +78,6 @@ class Resumable(Backend[Numbered[T], P]):
         return self._run(lambda: self._backend.update_rows(function, self._inner(x), *self._inners(inputs)))
 
     def gather(self, x: Numbered[T], rows: np.ndarray | None = None) -> np.ndarray:
-        self._gathered_bytes += 4 * x.shape[1] * (x.shape[0] if rows is None else len(rows))
-        if self._gathered_bytes > max(_GATHERED_BYTES, _GATHERED_SHARE * self._largest_bytes):
-            self._is_recording = False
         return self._read(lambda: self._backend.gather(self._inner(x), rows))
 
     def write(
@@ -112,7 +106,6 @@ class Resumable(Backend[Numbered[T], P]):
             tall = Numbered(number, inner.shape if inner is not None else (), inner)
         if tall.shape:
             self._alive.add(tall)
-            self._largest_bytes = max(self._largest_bytes, 4 * tall.shape[0] * tall.shape[1])
         if self._is_recording and not is_replayed:
             self._results.append([np.array(tall.shape, np.int64), *map(np.copy, small)])
             self._scratch.checkpoint(sum(map(self._cost, self._alive)), self._save)
