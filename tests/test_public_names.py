@@ -20,7 +20,10 @@ def section(thing, *titles):
 
 def unexplained(function, text):
     heads = " ".join(line.partition(" : ")[0] for line in text.splitlines() if not line.startswith(" "))
-    return set(inspect.signature(function).parameters) - set(re.findall(r"\w+", heads)) - {"self"}
+    named = {
+        name for name, each in inspect.signature(function).parameters.items() if each.kind != each.VAR_KEYWORD
+    }
+    return named - set(re.findall(r"\w+", heads)) - {"self"}
 
 
 FUNCTIONS = [name for name in nf.__all__ if not inspect.isclass(getattr(nf, name))]

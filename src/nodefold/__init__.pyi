@@ -2,6 +2,7 @@
 from .data.embedding import Embedding as Embedding
 from .data.graph import Graph as Graph
 from .data.model import Model as Model
+from .data.nodes import Nodes as Nodes
 from .errors import InputError as InputError
 from .errors import UnknownNodeError as UnknownNodeError
 from .evaluation import ClassificationReport as ClassificationReport

@@ -1,5 +1,6 @@
 import json
 
+import networkx as nx
 import numpy as np
 import pytest
 from graphs import from_dense, planted
@@ -122,3 +123,9 @@ def test_tune_passes_on_where_to_run_and_does_not_search_it():
     with pytest.raises(nf.InputError, match="checkpoint cannot be searched"):
         nf.tune(graph, "prone", space={"checkpoint": [1]})
     assert "memory" not in nf.tune(graph, "prone", trials=1, dimensions=4, memory="2GB").best_parameters
+
+
+def test_compare_takes_one_dimension_from_a_method_that_allows_it():
+    table = str(nf.compare(nx.karate_club_graph(), methods=["spectral", "prone"], dimensions=1))
+    assert "spectral" in table
+    assert "prone needs at least 2 dimensions" in " ".join(table.split())

@@ -67,6 +67,13 @@ def test_transform_takes_nodes_or_the_fitted_graph_and_refuses_another():
         model.transform([*edges, ("a", "d")])
 
 
+def test_transform_names_an_unknown_id_even_if_it_comes_first():
+    model = nf.ProNE(dimensions=2).fit(pd.DataFrame({"user": [1, 2], "item": [1, 1]}))
+    with pytest.raises(nf.UnknownNodeError):
+        model.transform([("user", 9), ("item", 1)])
+    assert nf.ProNE(dimensions=2).fit(MATRIX).transform(np.array([[3], [5]])).shape == (2, 2)
+
+
 def test_fitted_state_and_tags():
     model = nf.ProNE(dimensions=4)
     with pytest.raises(NotFittedError):

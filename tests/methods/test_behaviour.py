@@ -36,23 +36,33 @@ def embed(method, device):
     return partial(nf.embed, method=method, device=device)
 
 
+def briefly(method):
+    """A tiny graph gets hundreds of epochs by default, which only a test of the vectors' quality needs."""
+    return {"epochs": 2} if hasattr(METHODS[method], "epochs") else {}
+
+
+@pytest.fixture
+def embed_briefly(embed, method):
+    return partial(embed, **briefly(method))
+
+
 def from_text(tmp_path, text):
     (tmp_path / "edges.csv").write_text(text)
     return tmp_path / "edges.csv"
 
 
 @every_method
-def test_ids_need_not_count_from_zero(embed):
-    embedding = embed([(1, 2), (2, 50)], dimensions=8)
+def test_ids_need_not_count_from_zero(embed_briefly):
+    embedding = embed_briefly([(1, 2), (2, 50)], dimensions=8)
     assert embedding.ids.tolist() == [1, 2, 50]
     assert (embedding.vectors.shape, embedding.vectors.dtype) == ((3, 8), np.float32)
 
 
 @every_method
-def test_awkward_ids_reach_every_output_unchanged(embed, tmp_path):
+def test_awkward_ids_reach_every_output_unchanged(embed_briefly, tmp_path):
     ids = ["007", "7", "NA", "null", str(2**53), str(2**53 + 1), "1" * 25]
     text = "".join(f"{ids[a]},{ids[b]}\n" for a, b in ring(len(ids)))
-    embedding = embed(from_text(tmp_path, text), dimensions=8)
+    embedding = embed_briefly(from_text(tmp_path, text), dimensions=8)
     assert sorted(embedding.ids) == sorted(ids)
     for extension in ("npz", "parquet", "emb"):
         embedding.save(tmp_path / f"out.{extension}")
@@ -60,44 +70,46 @@ def test_awkward_ids_reach_every_output_unchanged(embed, tmp_path):
 
 
 @every_method
-def test_networkx_nodes_keep_their_types_and_the_graph_is_untouched(embed):
+def test_networkx_nodes_keep_their_types_and_the_graph_is_untouched(embed_briefly):
     graph = nx.Graph([(1, "1", {"weight": 2.0}), ("1", (0, 1), {"weight": 4.0})])
     before = copy.deepcopy(graph)
-    embedding = embed(graph, dimensions=8)
+    embedding = embed_briefly(graph, dimensions=8)
     np.testing.assert_array_equal([embedding[1], embedding["1"], embedding[0, 1]], embedding.vectors)
     assert nx.utils.graphs_equal(graph, before)
 
 
 @every_method
-def test_a_callers_matrix_and_graph_are_untouched(embed):
+def test_a_callers_matrix_and_graph_are_untouched(embed_briefly):
     graph = from_dense(planted(size=8, weighted=True)[0] + np.eye(32))
     matrix = graph.to_scipy()
     before = matrix.toarray()
     for given_graph in (matrix, graph):
-        embed(given_graph, dimensions=8)
+        embed_briefly(given_graph, dimensions=8)
     np.testing.assert_array_equal(matrix.toarray(), before)
     np.testing.assert_array_equal(graph.to_scipy().toarray(), before)
 
 
 @every_method
-def test_row_order_depends_only_on_the_input(embed):
+def test_row_order_depends_only_on_the_input(embed_briefly):
     edges = [(leaf, "hub") for leaf in "dbca"]
     for seed in (0, 1):
-        assert embed(edges, dimensions=8, seed=seed).ids.tolist() == nf.as_graph(edges).ids.tolist()
+        assert embed_briefly(edges, dimensions=8, seed=seed).ids.tolist() == nf.as_graph(edges).ids.tolist()
 
 
 @every_method
-def test_the_separator_does_not_matter(embed, tmp_path):
+def test_the_separator_does_not_matter(embed_briefly, tmp_path):
     texts = ["a b\nb c\nc a\n".replace(" ", separator) for separator in " \t,;"]
-    assert len({embed(from_text(tmp_path, text), dimensions=8).vectors.tobytes() for text in texts}) == 1
+    assert (
+        len({embed_briefly(from_text(tmp_path, text), dimensions=8).vectors.tobytes() for text in texts}) == 1
+    )
 
 
 @every_method
 @pytest.mark.parametrize(
     "text", ["a,b,1\nb,d,1\nb,c,0\n", "a,b\nb,d\nd,a\nc,c\n"], ids=["zero weight", "only a self-loop"]
 )
-def test_an_isolated_node_is_zero_and_nobodys_neighbour(embed, text, tmp_path):
-    embedding = embed(from_text(tmp_path, text), dimensions=8)
+def test_an_isolated_node_is_zero_and_nobodys_neighbour(embed_briefly, text, tmp_path):
+    embedding = embed_briefly(from_text(tmp_path, text), dimensions=8)
     assert np.isfinite(embedding.vectors).all()
     assert embedding.ids[~embedding.vectors.any(axis=1)].tolist() == ["c"]
     assert {node for node, _ in embedding.most_similar("a")} == {"b", "d"}
@@ -116,15 +128,15 @@ def test_a_bad_weight_names_its_line(embed, weight, tmp_path):
 
 
 @every_method
-def test_bare_repeats_are_one_edge(embed):
+def test_bare_repeats_are_one_edge(embed_briefly):
     edges = [("a", "b"), ("b", "c"), ("a", "b")]
-    multi, plain = (embed(kind(edges), dimensions=8).vectors for kind in (nx.MultiGraph, nx.Graph))
+    multi, plain = (embed_briefly(kind(edges), dimensions=8).vectors for kind in (nx.MultiGraph, nx.Graph))
     np.testing.assert_array_equal(multi, plain)
 
 
 @every_method
-def test_users_and_items_stay_apart(embed, tmp_path):
-    embedding = embed(from_text(tmp_path, "user_id,item_id\n1,1\n2,1\n"), dimensions=8)
+def test_users_and_items_stay_apart(embed_briefly, tmp_path):
+    embedding = embed_briefly(from_text(tmp_path, "user_id,item_id\n1,1\n2,1\n"), dimensions=8)
     assert set(embedding) == {("user", 1), ("user", 2), ("item", 1)}
     assert embedding.vectors.any(axis=1).all()
 
@@ -211,7 +223,7 @@ def test_exactly_the_nodes_with_an_edge_get_vectors(method, device, edges, direc
     graph = (nx.DiGraph if directed else nx.Graph)()
     graph.add_weighted_edges_from(edges)
     graph = nf.as_graph(graph)
-    vectors = nf.embed(graph, method, dimensions=dimensions, device=device).vectors
+    vectors = nf.embed(graph, method, dimensions=dimensions, device=device, **briefly(method)).vectors
     assert vectors.shape == (graph.n_nodes, dimensions)
     assert np.isfinite(vectors).all()
     np.testing.assert_array_equal(vectors.any(axis=1), ~graph.isolated)

@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from graphs import edges_of, ring, shared_file, unit
+from graphs import cosines, edges_of, ring, shared_file, unit
 
 import nodefold as nf
 from nodefold.methods import METHODS
@@ -94,3 +94,14 @@ def test_a_new_node_of_a_small_component_stays_beside_its_neighbour():
 def test_fits_with_two_seeds_are_noticed(caplog):
     nf.drift(*(nf.embed(ring(40), dimensions=4, seed=seed) for seed in (0, 1)))
     assert "the seeds 0 and 1" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["auto", "prone", "hope"])
+def test_a_component_that_is_fitted_alone_drifts_only_where_it_changed(method):
+    main, other = (nx.powerlaw_cluster_graph(size, 4, 0.5, seed=size) for size in (2000, 500))
+    edges = list(nx.disjoint_union(main, other).edges)
+    new = nf.embed([*edges, (1500, 1900), (2400, 2490)], method)
+    found = nf.drift(nf.embed(edges, method), new)
+    for rows in (found.ids < 2000, found.ids >= 2000):
+        assert np.median(found.distances[rows]) < 0.03
+    np.testing.assert_allclose(cosines(found.aligned.vectors[2000:]), cosines(new.vectors[2000:]), atol=1e-4)

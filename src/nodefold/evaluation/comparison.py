@@ -17,7 +17,7 @@ from nodefold.io import GraphLike, PathLike, as_graph
 from nodefold.methods import METHODS, method_class
 from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import budget, current_budget, held_memory
-from nodefold.runtime.parameters import checked
+from nodefold.runtime.parameters import checked, checked_values
 from nodefold.tasks.checks import limited_to
 from nodefold.tasks.labels import LabelsLike
 
@@ -224,7 +224,7 @@ def default_methods(graph: Graph) -> list[str]:
 def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) -> list[Estimator]:
     """Return an estimator for each method. Refuse an unknown name, or a width that no method takes."""
     shared |= {} if dimensions is None else {"dimensions": dimensions}
-    Estimator(**shared).resolved_params()
+    checked_values(Estimator(**shared))
     given = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     if not given:
         problem = f"{option_name('methods')} is empty."

@@ -1,6 +1,7 @@
 """Fitting a large component that is not a main one on its own, and placing it beside the others."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,19 +10,21 @@ from nodefold.data.model import Model
 from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import restricted
+from nodefold.errors import InputError
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
-from nodefold.runtime.random import fill_random
+from nodefold.runtime.random import fill_random, stream
 
-_OWN_DIRECTION = (
-    0.4  # Beside rows of length 1. It keeps a component's nodes nearer to each other than to others.
-)
+# Beside rows of length 1. It keeps a component's nodes nearer to each other than to other components'.
+_OWN_DIRECTION = 0.4
 
 
 def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: int) -> Model:
-    """Run the session's method on one component, as though it were the whole graph."""
-    parameters = session.parameters.checked_copy().set_params(dimensions=dimensions, client=None)
+    """Run the session's method on one component, at this width if its other parameters allow that."""
+    parameters = session.parameters.checked_copy().set_params(client=None)
+    with suppress(InputError):
+        parameters = parameters.checked_copy().set_params(dimensions=dimensions).checked_copy()
     edges = restricted(problem.whole_adjacency, rows)
     weights = None if problem.graph.weights is None else edges.data.astype(np.float64)
     graph = Graph(
@@ -34,26 +37,33 @@ def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: 
     with Session(parameters) as own:
         alone = Problem(graph, np.arange(len(rows)), problem.weight_limits)
         model: Model = type(parameters).run(own, alone, parameters)  # type: ignore[attr-defined]
-    require_room(4 * model.embedding.vectors.nbytes, "Placing a large component", FEWER_DIMENSIONS)
+    require_room(5 * model.embedding.vectors.nbytes, "Placing a large component", FEWER_DIMENSIONS)
     return model
 
 
-def turned(fit: Callable[[int], Model], columns: int, key: int) -> np.ndarray:
-    """Fit a component at this width, turn it at random, and add a direction of its own.
+def node_noise(keys: np.ndarray, columns: int, seed: int) -> np.ndarray:
+    """Return a random row for each of the `node_keys`. The last columns are the same at any width."""
+    noise = np.empty((len(keys), columns), np.float32)
+    fill_random(noise, keys, stream(seed, 2), 1.0)
+    return noise[:, ::-1]
 
-    Rows keep their lengths. The turn makes them unrelated to those of any other component.
+
+def nearest_turn(vectors: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Return the orthogonal matrix that brings the vectors' directions nearest to their nodes' noise.
+
+    It is random, so components come out unrelated. It also undoes whichever axes a fit happened to choose,
+    so a component that changes little between two graphs comes out much the same in both.
     """
+    left, _, right = np.linalg.svd(unit_block(np, vectors).T.astype(np.float64) @ noise, full_matrices=False)
+    return (left @ right).astype(np.float32)
+
+
+def turned(fit: Callable[[int], Model], columns: int, noise: Callable[[int], np.ndarray]) -> np.ndarray:
+    """Fit a component at this width, turn it at random, and add a direction of its own. Rows keep their lengths."""
     vectors = fit(columns).embedding.vectors
-    if columns == 1:
+    if vectors.shape[1] == 1:
         return vectors
-    own = random_turn(columns, key ^ 1)[0]
-    rows = unit_block(np, unit_block(np, vectors) @ random_turn(columns, key) + _OWN_DIRECTION * own)
+    target = noise(vectors.shape[1])
+    own = unit_block(np, target.mean(axis=0, keepdims=True))
+    rows = unit_block(np, unit_block(np, vectors) @ nearest_turn(vectors, target) + _OWN_DIRECTION * own)
     return rows * np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
-def random_turn(columns: int, key: int) -> np.ndarray:
-    """Return a random orthogonal matrix. Its first rows and last columns change little with its size."""
-    values = np.empty((columns, columns), np.float32)
-    fill_random(values, np.arange(columns), key, 1.0)
-    q, r = np.linalg.qr(values.astype(np.float64))
-    return (q * np.sign(np.diag(r))).T[:, ::-1].astype(np.float32)

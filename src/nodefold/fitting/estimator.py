@@ -53,6 +53,7 @@ class Estimator(Configured):
     True
     """
 
+    name = "estimator"
     run: ClassVar[Callable[[Session, Problem, Any], Model]]  # Set by the `method` decorator.
 
     dimensions: int = param(128, "The width of the output.", low=1, high=MAX_DIMENSIONS)
@@ -212,6 +213,8 @@ class Estimator(Configured):
         known = self._fitted().nodes
         if isinstance(nodes, Iterable) and iter(nodes) is nodes:
             nodes = list(nodes)
+        elif isinstance(nodes, np.ndarray) and nodes.shape[1:] == (1,):
+            nodes = nodes[:, 0]
         if not _is_graph(nodes, known):
             wanted = known.selected(cast(Iterable[Any], nodes))
         elif _checksum(graph := as_graph(nodes)) == getattr(self, "_checksum_", None):
@@ -372,13 +375,17 @@ def _rows_to_start_from(init: VectorsLike | None, nodes: Nodes, dimensions: int)
 
 
 def _is_graph(given: Any, nodes: Nodes) -> bool:
-    """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first pair is an id."""
+    """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first could be an id."""
     if isinstance(given, np.ndarray) and given.dtype.kind in "OU":
         given = given[:1].tolist()
     if isinstance(given, list | tuple):
-        return bool(given) and isinstance(given[0], list | tuple) and nodes.find(given[:1])[0] < 0
+        return bool(given) and isinstance(given[0], list | tuple) and not _could_be_id(given[0], nodes)
     is_listing = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "edges")
     return not is_listing or len(getattr(given, "shape", ())) > 1
+
+
+def _could_be_id(pair: Any, nodes: Nodes) -> bool:
+    return bool(set(Nodes.of([pair]).kind_names) & set(nodes.kind_names)) or tuple(pair) in nodes
 
 
 def _checksum(graph: Graph) -> int:

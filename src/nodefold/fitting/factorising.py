@@ -10,7 +10,7 @@ import numpy as np
 from nodefold.data.model import Model
 from nodefold.engines.linalg import Backend, Tall, sketch_width
 from nodefold.fitting.adjacency import adjacency_matrix
-from nodefold.fitting.alone import fit_alone, turned
+from nodefold.fitting.alone import fit_alone, node_noise, turned
 from nodefold.fitting.components import columns_apart, large_components, node_keys
 from nodefold.fitting.cost import Cost
 from nodefold.fitting.estimator import Estimator, method
@@ -18,7 +18,6 @@ from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.fitting.unreached import complete, nonzero_rows
 from nodefold.runtime.parameters import param
-from nodefold.runtime.random import stream
 
 Parameters = TypeVar("Parameters", bound=Estimator)
 Formula = Callable[[Session, Problem, Parameters], Tall]
@@ -78,15 +77,10 @@ def factorise(
     return vectors.shape[1]
 
 
-def fill_in(
-    session: Session,
-    problem: Problem,
-    place: Callable[[Callable[[int], Model], int, int], np.ndarray] = turned,
-) -> np.ndarray:
+def fill_in(session: Session, problem: Problem, place: Callable[..., np.ndarray] = turned) -> np.ndarray:
     """Give vectors to the nodes that have an edge and none yet. Return those that got smoothed noise.
 
-    A large component is fitted on its own. `place(fit, columns, key)` returns its rows' last columns, where
-    `fit` gives its model at any width.
+    A large component is fitted on its own. `place` takes the arguments of `turned`, and returns its last columns.
     """
     graph = problem.graph
     vectors = session.output
@@ -97,8 +91,8 @@ def fill_in(
         empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated
         for rows in (rows for rows in large if empty[rows[0]] and len(rows) < graph.n_nodes):
             columns = columns_apart(vectors.shape[1], int(empty.sum()), empty.sum() / np.sum(~graph.isolated))
-            key = stream(seed, 2, int(node_keys(graph.nodes.take(rows)).view(np.uint64).min()))
-            block = place(partial(fit_alone, session, problem, rows), columns, key)
+            noise = partial(node_noise, node_keys(graph.nodes.take(rows)), seed=seed)
+            block = place(partial(fit_alone, session, problem, rows), columns, noise)
             ops.write(ops.tall(block), vectors, rows, vectors.shape[1] - block.shape[1])
     adjacency = adjacency_matrix(graph.undirected()) if graph.directed else problem.whole_adjacency
     return complete(ops, adjacency, components, vectors, seed, graph.nodes)

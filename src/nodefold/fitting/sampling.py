@@ -117,6 +117,8 @@ class Training:
             _MOST_EPOCHS, math.ceil(wanted / corpus.visits)
         )
         rate = self.stable_rate(corpus, tables, options.get("subsample", 0))
+        if not problem.size and problem.start is None:  # `completed` will replace every row.
+            return np.zeros((problem.graph.n_nodes, sum(table.dimensions for table in tables)), np.float32)
         options = {"negatives": schedule.negatives, "rate": rate, "start": problem.start, **options}
         if device := self._session.device:
             from nodefold.engines.skipgram.torch_learner import TensorLearner
@@ -182,7 +184,8 @@ class Training:
         """Return the result, which is all zeros if no vectors are given."""
         graph = self._problem.graph
         loss = self._losses[-1] if self._losses else math.nan
-        log.info(f"Trained on {self._pairs:,} pairs; mean loss {loss:.4f}.")
+        if self._pairs:
+            log.info(f"Trained on {self._pairs:,} pairs; mean loss {loss:.4f}.")
         if vectors is None:
             vectors = np.zeros((graph.n_nodes, self._session.dimensions), np.float32)
         learned = {"loss": loss, "losses": self._losses, "pairs": self._pairs}

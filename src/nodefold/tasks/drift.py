@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.nodes import Nodes
 from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
+from nodefold.io import VectorsLike
 from nodefold.io.result_tables import to_frame, write_table
 from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads
@@ -17,6 +18,7 @@ from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
+from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import node_columns
 
 if TYPE_CHECKING:
@@ -118,12 +120,17 @@ class Drift:
 
 
 def drift(
-    old: Any, new: Any, *, names: Any = None, workers: int | None = None, memory: str | None = None
+    old: VectorsLike,
+    new: VectorsLike,
+    *,
+    names: LabelsLike | None = None,
+    workers: int | None = None,
+    memory: str | None = None,
 ) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
     The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it. A refit turns
-    a graph's main component but leaves its small ones in place, so a node is not rotated if its two vectors
+    a graph's main component but leaves the others in place, so a node is not rotated if its two vectors
     agree better without the rotation, and better than they could by chance.
 
     Parameters
@@ -254,12 +261,12 @@ def _both_distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray)
 def _unturned_rows(new: Embedding, compared: np.ndarray, stays: np.ndarray) -> np.ndarray:
     """Return the rows of `new` to leave as they are, given a mask of the `compared` ones that are better so.
 
-    Small components keep to the last columns. If most of the nodes that do so stay, all of them do, so that
-    a new or changed node is not torn from its neighbours.
+    The components that are not main keep to the last columns. If most of the nodes that do so stay, all of
+    them do, so that a new or changed node is not torn from its neighbours.
     """
     in_last_columns = (new.vectors[:, 0] == 0) & ~new.isolated
     if 2 * np.count_nonzero(stays & in_last_columns[compared]) > np.count_nonzero(in_last_columns[compared]):
-        return np.flatnonzero(in_last_columns)
+        return np.union1d(np.flatnonzero(in_last_columns), compared[stays])
     return compared[stays]
 
 

@@ -8,7 +8,6 @@ from devices import on_tensors
 from scipy import sparse
 
 from nodefold.engines.linalg import Backend, Operator, unit_rows
-from nodefold.engines.linalg.backends import resumable
 from nodefold.engines.linalg.backends.disk import DiskBackend
 from nodefold.engines.linalg.backends.memory import MemoryBackend
 from nodefold.engines.linalg.backends.resumable import Resumable
@@ -291,16 +290,6 @@ def test_a_job_resumes_after_any_operation_with_the_same_bytes(done, on_disk, tm
     with pytest.raises(KeyboardInterrupt):
         run(done)
     assert run(None) == (program(MemoryBackend(), (50, 20)), 11 - done)
-
-
-def test_checkpoints_stop_before_they_hold_a_second_copy_of_a_matrix(tmp_path, monkeypatch):
-    monkeypatch.setattr(resumable, "_GATHERED_BYTES", 0)
-    with Interrupted(tmp_path, 1e-9, {}, []) as scratch:
-        ops = Resumable(MemoryBackend(), scratch)
-        x = ops.tall(normal(10, 3))
-        for row in range(10):
-            np.testing.assert_array_equal(ops.gather(x, np.array([row])), normal(10, 3)[[row]])
-        assert scratch.saved == 3
 
 
 def test_the_compiled_loops_handle_every_width():

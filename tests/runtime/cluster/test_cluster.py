@@ -49,12 +49,14 @@ def assert_same(ours, expected):
 
 @pytest.mark.parametrize("method", ["prone", "auto", "enhance", "sepne", "nystrom"])
 def test_the_vectors_are_those_of_one_machine(client, method):
+    def plugins():
+        found = client.run(lambda dask_worker: list(dask_worker.plugins)).values()
+        return {name for names in found for name in names if name.startswith("nodefold")}
+
+    # A worker that was restarting as an earlier job ended may have kept that job's empty plugin.
+    before = plugins()
     assert_same(run(method, client=client), run(method))
-    assert not any(
-        name.startswith("nodefold")
-        for names in client.run(lambda dask_worker: list(dask_worker.plugins)).values()
-        for name in names
-    )
+    assert plugins() <= before
     assert not client.list_datasets()
     assert "nodefold" not in str(client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.plugins)))
 

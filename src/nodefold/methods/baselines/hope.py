@@ -20,7 +20,7 @@ from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import spectral_radius
 from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.adjacency import FOR_RAW_WEIGHTS
-from nodefold.fitting.alone import random_turn
+from nodefold.fitting.alone import nearest_turn
 from nodefold.fitting.components import without_missed
 from nodefold.fitting.configured import declared
 from nodefold.fitting.estimator import Estimator, method
@@ -117,12 +117,22 @@ def _widen_halves(vectors: np.ndarray, rank: int, half: int) -> None:
         vectors[part, rank:half] = 0
 
 
-def _turned_halves(width: int, fit: Callable[[int], Model], columns: int, key: int) -> np.ndarray:
-    """Turn both halves of a component that was fitted alone in the same way, which keeps their products."""
-    model = fit(width)
-    turn = random_turn(width // 2, key)[: model.learned["rank"]]
-    halves = [model.learned[name].vectors @ turn for name in ("source", "target")]
-    return np.pad(np.hstack(halves), [(0, 0), (0, width % 2)])
+def _turned_halves(
+    width: int, fit: Callable[[int], Model], columns: int, noise: Callable[[int], np.ndarray]
+) -> np.ndarray:
+    """Turn both halves of a component that is fitted alone in the same way, which keeps their products.
+
+    It gets the last columns of each half.
+    """
+    half = width // 2
+    own = max(1, min(columns, half - 1))
+    learned = fit(2 * own).learned
+    source, target = learned["source"].vectors, learned["target"].vectors
+    turn = nearest_turn(source + target, noise(own))
+    rows = np.zeros((len(source), width), np.float32)
+    rows[:, half - own : half] = source @ turn
+    rows[:, 2 * half - own : 2 * half] = target @ turn
+    return rows
 
 
 def _share_halves(vectors: np.ndarray, apart: np.ndarray, half: int) -> None:

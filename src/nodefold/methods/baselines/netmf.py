@@ -85,12 +85,12 @@ def netmf(session: Session, problem: Problem, parameters: NetMF) -> Tall:
     """Return U√Σ of the matrix, from its edges, from all of it, or from a sketch."""
     is_small = problem.size <= _EXACT_NODES
     is_exact = parameters.window_size == 1 or (is_small if parameters.exact is None else parameters.exact)
-    session.chosen["exact"] = is_exact
+    parameters.exact = is_exact  # It is recorded, and a component that is fitted alone takes the same form.
     if is_exact and parameters.changed(["rank"]):
         log.warning(
             f"{option_name('rank')} has no effect, since this matrix is factorised exactly and not sketched."
         )
-        session.chosen["rank"] = NetMF.rank
+        parameters.rank = NetMF.rank
     form = _from_edges if parameters.window_size == 1 else _from_whole if is_exact else _from_sketch
     x = form(session, problem, parameters)
     x = without_missed(session.ops, x, problem.components)

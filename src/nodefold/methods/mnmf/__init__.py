@@ -143,7 +143,7 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     factorise(session, problem, parameters, partial(_sweep, fit, width))
     vectors = session.output
     vectors[others] = 0  # The further components have too few columns of U to keep their nodes apart.
-    fill_in(session, problem, lambda alone, usual, key: turned(alone, dimensions - width or usual, key))
+    fill_in(session, problem, lambda alone, usual, noise: turned(alone, dimensions - width or usual, noise))
     if reserves:
         vectors[others, :width] = 0
         vectors[others] = unit_block(np, vectors[others])
