@@ -1,4 +1,4 @@
-"""A job is refused if it cannot stay within `memory`. Peaks of large jobs are in benchmarks/memory.py."""
+"""A job is refused if it cannot stay within `memory`. The `memory` benchmark measures the peaks of large jobs."""
 
 import gzip
 import subprocess
@@ -163,8 +163,8 @@ def test_one_long_label_does_not_pad_the_others():
 @pytest.mark.parametrize(
     ("line", "work"),
     [
-        ("embed w.tsv --from-walks --method deepwalk -o out.emb", "nodefold.skipgram.train"),
-        ("extend v.npz w.tsv --no-header -o out.emb", "nodefold.tasks.extend.extend"),
+        ("embed w.tsv --from-walks --method deepwalk -o out.emb", "nodefold.engines.skipgram.train"),
+        ("extend v.npz w.tsv --no-header -o out.emb", "nodefold.tasks.extend.new_nodes.extend"),
         ("drift v.npz spaced.npz --aligned out.emb", "nodefold.tasks.drift.drift"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 
+import networkx as nx
 import numpy as np
 import pytest
 from graphs import from_dense, planted
@@ -8,7 +9,7 @@ import nodefold as nf
 from nodefold.cli import main
 from nodefold.evaluation.objectives import LabelObjective
 from nodefold.evaluation.peak_memory import added_memory
-from nodefold.evaluation.search import search_space
+from nodefold.evaluation.search_space import search_space
 from nodefold.methods import METHODS
 
 MATRIX, GROUPS = planted()
@@ -112,7 +113,7 @@ def test_every_protocol_keeps_to_the_memory_given():
     by_all, by_one, on_cluster = nf.compare(graph, LABELS, methods, memory="600MB").rows
     assert "of memory" in by_all.refusal  # It fits in 600 MB, but not beside this process.
     assert "may use 100 MB" in by_one.refusal
-    assert "leave out client" in on_cluster.refusal
+    assert "Leave out client" in on_cluster.refusal
 
 
 def test_tune_passes_on_where_to_run_and_does_not_search_it():
@@ -122,3 +123,9 @@ def test_tune_passes_on_where_to_run_and_does_not_search_it():
     with pytest.raises(nf.InputError, match="checkpoint cannot be searched"):
         nf.tune(graph, "prone", space={"checkpoint": [1]})
     assert "memory" not in nf.tune(graph, "prone", trials=1, dimensions=4, memory="2GB").best_parameters
+
+
+def test_compare_takes_one_dimension_from_a_method_that_allows_it():
+    table = str(nf.compare(nx.karate_club_graph(), methods=["spectral", "prone"], dimensions=1))
+    assert "spectral" in table
+    assert "prone needs at least 2 dimensions" in " ".join(table.split())

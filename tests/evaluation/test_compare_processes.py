@@ -13,6 +13,7 @@ import pytest
 from graphs import from_dense, planted
 
 import nodefold as nf
+from nodefold.errors import as_flags, option
 
 MATRIX, GROUPS = planted()
 LABELS = dict(enumerate(GROUPS.tolist()))
@@ -72,6 +73,19 @@ def test_rows_of_different_widths_say_so():
     assert "fastrp dimensions=4" in str(report)
 
 
+def test_the_fitting_process_spells_options_as_its_caller_does():
+    class Refuses(nf.ProNE):
+        def fit(self, graph):
+            raise nf.InputError(f"Give {option('client')}.")
+
+    def refusal():
+        return nf.compare(from_dense(MATRIX), LABELS, [Refuses()]).rows[0].refusal
+
+    assert refusal() == "Give client=."
+    with as_flags({"client": "scheduler"}):
+        assert refusal() == "Give --scheduler."
+
+
 def start(tmp_path, script):
     preamble = (
         "import nodefold as nf\nEDGES = [(a, b) for a in range(24) for b in range(a) if a % 3 == b % 3]\n"
@@ -88,8 +102,9 @@ def test_a_script_needs_no_guard_and_may_compare_in_a_pools_worker(tmp_path):
         import numpy as np
 
         class Same(nf.ProNE):
-            def _embed(self, graph):
-                return np.ones((graph.n_nodes, 2), np.float32)
+            def fit(self, graph):
+                self.embedding_ = nf.Embedding(graph.ids, np.ones((graph.n_nodes, 2)))
+                return self
 
         def score():
             return nf.compare(EDGES, methods=[Same()]).rows[0].score

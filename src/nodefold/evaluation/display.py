@@ -14,7 +14,21 @@ class Report:
     protocol: str
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the report as plain values that `json.dumps` accepts."""
+        """Return the report as plain values.
+
+        Returns
+        -------
+        dict
+            The attributes by name, in a form that `json.dumps` accepts.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> emb = nf.Embedding(range(40), [[1, 0], [0, 1]] * 20)
+        >>> report = nf.classify(emb, {node: "odd" if node % 2 else "even" for node in range(40)})
+        >>> report.to_dict()["nodes"]
+        40
+        """
         return json.loads(json.dumps(asdict(self)))  # type: ignore[call-overload]
 
     def __str__(self) -> str:
@@ -43,12 +57,8 @@ class Report:
 
 
 def spread(mean: float, deviation: float, decimals: int = 2) -> str:
-    """One repeat has a deviation of 0, which would claim a precision that was not measured."""
+    """Return a mean ± its deviation. A single repeat's deviation of 0 is left out, since it was not measured."""
     return f"{mean:.{decimals}f}" + (f" ± {deviation:.{decimals}f}" if deviation else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(values: dict[str, Any]) -> str:

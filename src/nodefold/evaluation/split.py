@@ -9,30 +9,40 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.errors import InputError
-from nodefold.graph import Graph
-from nodefold.ids import as_ids
-from nodefold.io import check_writable, replacing
+from nodefold.data.graph import Graph
+from nodefold.data.nodes import Nodes
+from nodefold.errors import InputError, flag_names, option
+from nodefold.io import PathLike, check_writable, replacing
 from nodefold.io.sources import refusing, require_room_to_read
-from nodefold.io.vectors.metadata import to_json
-from nodefold.io.vectors.native import decode_ids, encode_ids
+from nodefold.io.vector_files.metadata import to_json
+from nodefold.io.vector_files.native import decode_ids, encode_ids
 
 _FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    """What `split_edges` returns. Both lists of pairs are in random order, and equally long.
+    """A graph with some edges hidden, as `split_edges` returns it.
 
-    Attributes:
-        train: The graph without the hidden edges: the same ids in the same order, and the same weights.
-        hidden_rows: The ends of each hidden edge, as rows of `train.ids`. `hidden` has their ids.
-        non_edge_rows: Pairs that the whole graph does not join in either direction. `non_edges` has their ids.
-        parameters: The share `hidden` that was asked for, and the `seed`.
+    Attributes
+    ----------
+    train : Graph
+        The graph without the hidden edges. It has the same ids in the same order, and the same weights.
+    hidden : numpy.ndarray
+        The two ids of each hidden edge, in random order.
+    non_edges : numpy.ndarray
+        As many pairs of ids that the whole graph does not join in either direction.
+    hidden_rows, non_edge_rows : numpy.ndarray
+        The same pairs, as rows of ``train.ids``.
+    parameters : dict
+        The share `hidden` that was asked for, and the `seed`.
 
-    >>> from nodefold import split_edges
-    >>> split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).train.n_edges
-    27
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
+    >>> split.train.n_edges, split.hidden.shape
+    (27, (27, 2))
     """
 
     train: Graph
@@ -51,14 +61,28 @@ class Split:
     def __repr__(self) -> str:
         return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.hidden_rows):,} pairs hidden>"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an .npz file that `load_split` reads. It holds no pickle."""
+    def save(self, path: PathLike) -> None:
+        """Write a file that `load_split` reads. It holds no pickle.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It ends in .npz.
+
+        Examples
+        --------
+        >>> import nodefold as nf
+        >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     split.save(f"{folder}/split.npz")
+        """
         check_split_destination(path)
         graph = self.train
         described = {name: getattr(graph, name) for name in ("directed", "sides", "reading", "notes")}
         arrays: dict[str, Any] = {
             "split": to_json(described | {"format": _FORMAT_VERSION, "parameters": self.parameters}),
-            "ids": encode_ids(graph.ids),
+            "ids": encode_ids(graph.nodes),
             "indptr": graph.indptr,
             "indices": graph.indices,
             "hidden": self.hidden_rows,
@@ -70,29 +94,43 @@ class Split:
             np.savez(file, **arrays)
 
 
-def check_split_destination(path: str | os.PathLike[str], inputs: Any = ()) -> None:
+def check_split_destination(path: PathLike, inputs: Any = ()) -> None:
     if Path(path).suffix.lower() != ".npz":
-        raise InputError(f"{path}: a split is saved as .npz. Give the file that extension.")
+        raise InputError(f"{path}: a split is saved as .npz.", "Give the file that extension.")
     check_writable(path, inputs)
 
 
-def load_split(path: str | os.PathLike[str]) -> Split:
-    """Read what `Split.save` wrote.
+def load_split(path: PathLike) -> Split:
+    """Read a saved split.
 
+    Parameters
+    ----------
+    path : str or path
+        A file that `Split.save` wrote.
+
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
+    >>> import nodefold as nf
     >>> import tempfile
-    >>> from nodefold import split_edges
+    >>> split = nf.split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     split_edges([(a, b) for a in range(20) for b in range(a) if a - b < 4]).save(f"{folder}/split.npz")
-    ...     load_split(f"{folder}/split.npz").train.n_edges
+    ...     split.save(f"{folder}/split.npz")
+    ...     nf.load_split(f"{folder}/split.npz").train.n_edges
     27
     """
     with refusing(os.fspath(path), "a saved split"), open(path, "rb") as file:
         archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
         if "split" not in archive.files:
-            raise ValueError("it was not written by Split.save or --save-split")
+            raise ValueError(
+                f"it was not written by {'Split.save' if flag_names() is None else option('save_split')}"
+            )
         described = json.loads(archive["split"].item())
         if described["format"] > _FORMAT_VERSION:
-            raise InputError(f"{path} was written by a newer nodefold. Upgrade nodefold.")
+            raise InputError(f"{path} was written by a newer nodefold.", "Upgrade nodefold.")
         require_room_to_read(
             3 * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), os.fspath(path)
         )
@@ -104,14 +142,15 @@ def load_split(path: str | os.PathLike[str]) -> Split:
 
 
 def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
-    """Check the arrays on the way, since kernels index by them without checks."""
+    """Return the saved graph. Its arrays are checked here, since kernels index by them without checks."""
     from scipy.sparse import csr_array
 
-    ids, indptr = as_ids(decode_ids(archive["ids"])), archive["indptr"].astype(np.int64)
-    indices = _rows(archive["indices"], len(ids))
+    nodes = Nodes.of(decode_ids(archive["ids"]))
+    indptr = archive["indptr"].astype(np.int64)
+    indices = _rows(archive["indices"], len(nodes))
     weights = archive["weights"].astype(np.float64) if "weights" in archive.files else None
     values = np.ones(len(indices), bool) if weights is None else weights
-    matrix = csr_array((values, indices, indptr), shape=(len(ids), len(ids)))
+    matrix = csr_array((values, indices, indptr), shape=(len(nodes), len(nodes)))
     matrix.check_format()
     if matrix.nnz != len(indices) or not matrix.has_canonical_format:
         raise ValueError("its edges are out of order")
@@ -119,7 +158,7 @@ def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
         raise ValueError("a weight is not a positive number")
     sides = described["sides"] and tuple(described["sides"])
     notes = tuple(described["notes"])
-    return Graph(ids, indptr, indices, weights, described["directed"], sides, described["reading"], notes)
+    return Graph(nodes, indptr, indices, weights, described["directed"], sides, described["reading"], notes)
 
 
 def _rows(values: np.ndarray, nodes: int) -> np.ndarray:

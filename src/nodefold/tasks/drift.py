@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nodefold.embedding import Embedding
+from nodefold.data.embedding import Embedding
+from nodefold.data.nodes import Nodes
+from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
-from nodefold.io.tables import write_table
+from nodefold.io import VectorsLike
+from nodefold.io.result_tables import to_frame, write_table
 from nodefold.io.text import PathLike
-from nodefold.runtime import blocks, log, parallel_map, threads, uses_polars
+from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.checks import checked_workers, finite_embedding
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding
 from nodefold.tasks.inputs import display_names, shared_rows
-from nodefold.tasks.neighbours import directions
-from nodefold.tasks.ranking import node_table
+from nodefold.tasks.labels import LabelsLike
+from nodefold.tasks.ranking import node_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,14 +35,32 @@ _EXPLAINED = 0.2  # A rotation that leaves less than this share of the distance 
 
 @dataclass(frozen=True, repr=False)
 class Drift:
-    """The nodes that have a vector in both embeddings, those that moved furthest first.
+    """What `drift` returns: the nodes that have a vector in both embeddings, those that moved furthest first.
 
-    Attributes:
-        distances: For each of `ids`, 1 − the cosine of its old vector and its aligned new one.
-        added, removed: The ids that only the new embedding has, and only the old one.
-        isolated: The number of shared nodes left out because a vector is zero.
-        rotation: The matrix that takes `new`'s vectors into the old space.
-        unturned: The rows of `new` that were in the old space already, and so are not rotated.
+    Attributes
+    ----------
+    ids : numpy.ndarray
+        The nodes that were compared.
+    distances : numpy.ndarray
+        For each, 1 − the cosine of its old vector and its aligned new one.
+    added, removed : numpy.ndarray
+        The ids that only the new embedding has, and that only the old one has.
+    isolated : int
+        The number of shared nodes that were left out because a vector is zero.
+    rotation : numpy.ndarray
+        The matrix that takes the vectors of ``new`` into the old space.
+    new : Embedding
+        The later embedding, as it was given.
+    unturned : numpy.ndarray
+        The rows of ``new`` that were in the old space already, and so are not rotated.
+    names : list or None
+        A display name or None for each of ``ids``, if names were given.
+
+    Examples
+    --------
+    >>> vectors = Embedding(list("abcd"), [[1, 0], [0, 1], [1, 1], [1, 2]])
+    >>> drift(vectors, vectors)
+    <Drift: 4 nodes compared, median 0.000, 0 added, 0 removed>
     """
 
     ids: np.ndarray
@@ -73,52 +95,90 @@ class Drift:
             f"{len(self.added):,} added, {len(self.removed):,} removed>"
         )
 
-    @uses_polars
     def to_polars(self) -> "pl.DataFrame":
-        """Return `rank`, `node` and `drift`, with the side and name if there are any."""
-        import polars as pl
+        """Return the ranking as a table.
 
-        ranks = pl.Series("rank", np.arange(1, len(self.ids) + 1))
-        return pl.DataFrame([ranks, *node_table(self.ids, self.names), pl.Series("drift", self.distances)])
+        Returns
+        -------
+        polars.DataFrame
+            The columns ``rank``, ``node`` and ``drift``, with the side and name if there are any.
+        """
+        ranks = np.arange(1, len(self.ids) + 1)
+        return to_frame(
+            {"rank": ranks, **node_columns(Nodes.of(self.ids), self.names), "drift": self.distances}
+        )
 
     def save(self, path: PathLike) -> None:
-        """Write the table as .csv, .tsv or .parquet."""
+        """Write the table.
+
+        Parameters
+        ----------
+        path : str or path
+            It ends in .csv, .tsv or .parquet.
+        """
         write_table(self.to_polars(), path)
 
 
 def drift(
-    old: Any, new: Any, *, names: Any = None, workers: int | None = None, memory: str | None = None
+    old: VectorsLike,
+    new: VectorsLike,
+    *,
+    names: LabelsLike | None = None,
+    workers: int | None = None,
+    memory: str | None = None,
 ) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
     The rotation is orthogonal Procrustes, reweighted so that the nodes that moved do not bend it. A refit turns
-    a graph's main component but leaves its small ones in place, so a node is not rotated if its two vectors
+    a graph's main component but leaves the others in place, so a node is not rotated if its two vectors
     agree better without the rotation, and better than they could by chance.
 
+    Parameters
+    ----------
+    old, new : Embedding or path
+        The earlier and the later vectors. Their widths may differ.
+    names : mapping or path, optional
+        A display name for each id, for the table.
+    workers : int, optional
+        The number of threads. Default: all usable cores.
+    memory : str, optional
+        The most memory to use, such as '6GB'.
+
+    Returns
+    -------
+    Drift
+
+    Examples
+    --------
     >>> old = Embedding(list("abcde"), [[1, 0], [0, 1], [1, 1], [1, 2], [2, 1]])
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked_workers(workers)), budget(memory):
+    with threads(checked("workers", workers, int | None, low=0)), budget(memory):
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
-        rows = shared_rows(old.ids, new.ids, "The two embeddings")
+        rows = shared_rows(old.nodes, new.nodes, "The two embeddings")
         compared = np.flatnonzero((rows >= 0) & ~new.isolated & ~old.isolated[rows])
         _check_count(len(compared), min(old.dimensions, new.dimensions))
 
         def both(part: slice) -> tuple[np.ndarray, np.ndarray]:
             return directions(old.vectors[rows[compared[part]]]), directions(new.vectors[compared[part]])
 
+        _notice_seeds(old, new)
         rotation = _rotation(parallel_map(both, _sample(len(compared))))
         parts = blocks(len(compared), _BLOCK)
-        measured = parallel_map(lambda part: _least_distances(*both(part), rotation), parts)
-        distances, unturned = map(np.concatenate, zip(*measured, strict=True))
+        measured = parallel_map(lambda part: _both_distances(*both(part), rotation), parts)
+        turned, plain, stays = map(np.concatenate, zip(*measured, strict=True))
+    unturned = _unturned_rows(new, compared, stays)
+    distances = np.where(np.isin(compared, unturned), plain, turned)
     order = np.argsort(-distances, kind="stable")
-    ids, removed = new.ids[compared[order]], np.delete(old.ids, rows[rows >= 0])
-    isolated, shown = int((rows >= 0).sum()) - len(ids), display_names(ids, names)
+    ids = new.ids[compared[order]]
+    removed = np.delete(old.ids, rows[rows >= 0])
+    isolated = int((rows >= 0).sum()) - len(ids)
+    shown = display_names(Nodes.of(ids), names)
     added = new.ids[rows < 0]
-    return Drift(ids, distances[order], added, removed, isolated, rotation, new, compared[unturned], shown)
+    return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 
 
 def _check_count(nodes: int, dimensions: int) -> None:
@@ -190,15 +250,33 @@ def _unturned_distances(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return (1 - np.vecdot(before, after)).clip(0, 2)
 
 
-def _least_distances(
-    before: np.ndarray, after: np.ndarray, rotation: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each node's distance, and a mask of the nodes for which that is taken without the rotation."""
+def _both_distances(before: np.ndarray, after: np.ndarray, rotation: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each node's distance with the rotation and without, and a mask of those that are better without."""
     turned, plain = _distances(before, after, rotation), _unturned_distances(before, after)
     # Two random directions in d dimensions are within ε of each other with a chance under (2ε)^((d − 1)/2).
     beyond_chance = max(_ROUNDING, _CHANCE ** (2 / max(1, before.shape[1] - 1)) / 2)
-    unturned = (plain < beyond_chance) & (2 * plain + _ROUNDING < turned)
-    return np.where(unturned, plain, turned), unturned
+    return turned, plain, (plain < beyond_chance) & (2 * plain + _ROUNDING < turned)
+
+
+def _unturned_rows(new: Embedding, compared: np.ndarray, stays: np.ndarray) -> np.ndarray:
+    """Return the rows of `new` to leave as they are, given a mask of the `compared` ones that are better so.
+
+    The components that are not main keep to the last columns. If most of the nodes that do so stay, all of
+    them do, so that a new or changed node is not torn from its neighbours.
+    """
+    in_last_columns = (new.vectors[:, 0] == 0) & ~new.isolated
+    if 2 * np.count_nonzero(stays & in_last_columns[compared]) > np.count_nonzero(in_last_columns[compared]):
+        return np.union1d(np.flatnonzero(in_last_columns), compared[stays])
+    return compared[stays]
+
+
+def _notice_seeds(old: Embedding, new: Embedding) -> None:
+    seeds = [each.parameters.get("seed") for each in (old, new)]
+    if None not in seeds and seeds[0] != seeds[1]:
+        log.warning(
+            f"The two fits have the seeds {seeds[0]} and {seeds[1]}, so any small components will seem to have "
+            "moved. Fit both with one seed."
+        )
 
 
 def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:

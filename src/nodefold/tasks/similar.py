@@ -1,85 +1,120 @@
 """The nodes nearest to one node, to each node, or to a set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nodefold.embedding import Embedding, is_one_id
-from nodefold.errors import InputError
-from nodefold.gpu import on_device
-from nodefold.ids import as_ids, printed, require_rows, selected
-from nodefold.runtime import log, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.tasks.approximate import index_class, roughly_nearest
-from nodefold.tasks.checks import checked_k, checked_workers, finite_embedding
+from nodefold.data.embedding import Embedding, is_one_id
+from nodefold.data.nodes import Nodes, printed
+from nodefold.engines.search.approximate import index_class, roughly_nearest
+from nodefold.engines.search.exact import directions, nearest, renumbered
+from nodefold.errors import InputError, option
+from nodefold.io import NodesLike, VectorsLike
+from nodefold.runtime import log
+from nodefold.runtime.device import on_device
+from nodefold.runtime.limits import require_room
+from nodefold.runtime.parameters import checked
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
-from nodefold.tasks.neighbours import directions, nearest, renumbered
+from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import Ranking
 
 Search = Callable[..., tuple[np.ndarray, np.ndarray]]
 
 
 def similar(
-    embedding: Any,
-    node: Any = None,
+    embedding: VectorsLike,
+    node: Hashable | Iterable[Hashable] | None = None,
     *,
     k: int = 10,
-    to: Any = None,
-    among: Any = None,
+    to: NodesLike | None = None,
+    among: NodesLike | None = None,
     side: str | None = None,
-    names: Any = None,
+    names: LabelsLike | None = None,
     approximate: bool = False,
     workers: int | None = None,
-    memory: str | None = None,
-    device: Any = "cpu",
+    memory: str | float | None = None,
+    device: str = "cpu",
 ) -> Ranking:
-    """Rank by cosine the `k` nodes nearest to `node`, to each of a list of nodes, or by default to each node.
+    """Rank the nodes that are nearest by cosine to one node, to each node, or to a set.
 
-    `to` is a set of nodes instead, as ids or a file: the others are ranked by their mean cosine to it.
-    Only nodes `among` some ids, or of one `side`, can be chosen. `names` maps ids to display names,
-    which may stand for them in `node`, `to` and `among`.
-    `approximate` builds an index, which needs the `ann` extra and pays only for very many queries.
-    `device="cuda"` runs the exact search on a GPU. A job that cannot stay within `memory`, such as "6GB", is refused.
+    Parameters
+    ----------
+    embedding : Embedding or path
+        The vectors, from any method or tool.
+    node : id, list of ids, or mask, optional
+        The nodes whose neighbours to list. Default: every node.
+    k : int, default 10
+        The number of neighbours for each.
+    to : list of ids, mask, or path, optional
+        A set of nodes, in place of `node`. The others are ranked by their mean cosine to it.
+    among : list of ids, mask, or path, optional
+        The nodes that may be neighbours.
+    side : str, optional
+        The kind of node that the neighbours must be, such as "item".
+    names : mapping, pair of arrays, or path, optional
+        A display name for each node. Names may then stand for ids in `node`, `to` and `among`.
+    approximate : bool, default False
+        Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
+        for very many queries.
+    workers : int, optional
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    device : str, default 'cpu'
+        "cuda" runs the exact search on a GPU.
 
-    >>> emb = Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
-    >>> similar(emb, "a").to_polars()["neighbour"].to_list()
+    Returns
+    -------
+    Ranking
+        The neighbours, nearest first. An isolated node has none, and is no other node's.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
+    >>> nf.similar(emb, "a").to_polars()["neighbour"].to_list()
     ['b', 'c']
     """
-    k = checked_k(k)
+    k = checked("k", k, int, low=1)
     if to is not None and (node is not None or approximate):
-        raise InputError("--to makes one exact ranking, so it cannot go with a node or --approximate.")
+        raise InputError(
+            f"{option('to')} makes one exact ranking, so it cannot go with a node or {option('approximate', True)}.",
+            option="to",
+        )
     if approximate and str(device) != "cpu":
-        raise InputError("--approximate has no GPU path. Leave it out: a GPU searches exactly.")
+        problem = f"{option('approximate', True)} has no GPU path."
+        raise InputError(problem, "Leave it out: a GPU searches exactly.", "approximate")
     if approximate:
         index_class()
-    with threads(checked_workers(workers)), budget(memory), on_device(device) as gpu:
+    with limited_to(workers, memory), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)
-        named = None if names is None else Names(embedding.ids, names)
+        named = None if names is None else Names(embedding.nodes, names)
         shown = named.shown if named else None
         pool, unmatched = chosen_rows(embedding, among, side, "among", named)
         if to is not None:
             members, absent = listed_rows(embedding, to, "to", named)
             found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
-            return Ranking(embedding.ids, None, *found, absent + unmatched, shown)
+            return Ranking(embedding.nodes, None, *found, absent + unmatched, shown)
         queries = _queries(embedding, node, named)
         found = _near_each(embedding.vectors, queries, pool, k, search)
-    return Ranking(embedding.ids, queries, *found, unmatched, shown)
+    return Ranking(embedding.nodes, queries, *found, unmatched, shown)
 
 
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
     if node is None:
         return np.arange(len(embedding))
-    wanted = as_ids([node]) if is_one_id(node) else selected(embedding.ids, node)
-    rows, doubts = match_rows(embedding.ids, wanted, names)
-    if doubts:
-        raise InputError(doubts[0])
+    wanted = Nodes.of([node]) if is_one_id(node) else embedding.nodes.selected(node)
+    rows, ambiguities = match_rows(embedding.nodes, wanted, names)
+    if ambiguities:
+        raise InputError(ambiguities[0])
     if len(unknown := np.flatnonzero(rows < 0)):
-        rows[unknown] = require_rows(embedding.ids, wanted[unknown])
-    if len(lonely := rows[~embedding.vectors[rows].any(axis=1)]):
-        log.warning(f"{printed(embedding.ids[lonely[0]])} is isolated, so it has no neighbours.")
+        rows[unknown] = embedding.nodes.require(wanted.take(unknown))
+    if len(isolated := rows[~embedding.vectors[rows].any(axis=1)]):
+        log.warning(f"{printed(embedding.nodes.id_at(isolated[0]))} is isolated, so it has no neighbours.")
     return rows
 
 
@@ -104,6 +139,7 @@ def _near_set(
     )
     centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
     if not centre.any():
-        raise InputError("The vectors of --to cancel out, so every node is as close to them as any other.")
+        problem = f"The vectors of {option('to')} cancel out, so every node is as close to them as any other."
+        raise InputError(problem, option="to")
     rows, cosines = search(centre, vectors[pool], k)
     return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))

@@ -1,0 +1,177 @@
+"""The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodefold.engines.linalg.backend import BlockFunction, Destination
+from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
+from nodefold.engines.linalg.backends.products import Multiplying
+from nodefold.engines.linalg.operator import Operator
+from nodefold.engines.linalg.torch_sums import RowSums
+from nodefold.runtime import blocks
+from nodefold.runtime.progress import advancer
+from nodefold.runtime.torch_device import Device
+from nodefold.runtime.torch_random import uniform_rows
+
+_BLOCK_VALUES = 2**23  # Enough to fill a GPU, and few enough that a block's temporaries hardly count.
+_RUN_ROWS, _RUN_ENTRIES = 2**18, 2**23  # The limits on one call of the sparse product.
+_GRAM_ROWS = 2048  # This many rows are added in float32. Their sums are added in float64.
+_OPERATORS = 4
+_PER_ENTRY = 8
+_PER_NODE = 32
+
+
+def backend_bytes(nodes: int, entries: int, width: int) -> float:
+    """Estimate what a job holds on the device apart from its tall matrices, which are about `width` wide."""
+    product = 2 * 4 * width * min(nodes, _RUN_ROWS)
+    return _OPERATORS * (_PER_ENTRY * entries + _PER_NODE * nodes) + product
+
+
+class TorchOperator:
+    """A sparse matrix in runs of rows, so that a product's temporaries are small and indices have 32 bits."""
+
+    def __init__(self, device: Device, operator: Operator) -> None:
+        matrix = operator.formed()
+        self.shape: tuple[int, int] = matrix.shape
+        indptr = matrix.indptr
+        by_entries = np.searchsorted(indptr, np.arange(0, matrix.nnz, _RUN_ENTRIES))
+        cuts = np.union1d(by_entries, [*range(0, self.shape[0], _RUN_ROWS), self.shape[0]]).tolist()
+        self.runs = []
+        for first, end in pairwise(cuts):
+            entries = slice(indptr[first], indptr[end])
+            sums = RowSums(
+                device.put(indptr[first : end + 1] - entries.start, torch.int32),
+                device.put(matrix.indices[entries], torch.int32),
+                device.put(matrix.data[entries], torch.float32),
+            )
+            self.runs.append((slice(first, end), sums))
+
+
+class _Namespace:
+    """PyTorch as the `xp` of a block function. It takes NumPy's names and `axis` as they are."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
+    def asarray(self, array: np.ndarray) -> Tensor:
+        return self._device.put(array, self._device.exact)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(torch, name)
+
+
+class TorchBackend(Multiplying[Tensor, TorchOperator]):
+    """Dense operations take large blocks of rows in turn, which bounds their temporaries."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._xp = _Namespace(device)
+
+    def prepare(self, operator: Operator) -> TorchOperator:
+        return TorchOperator(self._device, operator)
+
+    def tall(self, array: np.ndarray) -> Tensor:
+        return self._device.put(array, torch.float32)
+
+    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Tensor:
+        device = self._device
+        keys = device.put(rows, torch.int64) if isinstance(rows, np.ndarray) else device.arange(rows)
+        out = self._allocate(len(keys), columns)
+        for block in _row_blocks(len(keys), columns):
+            out[block] = uniform_rows(keys[block], device.arange(columns), seed, 3**0.5)
+        return out
+
+    def gram(self, x: Tensor, y: Tensor | None = None, *, precise: bool = False) -> np.ndarray:
+        y = x if y is None else y
+        kind = torch.float64 if precise else self._device.exact
+        widest = max(x.shape[1], y.shape[1])
+        size = max(_GRAM_ROWS, widest)
+        total = self._device.zeros(x.shape[1], y.shape[1], dtype=torch.float64)
+        for block in _row_blocks(len(x), widest, size):
+            left, right = x[block].to(kind), y[block].to(kind)
+            whole = len(left) // size * size
+            stacks = [part[:whole].unflatten(0, (whole // size, size)) for part in (left, right)]
+            total += (stacks[0].mT @ stacks[1]).sum(0, dtype=torch.float64) + left[whole:].T @ right[whole:]
+        return self._device.get(total)
+
+    def times(self, x: Tensor, small: np.ndarray) -> Tensor:
+        factor = self._xp.asarray(small)
+        if factor.dtype == x.dtype:
+            return torch.mm(x, factor, out=self._allocate(len(x), small.shape[1]))
+        return self.map_rows(lambda xp, block: block @ factor, x)
+
+    def map_rows(self, function: BlockFunction, *inputs: Tensor | np.ndarray) -> Tensor:
+        result = self._on_rows(function, inputs)
+        out = self._allocate(len(inputs[0]), result(slice(0, 1)).shape[1])
+        for block in _row_blocks(len(out), out.shape[1] + _columns(inputs)):
+            out[block] = result(block)
+        return out
+
+    def update_rows(
+        self, function: BlockFunction, x: Tensor, *inputs: Tensor | np.ndarray
+    ) -> tuple[Tensor, list[np.ndarray]]:
+        out = self._allocate(*x.shape)
+        result = self._on_rows(function, (x, *inputs))
+        sums: list[Any] = []
+        for block in _row_blocks(len(x), _columns((x, *inputs))):
+            out[block], *terms = result(block)
+            sums = [term + total for term, total in zip_longest(map(Tensor.double, terms), sums, fillvalue=0)]
+        return out, [self._device.get(total) for total in sums]
+
+    def gather(self, x: Tensor, rows: np.ndarray | None = None) -> np.ndarray:
+        return self._device.get(x if rows is None else x[self._device.put(rows, torch.int64)])
+
+    def write(self, x: Tensor, destination: Destination, rows: np.ndarray, first_column: int = 0) -> None:
+        parts = _row_blocks(*x.shape)
+        staging = self._device.staging(parts[0].stop, x.shape[1])
+        host = MemoryBackend()
+        for block in parts:
+            # Page faults in the destination take longer than the transfer, so the host's threads share them.
+            values = self._device.get(x[block], staging[: block.stop - block.start])
+            host.write(MemoryTall(values, x.shape[1]), destination, rows[block], first_column)
+
+    def _multiply(
+        self, operator: TorchOperator, x: Tensor, z: Tensor, out: Tensor, factors: tuple[float, ...]
+    ) -> None:
+        of_product, of_z, of_out = factors
+        advance = advancer()
+        for rows, sums in operator.runs if x.shape[1] else []:
+            if of_out:
+                out[rows].mul_(of_out).add_(sums(x), alpha=of_product)
+            else:
+                torch.mul(sums(x), of_product, out=out[rows])
+            if of_z:
+                out[rows].add_(z[rows], alpha=of_z)
+            advance(1 / len(operator.runs))
+
+    def _allocate(self, rows: int, columns: int) -> Tensor:
+        return torch.empty((rows, columns), dtype=torch.float32, device=self._device.place)
+
+    def _on_rows(
+        self, function: BlockFunction, inputs: Sequence[Tensor | np.ndarray]
+    ) -> Callable[[slice], Any]:
+        """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
+        kind = self._device.exact
+        tensors = [self.tall(x) if isinstance(x, np.ndarray) else x for x in inputs]
+
+        def block(given: Tensor | np.ndarray, tensor: Tensor, rows: slice) -> Tensor:
+            if given is tensor:
+                return tensor[rows].to(kind)
+            return (tensor[rows, None] if tensor.ndim == 1 else tensor).to(kind)
+
+        return lambda rows: function(
+            self._xp, *(block(*pair, rows) for pair in zip(inputs, tensors, strict=True))
+        )
+
+
+def _columns(inputs: Sequence[Tensor | np.ndarray]) -> int:
+    return sum(x.shape[1] for x in inputs if isinstance(x, Tensor))
+
+
+def _row_blocks(rows: int, columns: int, multiple: int = 1) -> list[slice]:
+    return blocks(rows, multiple * max(1, _BLOCK_VALUES // max(1, columns) // multiple))

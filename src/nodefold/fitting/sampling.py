@@ -1,0 +1,195 @@
+"""The steps around skip-gram training: its corpus, epochs and rate, and the nodes that it leaves out."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nodefold.data.model import Model
+from nodefold.engines.linalg import open_backend
+from nodefold.errors import InputError, option
+from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.fitting.cost import require_room_beside
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.fitting.unreached import complete, nonzero_rows
+from nodefold.fitting.walking import WALK_PARAMETERS, Walking
+from nodefold.runtime import log
+from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
+from nodefold.runtime.parameters import param
+
+if TYPE_CHECKING:
+    from nodefold.engines.skipgram import Corpus, Table
+
+_FEWEST_VISITS = 400_000
+_VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.
+_MOST_EPOCHS = 10_000
+# Filling in the nodes that training missed takes these bytes for each edge, and these matrices of their rows.
+_PER_ENTRY, _MISSED_MATRICES = 24, 4
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The parameters of training, which the skip-gram methods share."""
+
+    negatives: int = param(5, "The number of negative samples for each positive pair.", low=1, high=1000)
+    learning_rate: float | None = param(
+        None,
+        "The first step size, which falls linearly. Default: 0.025 (0.05 in walklets and line), "
+        "or less where that would overshoot.",
+        above=0,
+        high=1,
+    )
+    epochs: int | None = param(
+        None,
+        "The number of passes of training. Default: 1, or more on a tiny graph, on a nearly complete weighted one, "
+        "or where walks stop early.",
+        low=1,
+        high=10**6,
+        flags=("--iter",),
+    )
+
+
+class Training:
+    """The training of one fit, which may take several runs. It refuses at once a job that cannot fit.
+
+    A run has `tables` of vectors that are `width` wide. `held` is the memory that the method keeps beside it.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        problem: Problem,
+        usual_rate: float,
+        width: int,
+        tables: int = 2,
+        held: float = 0,
+    ) -> None:
+        from nodefold.engines.skipgram.trainer import training_bytes
+
+        self._session = session
+        self._problem = problem
+        self._schedule = session.parameters.group(Schedule)
+        self._fewest_visits: float = _FEWEST_VISITS
+        self._rate = usual_rate
+        self._losses: list[float] = []
+        self._pairs = 0
+        graph = problem.graph
+        dimensions = session.dimensions
+        training = held + training_bytes(
+            graph.n_nodes, tables * graph.n_nodes, width, on_cpu=not session.device
+        )
+        filling = 4 * dimensions * (graph.n_nodes + _MISSED_MATRICES * int(problem.left_out.sum()))
+        require_room_beside(
+            graph, max(training, filling), f"{session.parameters.name} on this graph", FEWER_DIMENSIONS
+        )
+
+    def walks(self) -> "Corpus":
+        """Return the walks that were given, or else those that the method's parameters define."""
+        from nodefold.engines.skipgram import GivenWalks, RandomWalks
+
+        parameters = self._session.parameters
+        graph = self._problem.graph
+        if given := self._problem.walks:
+            return GivenWalks(given.visits, given.lengths, graph.n_nodes, parameters.seed)
+        starts = np.flatnonzero(~graph.isolated)
+        walking = parameters.group(Walking)
+        if graph.weights is not None:
+            # Where nearly all pairs are linked, as by correlations, a step says little, so it takes many more.
+            density = len(graph.indices) / len(starts) ** 2
+            asked = min(
+                1, walking.num_walks * walking.walk_length / (Walking.num_walks * Walking.walk_length)
+            )
+            self._fewest_visits += _VISITS_IF_COMPLETE * asked * len(starts) * density**2
+        walker = walking.walker(graph, self._session.device)
+        return RandomWalks(walker, starts, walking.num_walks, walking.walk_length, parameters.seed)
+
+    def run(self, corpus: "Corpus", tables: list["Table"], seed: int, **options: Any) -> np.ndarray:
+        """Train the tables on the corpus, and return their vectors side by side. `options` are those of `train`."""
+        from nodefold.engines.skipgram import train
+
+        problem = self._problem
+        schedule = self._schedule
+        wanted = max(self._fewest_visits, corpus.planned_visits / 4)
+        epochs = self._session.chosen["epochs"] = schedule.epochs or min(
+            _MOST_EPOCHS, math.ceil(wanted / corpus.visits)
+        )
+        rate = self.stable_rate(corpus, tables, options.get("subsample", 0))
+        if not problem.size and problem.start is None:  # `completed` will replace every row.
+            return np.zeros((problem.graph.n_nodes, sum(table.dimensions for table in tables)), np.float32)
+        options = {"negatives": schedule.negatives, "rate": rate, "start": problem.start, **options}
+        if device := self._session.device:
+            from nodefold.engines.skipgram.torch_learner import TensorLearner
+
+            options["new_learner"] = partial(TensorLearner, device)
+        inputs = (
+            [*problem.walks[1:]]
+            if problem.walks
+            else [*problem.graph.arrays(), np.array(problem.graph.directed)]
+        )
+        inputs += [] if problem.start is None else [problem.start]
+        with self._session.scratch(inputs, stream=int(seed)) as scratch:
+            trained = train(corpus, tables, epochs=epochs, seed=seed, scratch=scratch, **options)
+        self._pairs += trained.pairs
+        share = trained.pairs / max(1, self._pairs)
+        both = zip(self._losses or trained.losses, trained.losses, strict=True)
+        self._losses = [(1 - share) * earlier + share * latest for earlier, latest in both]
+        return trained.vectors
+
+    def stable_rate(self, corpus: "Corpus", tables: list["Table"], subsample: float = 0) -> float:
+        """Return a rate that is stable on this corpus and on the fit's earlier ones. A given rate is never changed."""
+        from nodefold.engines.skipgram.rules import largest_stable_rate
+
+        # A preset's rate is a default too, and so may be lowered.
+        wanted = self._schedule.learning_rate or math.inf
+        given = wanted if self._session.parameters.changed(["learning_rate"]) else None
+        stable = largest_stable_rate(corpus.counts, tables, self._schedule.negatives, subsample)
+        if given and given > stable:
+            unit = 10 ** (math.floor(math.log10(stable)) - 1)
+            raise InputError(
+                f"{option('learning_rate', given)} would overshoot on this input with this window and these negatives.",
+                f"Give at most {stable // unit * unit:.2g}, or leave it out.",
+                "learning_rate",
+            )
+        self._rate = self._session.chosen["learning_rate"] = float(given or min(wanted, self._rate, stable))
+        return self._rate
+
+    def completed(self, vectors: np.ndarray) -> np.ndarray:
+        """Zero the isolated nodes, and fill in the small components and the nodes that training missed."""
+        graph = self._problem.graph
+        if self._problem.walks:
+            return vectors
+        dropped = self._problem.left_out
+        if (
+            start := self._problem.start
+        ) is not None:  # A component that had earlier vectors goes on from them.
+            dropped &= (np.bincount(graph.components(), nonzero_rows(start)) == 0)[graph.components()]
+        vectors[dropped | graph.isolated] = 0
+        if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):
+            needed = _PER_ENTRY * len(graph.indices) + _MISSED_MATRICES * 4 * missed * vectors.shape[1]
+            require_room(needed, "Placing the nodes that training missed", FEWER_DIMENSIONS)
+            adjacency = adjacency_matrix(graph.undirected())
+            seed = self._session.parameters.seed
+            complete(open_backend(), adjacency, graph.components(), vectors, seed, graph.nodes)
+        return vectors
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether there is anything to train on."""
+        return bool(self._problem.walks) or not self._problem.graph.isolated.all()
+
+    def model(self, vectors: np.ndarray | None = None) -> Model:
+        """Return the result, which is all zeros if no vectors are given."""
+        graph = self._problem.graph
+        loss = self._losses[-1] if self._losses else math.nan
+        if self._pairs:
+            log.info(f"Trained on {self._pairs:,} pairs; mean loss {loss:.4f}.")
+        if vectors is None:
+            vectors = np.zeros((graph.n_nodes, self._session.dimensions), np.float32)
+        learned = {"loss": loss, "losses": self._losses, "pairs": self._pairs}
+        model = self._session.model(graph.nodes, vectors, graph.reading, **learned)
+        for name in WALK_PARAMETERS if self._problem.walks else []:
+            model.embedding.parameters.pop(name, None)
+        return model

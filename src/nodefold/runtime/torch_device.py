@@ -1,0 +1,129 @@
+"""One PyTorch device: whether it is there and what fits on it. All copies to and from it go through here."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodefold.errors import InputError, option
+from nodefold.runtime.limits import shown_size, usable_memory
+
+_WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
+
+
+class Device:
+    def __init__(self, name: str) -> None:
+        if torch.__version__ < "2.9":  # It compares as a version, not as text.
+            raise InputError(
+                f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.", option="device"
+            )
+        self.name = name
+        self.place = torch.device("cpu") if name == "torch-cpu" else _cuda(name)
+        self.is_cuda = self.place.type == "cuda"
+
+    @contextmanager
+    def job(self) -> Iterator[None]:
+        """Run the body without a caller's autocast, and afterwards give its memory back to other programs."""
+        with _starting(self.name):
+            self.zeros(1).add_(1).item()
+        try:
+            with torch.autocast(self.place.type, enabled=False):
+                yield
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"{self.name} ran out of memory; another program may have taken some.",
+                _use_cpu("Try fewer dimensions"),
+                "device",
+            ) from None
+        finally:
+            if self.is_cuda:
+                torch.cuda.empty_cache()
+
+    @property
+    def exact(self) -> torch.dtype:
+        """The type whose products keep float32's digits. A caller may have let PyTorch round them to TF32."""
+        library = torch.backends.cuda if self.is_cuda else torch.backends.mkldnn
+        return torch.float32 if library.matmul.fp32_precision in ("none", "ieee") else torch.float64
+
+    def identity(self) -> list[str]:
+        """Return what decides this device's rounding, which a checkpoint records."""
+        model = (
+            torch.cuda.get_device_name(self.place)
+            if self.is_cuda
+            else torch.backends.cpu.get_cpu_capability()
+        )
+        return [torch.__version__, model, str(self.exact)]
+
+    def free_memory(self) -> int:
+        if not self.is_cuda:
+            return usable_memory()
+        cached = torch.cuda.memory_reserved(self.place) - torch.cuda.memory_allocated(self.place)
+        return torch.cuda.mem_get_info(self.place)[0] + cached
+
+    def require_memory(self, needed: float, job: str, remedy: str = "") -> None:
+        """Refuse, before any work, a job that needs more bytes than the device has free."""
+        if (needed := needed + _WORKSPACE) > (free := self.free_memory()):
+            raise InputError(
+                f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free.",
+                remedy or _use_cpu("Try fewer dimensions"),
+                "device",
+            )
+
+    def put(self, array: np.ndarray, dtype: torch.dtype | None = None) -> Tensor:
+        """Copy an array in."""
+        return torch.tensor(np.ascontiguousarray(array), dtype=dtype, device=self.place)
+
+    def get(self, tensor: Tensor, out: np.ndarray | None = None) -> np.ndarray:
+        """Copy a tensor out, into `out` if given."""
+        if out is None:
+            return tensor.to("cpu", copy=True).numpy()
+        torch.from_numpy(out).copy_(tensor)
+        return out
+
+    def staging(self, rows: int, columns: int) -> np.ndarray:
+        """Return host memory that the device can fill at the full speed of its link."""
+        return torch.empty(
+            (rows, columns), dtype=torch.float32, device="cpu", pin_memory=self.is_cuda
+        ).numpy()
+
+    def arange(self, *limits: int) -> Tensor:
+        return torch.arange(*limits, device=self.place)
+
+    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        return torch.zeros(shape, dtype=dtype, device=self.place)
+
+
+def _use_cpu(alternative: str) -> str:
+    return f"{alternative}, or use {option('device', 'cpu')}."
+
+
+def _cuda(name: str) -> torch.device:
+    if not torch.backends.cuda.is_built():
+        raise InputError(
+            f"The device {name} needs a CUDA build of PyTorch, and {torch.__version__} is not one.",
+            _use_cpu("Install one"),
+            "device",
+        )
+    if not torch.cuda.is_available():
+        raise InputError(
+            "PyTorch finds no CUDA GPU here.", _use_cpu("Check the driver and CUDA_VISIBLE_DEVICES"), "device"
+        )
+    index = torch.device(name).index
+    count = torch.cuda.device_count()
+    if index is not None and index >= count:
+        raise InputError(f"There is no {name}. The last GPU here is cuda:{count - 1}.", option="device")
+    with _starting(name):
+        return torch.device("cuda", torch.cuda.current_device() if index is None else index)
+
+
+@contextmanager
+def _starting(name: str) -> Iterator[None]:
+    """A card may be full, reserved or too old for this PyTorch, and a forked process cannot use its parent's."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise InputError(
+            f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}", option="device"
+        ) from None

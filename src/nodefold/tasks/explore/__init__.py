@@ -1,0 +1,1 @@
+"""Maps of an embedding, as a page or a picture."""

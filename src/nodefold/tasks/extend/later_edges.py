@@ -1,0 +1,119 @@
+"""Reading edges so that their ids and sides match those of an embedding made earlier."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.data.nodes import (
+    PLAIN_INTEGER,
+    Nodes,
+    as_ids,
+    printed,
+    printed_forms,
+)
+from nodefold.errors import InputError, option
+from nodefold.io import ReadOptions, as_graph
+from nodefold.io.objects.dispatch import are_paths
+
+_COLUMNS = ("source", "target", "weight")
+_GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
+
+
+def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> Graph:
+    """Return a graph read by the embedding's rules, unless `overrides` say otherwise, with its sides' names."""
+    given = ReadOptions.from_keywords(overrides).given()
+    sides = _sides_of(embedding)
+    rules = {} if isinstance(source, Graph) else _rules(embedding, source, sides, given)
+    try:
+        graph = as_graph(source, **rules | given)
+    except InputError as error:
+        if error.option not in rules or error.option in given:
+            raise
+        stored = (
+            f"The vectors were made with {option(error.option, rules[error.option])}, which you can override."
+        )
+        raise InputError(error.problem, f"{error.remedy} {stored}".lstrip(), error.option) from None
+    return _with_sides(graph, sides) if sides else graph
+
+
+def typed_like(old: Nodes, new: Nodes, known: Nodes) -> Nodes:
+    """Return `new` nodes with keys of the `old` ones' type, which a file with few rows may not show by itself.
+
+    `known` are the nodes that came with them and have been matched.
+    """
+    if not new.kind_names:
+        return new if old.kind_names else Nodes(_retyped(old, new, known))
+    if not old.kind_names:  # A word2vec file has text such as `user:7`.
+        return Nodes.of(new.printed()) if isinstance(old.id_at(0), str) else new
+    keys = new.keys.astype(object)
+    for kind in new.kind_names:
+        keys[new.is_of_kind(kind)] = _retyped(
+            *(each.take(each.is_of_kind(kind)) for each in (old, new, known))
+        )
+    return Nodes(as_ids(keys), new.kinds, new.kind_names)
+
+
+def _retyped(old: Nodes, new: Nodes, known: Nodes) -> np.ndarray:
+    """Return the keys of `new`. A source of mixed types, with 1 beside "1", means them as they are."""
+    found = new.key_types | known.key_types
+    if old.key_types == {str} and found == {int}:
+        return as_ids(printed_forms(new.keys))
+    if int in old.key_types and found == {str}:
+        return as_ids([int(key) if re.fullmatch(PLAIN_INTEGER, key) else key for key in new.keys])
+    return new.keys
+
+
+def _sides_of(embedding: Embedding) -> tuple[str, ...]:
+    if embedding.reading:
+        return tuple(embedding.reading.get("sides") or ())
+    sides = embedding.nodes.kind_names
+    return sides if len(sides) == 2 else ()
+
+
+def _rules(
+    embedding: Embedding, source: Any, sides: tuple[str, ...], given: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the stored options that apply to this kind of input and do not contradict those `given`."""
+    rules = dict(embedding.reading.get("options") or ({"bipartite": True} if sides else {}))
+    is_library = any(kind.__module__.startswith(_GRAPH_LIBRARIES) for kind in type(source).__mro__)
+    dropped = set()
+    if rules.get("weighted") or given.keys() & {"weight", "min_weight", "repeats"}:
+        dropped.add("weighted")  # Later edges need not have weights, unless a column was named.
+    if given.get("weighted") is False or given.get("repeats") == "count":
+        dropped |= {"weight", "min_weight", "repeats"}
+    if "weight" in given and rules.get("repeats") == "count":
+        dropped.add("repeats")
+    if is_library or _has_pairs(source, sides):
+        dropped.add("bipartite")
+    if are_paths(source):
+        if str(rules.get("source")).isdecimal():  # A few rows cannot show that they have no header.
+            rules.setdefault("header", False)
+    elif not hasattr(source, "columns") and not (is_library and "source" not in rules):
+        dropped.update(_COLUMNS)
+    return {name: rule for name, rule in rules.items() if name not in dropped}
+
+
+def _has_pairs(source: Any, sides: tuple[str, ...]) -> bool:
+    first = source[0] if isinstance(source, list | tuple) and source else None
+    return isinstance(first, list | tuple) and any(kind in sides for kind in Nodes.of(first[:1]).kind_names)
+
+
+def _with_sides(graph: Graph, sides: tuple[str, ...]) -> Graph:
+    if graph.sides is None:
+        if graph.nodes.kind_names and set(graph.nodes.kind_names) <= set(sides):
+            return replace(graph, sides=(sides[0], sides[1]))
+        raise InputError(
+            f"The vectors are of two sides, {' and '.join(sides)}, "
+            f"but the graph's {printed(graph.nodes.id_at(0))} has none.",
+            "Give a table of edges from one side to the other, or (side, id) pairs.",
+        )
+    if set(graph.sides) == set(sides):
+        return graph
+    is_swapped = graph.sides[0] == sides[1] or graph.sides[1] == sides[0]
+    first, second = sides[::-1] if is_swapped else sides
+    nodes = graph.nodes.renamed({graph.sides[0]: first, graph.sides[1]: second})
+    return replace(graph, nodes=nodes, sides=(first, second))
