@@ -114,7 +114,11 @@ class Configured:
         dict
             Those that the result depends on, as plain Python values.
         """
-        values = self.checked_copy().get_params()
+        return self.checked_copy().recorded_params()
+
+    def recorded_params(self) -> dict[str, Any]:
+        """Return the parameters that the result depends on, as they stand."""
+        values = self.get_params()
         unrecorded = (*RESOURCES, "device") if values["device"] == "cpu" else RESOURCES
         return {name: value for name, value in values.items() if name not in unrecorded}
 

@@ -74,7 +74,7 @@ class Session(ExitStack):
         """Return the scratch folder of the job that has these inputs and further settings."""
         job = self.parameters
         storage = self._storage
-        settings[job.name] = job.resolved_params()
+        settings[job.name] = job.recorded_params()
         variant = [layout, self.device and self.device.identity()]
         return Scratch(storage.scratch, storage.checkpoint, settings, inputs, variant, type(job))
 
@@ -97,7 +97,7 @@ class Session(ExitStack):
         If the workers write parts, they do so now, and the model has no vectors.
         """
         method = self.parameters.name
-        parameters = self.parameters.resolved_params() | self.chosen
+        parameters = self.parameters.recorded_params() | self.chosen
         if self._parts:
             vectors.save(self._parts, nodes, method=method, parameters=parameters, reading=reading)
             nodes, vectors = nodes.take(slice(0)), np.zeros((0, vectors.shape[1]))
