@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,13 +12,28 @@ from graphs import from_dense, planted
 from threadpoolctl import threadpool_info
 
 import nodefold as nf
-from nodefold.runtime import parallel_map, threads
+from nodefold.runtime import parallel_map, pool, threads
 
 
 def fit(_=None):
     return nf.embed(
         from_dense(planted(size=400, inside=0.05, outside=0.005)[0]), dimensions=16, workers=3
     ).vectors
+
+
+def test_a_helper_that_never_started_does_not_keep_the_tasks_alive(monkeypatch):
+    released = threading.Event()
+    with ThreadPoolExecutor(1) as busy, threads(2):
+        monkeypatch.setattr(pool, "_executor", busy)
+        busy.submit(released.wait, 60)
+        tasks = [np.ones(3), np.ones(3)]
+        watched = weakref.ref(tasks[0])
+        sums = parallel_map(np.sum, tasks)
+        del tasks
+        is_freed = watched() is None
+        released.set()
+    assert sums == [3, 3]
+    assert is_freed
 
 
 def test_results_keep_their_order_and_nested_calls_finish():

@@ -96,9 +96,11 @@ def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> l
         finally:
             _workers.reset(token)
 
+    work = [drain]
+
     def assist() -> None:
         _blas.cover_pool_thread()
-        drain()
+        work[0]()
 
     futures = [_executor.submit(assist) for _ in range(helpers)]
     try:
@@ -106,6 +108,7 @@ def parallel_map(function: Callable[[Task], Result], tasks: Sequence[Task]) -> l
     finally:
         running = [future for future in futures if not future.cancel()]
         wait(running)
+        work.clear()  # The pool may hold `assist` a while longer, which must not keep the caller's arrays alive.
     for future in running:
         future.result()
     return results
