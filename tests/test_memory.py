@@ -77,6 +77,12 @@ def test_a_function_keeps_to_its_memory(name):
     CALLS[name](memory="1GB")
 
 
+def test_a_comparison_needs_room_for_its_second_process(monkeypatch):
+    monkeypatch.setattr("nodefold.evaluation.comparison._WAITING_PROCESS", 1e9)
+    with pytest.raises(nf.InputError, match="Fitting in a second process needs about"):
+        nf.compare(EDGES, methods=["fastrp"], repeats=1, memory="1GB")
+
+
 @pytest.mark.parametrize("method", ["deepwalk", "node2vec", "walklets", "line"])
 def test_training_counts_the_libraries_and_the_tasks_copies(method):
     with pytest.raises(nf.InputError, match=f"{method} on this graph needs about .* may use 600 MB"):

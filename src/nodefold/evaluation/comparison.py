@@ -16,7 +16,7 @@ from nodefold.fitting.estimator import Estimator
 from nodefold.io import GraphLike, PathLike, as_graph
 from nodefold.methods import METHODS, method_class
 from nodefold.runtime import current_workers, log
-from nodefold.runtime.limits import budget, current_budget, held_memory
+from nodefold.runtime.limits import budget, current_budget, held_memory, require_room
 from nodefold.runtime.parameters import checked, checked_values
 from nodefold.tasks.checks import limited_to
 from nodefold.tasks.labels import LabelsLike
@@ -197,6 +197,7 @@ def compare(
         methods = default_methods(graph) if methods is None else methods
         estimators = make_estimators(methods, dimensions, seed=seed, scratch=scratch)
         objective = make_objective(graph, labels, train, hidden, repeats, seed, hold_out=False)
+        require_room(_WAITING_PROCESS, "Fitting in a second process")
         rows = []
         with closing(FitRunner(objective.graph, len(estimators), scratch)) as runner:
             for place, estimator in enumerate(estimators, 1):
