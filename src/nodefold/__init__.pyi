@@ -52,7 +52,7 @@ from .tasks.enhance import enhance as enhance
 from .tasks.explore.mapping import explore as explore
 from .tasks.explore.node_map import NodeMap as NodeMap
 from .tasks.extend.new_nodes import extend as extend
-from .tasks.links import links as links
+from .tasks.links.missing import links as links
 from .tasks.ranking import Ranking as Ranking
 from .tasks.similar import similar as similar
 from .tasks.walks import Walks as Walks

@@ -36,7 +36,7 @@ def test_sides_names_and_isolated_nodes():
     ids = [("user", 1), ("user", 2), ("item", 1), ("item", 2)]
     emb = nf.Embedding(ids, [[1, 0], [1, 0.1], [1, 1], [0, 0]])
     table = nf.similar(emb, "Ann", side="item", names={"user:1": "Ann", ("item", 1): "Tea"}).to_polars()
-    assert table.drop("cosine").rows() == [("user", 1, "Ann", 1, "item", 1, "Tea")]
+    assert table.drop("cosine", "score").rows() == [("user", 1, "Ann", 1, "item", 1, "Tea")]
     assert len(nf.similar(emb, ("item", 2))) == 0
 
 

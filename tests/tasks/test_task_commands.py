@@ -20,7 +20,7 @@ def test_similar(command):
     header, row = (
         line.split("\t") for line in command("similar v.npz Ann -k 1 --names names.csv")[1].splitlines()
     )
-    assert header == ["node", "name", "rank", "neighbour", "neighbour_name", "cosine"]
+    assert header == ["node", "name", "rank", "neighbour", "neighbour_name", "cosine", "score"]
     assert row[:5] == ["a", "Ann", "1", "b", "'+Bob"]
     report = json.loads(command("similar v.npz --to set.txt --json")[1])
     assert ([row["neighbour"] for row in report["results"]], report["unmatched"]) == (["c", "=d"], ["nobody"])

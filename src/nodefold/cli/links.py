@@ -16,7 +16,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     options = parser.parse_intermixed_args(words)
     source = flags.graph_path(parser, options)
     check_table_destination(options.output, inputs=[options.vectors, source, options.nodes, options.names])
-    from nodefold.tasks.links import links
+    from nodefold.tasks.links.missing import links
 
     ranking = links(
         options.vectors,

@@ -19,7 +19,7 @@ _PER_ROW = 120  # Bytes to hold and write one row of the table.
 
 @dataclass(frozen=True, repr=False)
 class Ranking:
-    """Some nodes' neighbours, nearest first, as `similar` and `links` return them.
+    """Some nodes' neighbours, best first, as `similar`, `links` and `LinkRanker` return them.
 
     Attributes
     ----------
@@ -29,8 +29,10 @@ class Ranking:
         The rows whose neighbours these are, or None for the one ranking of a set.
     rows : numpy.ndarray
         The neighbours of each query, padded with −1.
-    cosines : numpy.ndarray
-        Their cosines, padded with NaN.
+    scores : numpy.ndarray
+        What they are ranked by, padded with NaN.
+    cosines : numpy.ndarray or None
+        Their cosines, if vectors were given.
     unmatched : list
         The ids that were given but have no vector, or a zero one.
     names : list or None
@@ -48,7 +50,8 @@ class Ranking:
     nodes: Nodes
     queries: np.ndarray | None
     rows: np.ndarray
-    cosines: np.ndarray
+    scores: np.ndarray
+    cosines: np.ndarray | None = None
     unmatched: list[Any] = field(default_factory=list)
     names: list[str | None] | None = None
 
@@ -68,14 +71,15 @@ class Ranking:
         Returns
         -------
         polars.DataFrame
-            The columns `node`, `rank`, `neighbour` and `cosine`, with the sides and names if there are any.
+            The columns `node`, `rank`, `neighbour`, `cosine` if vectors were given, and `score`, with the sides
+            and names if there are any.
 
         Examples
         --------
         >>> import nodefold as nf
         >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
         >>> nf.similar(emb, k=1).to_polars().columns
-        ['node', 'rank', 'neighbour', 'cosine']
+        ['node', 'rank', 'neighbour', 'cosine', 'score']
         """
         return to_frame(self._columns())
 
@@ -110,7 +114,9 @@ class Ranking:
         found = self.rows[query, place]
         for name, values in described.items():
             columns["neighbour" if name == "node" else f"neighbour_{name}"] = Picked(values, found)
-        return columns | {"cosine": self.cosines[query, place]}
+        if self.cosines is not None:
+            columns["cosine"] = self.cosines[query, place]
+        return columns | {"score": self.scores[query, place]}
 
 
 def node_columns(nodes: Nodes, names: list[str | None] | None = None) -> dict[str, Any]:

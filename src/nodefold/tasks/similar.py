@@ -97,11 +97,11 @@ def similar(
         pool, unmatched = chosen_rows(embedding, among, side, "among", named)
         if to is not None:
             members, absent = listed_rows(embedding, to, "to", named)
-            found = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
-            return Ranking(embedding.nodes, None, *found, absent + unmatched, shown)
+            rows, cosines = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
+            return Ranking(embedding.nodes, None, rows, cosines, cosines, absent + unmatched, shown)
         queries = _queries(embedding, node, named)
-        found = _near_each(embedding.vectors, queries, pool, k, search)
-    return Ranking(embedding.nodes, queries, *found, unmatched, shown)
+        rows, cosines = _near_each(embedding.vectors, queries, pool, k, search)
+    return Ranking(embedding.nodes, queries, rows, cosines, cosines, unmatched, shown)
 
 
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:

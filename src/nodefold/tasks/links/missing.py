@@ -6,8 +6,6 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.engines.linalg.sparse import Csr, plus_identity
-from nodefold.engines.search.exact import nearest, renumbered
 from nodefold.io import GraphLike, NodesLike, VectorsLike
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
@@ -16,9 +14,8 @@ from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.labels import LabelsLike
+from nodefold.tasks.links.by_vectors import unlinked_neighbours
 from nodefold.tasks.ranking import Ranking
-
-_PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.
 
 
 def links(
@@ -75,7 +72,7 @@ def links(
         placed, missing = _in_graph_order(embedding, graph)
         named = None if names is None else Names(graph.nodes, names)
         queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
-        found = _unlinked_neighbours(placed.vectors, graph, queries, min(k, graph.n_nodes))
+        found = unlinked_neighbours(placed, graph, queries, min(k, graph.n_nodes))
     shown = named.shown if named else None
     return Ranking(graph.nodes, queries, *found, missing if nodes is None else unmatched, shown)
 
@@ -94,30 +91,3 @@ def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list
             f"Of the graph's nodes, {without_vectors(missing)} They are left out; extend would add them."
         )
     return Embedding(graph.nodes, vectors), missing.ids.tolist()
-
-
-def _unlinked_neighbours(
-    vectors: np.ndarray, graph: Graph, queries: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray]:
-    copied = len(vectors) if graph.sides else len(queries) * (len(queries) < len(vectors))
-    needed = _PER_ENTRY * (len(graph.indices) + graph.n_nodes) + 12 * k * len(queries)
-    require_room(needed + 4 * copied * vectors.shape[1], "Listing the known edges", inputs=vectors.nbytes)
-    rows = np.full((len(queries), k), -1)
-    cosines = np.full((len(queries), k), np.nan, np.float32)
-    known = plus_identity(graph.to_scipy())
-    for side in np.unique(graph.node_sides[queries]):
-        own = graph.node_sides[queries] == side
-        pool = np.flatnonzero(graph.node_sides != side) if graph.sides else np.arange(graph.n_nodes)
-        found, scores = _search(vectors, known, queries[own], pool, k)
-        rows[own, : found.shape[1]], cosines[own, : found.shape[1]] = found, scores
-    return rows, cosines
-
-
-def _search(
-    vectors: np.ndarray, known: Csr, queries: np.ndarray, pool: np.ndarray, k: int
-) -> tuple[np.ndarray, np.ndarray]:
-    excluded = known[queries][:, pool]
-    excluded.sort_indices()
-    asked, candidates = (vectors if len(rows) == len(vectors) else vectors[rows] for rows in (queries, pool))
-    rows, cosines = nearest(asked, candidates, k, (excluded.indptr, excluded.indices))
-    return renumbered(rows, pool), cosines
