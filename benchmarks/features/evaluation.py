@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 import nodefold as nf
 from benchmarks.common.commands import parser_with_graphs
-from nodefold.evaluation.labelled import join_labels
+from nodefold.tasks.labelled import join_labels
 
 
 def plain_loop(embedding: nf.Embedding, labels: tuple) -> float:

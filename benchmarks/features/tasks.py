@@ -10,9 +10,9 @@ import nodefold as nf
 from benchmarks.common.commands import parser_with_graphs
 from benchmarks.common.generate import MILLION
 from benchmarks.common.timing import seconds
-from nodefold.evaluation.labelled import join_labels
-from nodefold.evaluation.one_vs_rest import score_split
+from nodefold.engines.labels.one_vs_rest import score_split
 from nodefold.runtime import threads
+from nodefold.tasks.labelled import join_labels
 
 
 def edges_of(matrix: sparse.csr_array, is_new: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from nodefold.data.embedding import Embedding
+from nodefold.engines.labels import one_vs_rest
 from nodefold.errors import InputError
-from nodefold.evaluation import classification, classify, one_vs_rest
+from nodefold.evaluation import classification, classify
 
 
 def planted(nodes=600, classes=6, noise=1.5):

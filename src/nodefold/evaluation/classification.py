@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.engines.labels.one_vs_rest import score_split, split_bytes
 from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
-from nodefold.evaluation.labelled import LabelledVectors, join_labels
-from nodefold.evaluation.one_vs_rest import score_split, split_bytes
 from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.progress import advancer
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labelled import LabelledVectors, join_labels
 from nodefold.tasks.labels import LabelsLike
 
 # Above this many nodes × classes, threads share the work of one split instead of taking a split each.

@@ -10,12 +10,12 @@ from nodefold import __version__
 from nodefold.errors import InputError, counted
 from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, left_out, spread
-from nodefold.evaluation.labelled import LabelledVectors, join_labels
 from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase, threads
 from nodefold.runtime.limits import load_library, require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import limited_to
+from nodefold.tasks.labelled import LabelledVectors, join_labels
 from nodefold.tasks.labels import LabelsLike
 
 _PER_NODE = 100  # Bytes in each start of k-means.

@@ -8,11 +8,11 @@ import numpy as np
 
 from nodefold import __version__
 from nodefold.data.embedding import Embedding
+from nodefold.engines.labels.logistic import LogisticSolver, solver_bytes
 from nodefold.errors import InputError, counted, option_name
 from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.evaluation.heuristics import HEURISTICS, heuristic_scores
 from nodefold.evaluation.link_metrics import ranked
-from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.ordering import in_graph_order
 from nodefold.evaluation.pair_features import OPERATORS, pair_features

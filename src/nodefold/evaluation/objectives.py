@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.graph import Graph
+from nodefold.engines.labels.one_vs_rest import score_split, split_bytes
 from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification import classify_joined, row_forms, training_size
 from nodefold.evaluation.heuristics import heuristic_scores
-from nodefold.evaluation.labelled import labels_on
 from nodefold.evaluation.link_metrics import ranked
 from nodefold.evaluation.link_prediction import PROTOCOL, halves, operator_scores
-from nodefold.evaluation.one_vs_rest import score_split, split_bytes
 from nodefold.evaluation.splitting import split_edges
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
+from nodefold.tasks.labelled import labels_on
 
 # The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.
 _HELD_OUT = 0.3

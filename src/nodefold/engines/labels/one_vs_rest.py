@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.evaluation.logistic import LogisticSolver, solver_bytes
+from nodefold.engines.labels.logistic import LogisticSolver, solver_bytes
 from nodefold.runtime import blocks, current_workers, parallel_map
 
 # No dense nodes × classes array is much larger than this, however many classes there are.

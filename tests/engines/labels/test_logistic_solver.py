@@ -3,8 +3,8 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from nodefold.evaluation import logistic
-from nodefold.evaluation.logistic import LogisticSolver
+from nodefold.engines.labels import logistic
+from nodefold.engines.labels.logistic import LogisticSolver
 from nodefold.runtime import threads
 
 

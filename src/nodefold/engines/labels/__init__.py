@@ -1,0 +1,1 @@
+"""Classifiers of nodes, on plain arrays."""
