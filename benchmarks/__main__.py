@@ -12,6 +12,7 @@ BENCHMARKS = {
     "auto": ("features.auto", "The default method at recommending, and with edges removed."),
     "sepne": ("features.sepne", "SepNE's quality, and the cost of embedding only some nodes."),
     "tasks": ("features.tasks", "The quality and speed of extend, and the speed of similar."),
+    "labels": ("features.labels", "The quality of predict, and of its own estimate."),
     "evaluation": ("features.evaluation", "The speed of classifying nodes and of splitting edges."),
     "files": ("features.files", "The speed of reading edge lists and of writing vectors."),
     "memory": ("resources.memory", "Each job's peak under the least memory budget that it accepts."),

@@ -25,6 +25,7 @@ LINES = [
     "extend v.npz g.txt -o out.npz",
     "similar v.npz",
     "links v.npz g.txt",
+    "predict v.npz labels.csv --graph g.txt",
     "drift v.npz v.npz",
     "communities g.txt --dimensions 4 --iterations 2",
     "explore v.npz -o out.html --layout pca",
@@ -41,6 +42,7 @@ CALLS = {
     "extend": lambda **given: nf.extend(VECTORS, [(0, 99)], **given),
     "similar": lambda **given: nf.similar(VECTORS, **given),
     "links": lambda **given: nf.links(VECTORS, EDGES, **given),
+    "predict": lambda **given: nf.predict(VECTORS, {0: "a", 59: "b"}, graph=EDGES, **given),
     "drift": lambda **given: nf.drift(VECTORS, VECTORS, **given),
     "explore": lambda **given: nf.explore(VECTORS, layout="pca", **given),
     "random_walks": lambda **given: nf.random_walks(EDGES, **given),
@@ -56,7 +58,7 @@ def _inputs(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "usable_cores", lambda: 2)  # The margin grows with them.
     np.savetxt("g.txt", EDGES, "%d")
     VECTORS.save("v.npz")
-    pl.DataFrame(list(LABELS.items()), ["node", "label"], orient="row").write_csv("labels.csv")
+    pl.DataFrame(list(LABELS.items())[1:], ["node", "label"], orient="row").write_csv("labels.csv")
 
 
 def test_every_command_is_tried():

@@ -53,6 +53,8 @@ from .tasks.explore.mapping import explore as explore
 from .tasks.explore.node_map import NodeMap as NodeMap
 from .tasks.extend.new_nodes import extend as extend
 from .tasks.links.missing import links as links
+from .tasks.predict.predicting import predict as predict
+from .tasks.predict.prediction import Prediction as Prediction
 from .tasks.ranking import Ranking as Ranking
 from .tasks.similar import similar as similar
 from .tasks.walks import Walks as Walks

@@ -21,6 +21,7 @@ COMMANDS = {
     "extend": "Add vectors for new nodes, keeping the old ones as they are.",
     "similar": "List the nodes nearest to a node, to every node, or to a set.",
     "links": "List each node's likeliest missing edges.",
+    "predict": "Predict labels for the nodes that have none.",
     "drift": "Rank the nodes that moved between two embeddings.",
     "communities": "Write the community of each node.",
     "explore": "Write a map of the vectors, as a page or a picture.",

@@ -41,10 +41,14 @@ def add_scored_graph(parser: ArgumentParser) -> None:
 
 def add_seed_and_workers(parser: ArgumentParser, seeded: str) -> None:
     """Add --seed, --workers and --memory to a command that has no single method to take them from."""
+    add_seed(parser, seeded)
+    flags.add_resources(parser)
+
+
+def add_seed(parser: ArgumentParser, seeded: str) -> None:
     parser.add_argument(
         "--seed", type=int, default=0, metavar="N", help=f"The random seed for {seeded}. Default: 0."
     )
-    flags.add_resources(parser)
 
 
 def add_graph_labels(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nodefold.engines.labels.one_vs_rest import score_split, split_bytes
+from nodefold.engines.labels.one_vs_rest import row_forms, score_split, split_bytes
 from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.io import VectorsLike
@@ -157,17 +157,6 @@ def _summarise(f1: np.ndarray, share: float, form: str, c: float) -> ShareScore:
     micro, macro = f1.mean(axis=0).tolist()
     micro_std, macro_std = f1.std(axis=0).tolist()
     return ShareScore(share, micro, micro_std, macro, macro_std, form, c)
-
-
-def row_forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
-    """Return the vectors as given and, unless they are so already, with rows of unit length."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
-    if np.allclose(lengths, 1, atol=1e-4):
-        return {"raw": vectors}
-    return {
-        "raw": vectors,
-        "unit": np.divide(vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32)),
-    }
 
 
 def training_size(share: float, nodes: int) -> int:

@@ -14,7 +14,7 @@ from nodefold.io import VectorsLike
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import as_embedding, require_finite
 from nodefold.tasks.inputs import side_hint
-from nodefold.tasks.labels import LabelsLike, label_pairs
+from nodefold.tasks.labels import LabelsLike, labels_as_given
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class LabelledVectors:
     rows: np.ndarray  # Their rows in the embedding.
     vectors: np.ndarray
     membership: Any  # A boolean SciPy CSR array, nodes × classes.
+    classes: list[Any]  # The label of each column, as it was given.
     isolated: int
     missing: int
 
@@ -31,7 +32,7 @@ class LabelledVectors:
 def join_labels(embedding: VectorsLike, labels: LabelsLike) -> LabelledVectors:
     """Match labels to vectors, leaving out nodes with no vector or a zero one."""
     embedding = as_embedding(embedding)
-    ids, names = label_pairs(labels)
+    ids, values = labels_as_given(labels)
     if not ids:
         problem = "The labels are empty."
         raise InputError(problem, "Give at least two classes, each with some nodes.", "labels")
@@ -54,10 +55,12 @@ def join_labels(embedding: VectorsLike, labels: LabelsLike) -> LabelledVectors:
     if not nonzero.any():
         problem = "Every labelled node has a zero vector, as isolated nodes do."
         raise InputError(problem, "Label nodes with edges.", "labels")
+    membership, classes = _membership(found[nonzero], rows, values)
     return LabelledVectors(
         rows=found[nonzero],
         vectors=vectors if nonzero.all() else vectors[nonzero],
-        membership=_membership(found[nonzero], rows, names),
+        membership=membership,
+        classes=classes,
         isolated=int((~nonzero).sum()),
         missing=len(set(nodes.take(rows < 0).printed())),
     )
@@ -76,18 +79,21 @@ def _distinct_in_order(values: np.ndarray) -> np.ndarray:
     return values[np.sort(np.unique(values, return_index=True)[1])]
 
 
-def _membership(kept_rows: np.ndarray, rows: np.ndarray, names: list[str]) -> Any:
-    """Return the table of which of `kept_rows` has which class, from pairs of a row and a class name."""
+def _membership(kept_rows: np.ndarray, rows: np.ndarray, values: list[Any]) -> tuple[Any, list[Any]]:
+    """Return the table of which of `kept_rows` has which class, and the classes. Labels that print alike are one."""
     from scipy.sparse import csr_array
 
     positions = np.full(rows.max() + 2, -1)  # The spare last entry answers for row -1.
     positions[kept_rows] = np.arange(len(kept_rows))
     nodes = positions[rows]
-    kept = list(itertools.compress(names, (nodes >= 0).tolist()))  # An array would pad each to the longest.
-    classes = sorted(set(kept))
+    values = list(itertools.compress(values, (nodes >= 0).tolist()))
+    kept = list(map(str, values))  # An array would pad each to the longest.
+    value_of = dict(zip(kept, values, strict=True))
+    classes = sorted(value_of)
     column_of = {name: column for column, name in enumerate(classes)}
     columns = np.fromiter(map(column_of.__getitem__, kept), np.int64, len(kept))
     if len(classes) < 2:
         problem = f"Every labelled node with a vector is in the class {classes[0]!r}."
         raise InputError(problem, "Give labels of at least two classes.", "labels")
-    return csr_array((np.ones(len(columns), bool), (nodes[nodes >= 0], columns)))
+    membership = csr_array((np.ones(len(columns), bool), (nodes[nodes >= 0], columns)))
+    return membership, [value_of[name] for name in classes]

@@ -18,11 +18,17 @@ _PER_LABEL = 300  # Bytes of a node and its label as Python objects, and of look
 
 def label_pairs(labels: LabelsLike) -> tuple[list[Any], list[str]]:
     """Return a node and a class name for each label that a node has. None and NaN are no label."""
+    nodes, values = labels_as_given(labels)
+    return nodes, list(map(str, values))
+
+
+def labels_as_given(labels: LabelsLike) -> tuple[list[Any], list[Any]]:
+    """Return what `label_pairs` does, but with each label's own value in place of its printed form."""
     nodes, values = _columns(labels)
     if set(map(type, values)) <= {str, int}:
-        return nodes, list(map(str, values))
+        return nodes, values
     pairs = [
-        (node, str(name))
+        (node, name)
         for node, value in zip(nodes, values, strict=True)
         for name in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
         if name is not None and (name == name) is not False

@@ -1,4 +1,4 @@
-"""One split of the classification protocol: fit every class, rank them for each test node, count."""
+"""One logistic regression for each class, and the papers' way to score it on one split."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -33,23 +33,35 @@ def score_split(
     targets = membership[train].T.tocsr()
 
     def score(c: float) -> list[tuple[float, float]]:
-        weights = _fit_classes(solver, targets, c, advance)
+        weights = fit_classes(solver, targets, c, advance)
         threshold = None if known_counts else _threshold(weights, vectors, membership, train)
         return [
-            _f1_scores(_count_predictions(weights, vectors, membership, test, threshold)) for test in tests
+            f1_scores(_count_predictions(weights, vectors, membership, test, threshold)) for test in tests
         ]
 
     return [score(c) for c in c_values]
 
 
+def row_forms(vectors: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the vectors as given and, unless they are so already, with rows of unit length. Zeros stay."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    lengths[lengths == 0] = 1
+    if np.allclose(lengths, 1, atol=1e-4):
+        return {"raw": vectors}
+    return {
+        "raw": vectors,
+        "unit": np.divide(vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32)),
+    }
+
+
 def split_bytes(nodes: int, dimensions: int, classes: int, is_shared: bool) -> float:
     """Return the memory that a split of so many training nodes takes, on one thread or shared among all."""
-    sizes = [block.stop - block.start for block in _bounded_blocks(classes, nodes)]
+    sizes = [block.stop - block.start for block in bounded_blocks(classes, nodes)]
     fitting = _PER_CELL * nodes * sum(sizes[: current_workers() if is_shared else 1])
     return 4 * nodes * dimensions + max(4 * nodes * dimensions, fitting) + solver_bytes(nodes, dimensions)
 
 
-def _fit_classes(
+def fit_classes(
     solver: LogisticSolver, targets: Any, c: float, advance: Callable[[float], None]
 ) -> np.ndarray:
     """Return each class's weights. A class that no training node has ranks last; one that all have, first."""
@@ -65,19 +77,20 @@ def _fit_classes(
         advance(nodes * len(truth))
         return weights
 
-    return np.concatenate(parallel_map(fit_block, _bounded_blocks(classes, nodes)))
+    return np.concatenate(parallel_map(fit_block, bounded_blocks(classes, nodes)))
 
 
 def _threshold(weights: np.ndarray, vectors: np.ndarray, membership: Any, train: np.ndarray) -> float:
     """Return the score above which further classes give the training nodes as many labels as they have."""
     sample = train[: max(_MIN_BLOCK, _THRESHOLD_CELLS // max(weights.shape))]
     further = membership[sample].nnz - len(sample)
-    scores = _scores(weights, vectors[sample])
+    scores = class_scores(weights, vectors[sample])
     _highest(scores, np.ones(len(sample), int))
     return float(np.partition(scores, -further, axis=None)[-further]) if further else np.inf
 
 
-def _scores(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+def class_scores(weights: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Return the log odds of each node and class."""
     return vectors.astype(np.float64) @ weights[:, :-1].T + weights[:, -1]
 
 
@@ -88,12 +101,12 @@ def _count_predictions(
 
     def count_block(block: slice) -> np.ndarray:
         truth = membership[test[block]].toarray()
-        scores = _scores(weights, vectors[test[block]])
+        scores = class_scores(weights, vectors[test[block]])
         counts = truth.sum(axis=1) if threshold is None else np.maximum((scores >= threshold).sum(axis=1), 1)
         predicted = _highest(scores, counts)
         return np.array([table.sum(axis=0) for table in (predicted & truth, predicted, truth)], np.int32)
 
-    tasks = _bounded_blocks(len(test), max(weights.shape))
+    tasks = bounded_blocks(len(test), max(weights.shape))
     return np.sum(parallel_map(count_block, tasks), axis=0)
 
 
@@ -105,12 +118,14 @@ def _highest(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return scores == -np.inf
 
 
-def _f1_scores(counts: np.ndarray) -> tuple[float, float]:
+def f1_scores(counts: np.ndarray) -> tuple[float, float]:
+    """Return Micro-F1 and Macro-F1 in percent, from each class's right predictions, predictions and members."""
     right, predicted, members = counts
     micro = 2 * right.sum() / (predicted + members).sum()
     macro = np.mean(2 * right / np.maximum(predicted + members, 1))
     return 100 * float(micro), 100 * float(macro)
 
 
-def _bounded_blocks(count: int, width: int) -> list[slice]:
+def bounded_blocks(count: int, width: int) -> list[slice]:
+    """Cut `count` rows of `width` cells into blocks that are small enough to hold densely."""
     return blocks(count, max(_MIN_BLOCK, _BLOCK_CELLS // width))
