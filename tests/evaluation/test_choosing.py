@@ -80,8 +80,9 @@ def test_the_search_score_ignores_held_out_nodes():
     objective = LabelObjective(from_dense(MATRIX), LABELS, 0.5, 2, 0, hold_out=True)
     vectors = np.eye(4, dtype=np.float32)[GROUPS]
     vectors[np.concatenate(objective._folds)] *= -1
-    score = objective.score(vectors)
-    assert (score.mean, objective.held_out_score(vectors, score.setting).mean) == (100, 0)
+    embedding = nf.Embedding(range(160), vectors)
+    score = objective.score(embedding)
+    assert (score.mean, objective.held_out_score(embedding, score.setting).mean) == (100, 0)
 
 
 def test_the_commands(tmp_path, monkeypatch, capsys):
@@ -99,7 +100,8 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert report(f"{links} g.txt --repeats max --save-split s.npz") == report(f"{links} --split s.npz")
     tuned = report("tune g.txt --no-header --method prone --search mu=0.1 --labels l.txt --labels-header")
     assert [trial["values"] for trial in tuned["trials"]] == [{"mu": 0.2}, {"mu": 0.1}]
-    assert report("compare g.txt --methods prone --dimensions 4")["rows"][0]["score"] > 0.7
+    # By chance, 20 picks of about 150 candidates would find 0.13 of the hidden edges.
+    assert report("compare g.txt --methods prone --dimensions 4")["rows"][0]["score"] > 0.45
     assert main(["evaluate", "links", "--split=s.npz", "--vectors=v.npz", "--method=hope"]) == 2
     assert main(["tune", "g.txt", "--budget", "0"]) == 2
 

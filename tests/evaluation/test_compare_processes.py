@@ -112,7 +112,8 @@ def test_a_script_needs_no_guard_and_may_compare_in_a_pools_worker(tmp_path):
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(pool.apply(score), score())
     """
-    assert start(tmp_path, script).communicate(timeout=240)[0] == "0.5 0.5\n"
+    in_worker, in_script = map(float, start(tmp_path, script).communicate(timeout=240)[0].split())
+    assert 0 < in_worker == in_script < 0.5
 
 
 @posix

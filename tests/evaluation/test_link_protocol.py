@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import nodefold as nf
 from nodefold.evaluation.link_metrics import ranking_metrics
-from nodefold.evaluation.link_prediction import halves
+from nodefold.evaluation.link_pairs import halves
 
 WEIGHTED = planted(weighted=True)[0]
 KINDS = {

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, BooleanOptionalAction
 
 from nodefold.cli import flags, scoring
 from nodefold.cli.embed import add_method
-from nodefold.data.graph import Graph
-from nodefold.evaluation import classify, evaluate_clusters, evaluate_links, load_split, split_edges
-from nodefold.evaluation.split import check_split_destination
+from nodefold.evaluation import classify, evaluate_clusters, evaluate_links, split_edges
+from nodefold.evaluation.queries import USUAL_QUERIES
+from nodefold.evaluation.split import Split, check_split_destination
 from nodefold.io import load
 
 
@@ -14,7 +14,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     protocols = {
         "classify": (_classify, "Predict the nodes' labels from their vectors."),
         "cluster": (_cluster, "Find the nodes' classes by k-means on their vectors."),
-        "links": (_links, "Hide edges, embed the rest, and predict them."),
+        "links": (_links, "Hide edges, and score how well they are found from the rest."),
     }
     commands = parser.add_subparsers(dest="protocol", required=True, metavar="PROTOCOL")
     parsers = {
@@ -61,38 +61,43 @@ def _cluster(parser: ArgumentParser, words: list[str]) -> None:
 
 def _links(parser: ArgumentParser, words: list[str]) -> None:
     scoring.add_scored_graph(parser)
+    help = "The length of each node's list, and the k of hits@k. Default: 20 and 100."
+    parser.add_argument("-k", "--k", type=int, metavar="N", help=help)
+    help = f"The most nodes to rank for, or 0 for all. Default: {USUAL_QUERIES}."
+    parser.add_argument("--queries", type=int, default=USUAL_QUERIES, metavar="N", help=help)
     parser.add_argument(
-        "-k", "--k", type=int, default=100, metavar="N", help="The k of hits@k. Default: 100."
+        "--side", metavar="NAME", help="The side to rank for, if bipartite. Default: the first."
     )
     parser.add_argument(
         "--save-split", metavar="OUT", help="Make one split, score on it, and save it as .npz."
     )
-    parser.add_argument("--split", metavar="FILE", help="Use a saved split in place of GRAPH.")
     parser.add_argument(
         "--vectors",
         metavar="FILE",
-        help="Score these vectors, which were made from the training graph of --split.",
+        help="Score these vectors, which were made from the training graph of --test or --split.",
     )
     method = add_method(parser, words)
     options = parser.parse_intermixed_args(words)
     given = flags.given_fields(options, method)
     seed = method(**given).resolved_params()["seed"]
-    if options.split and (options.graph or options.input or options.save_split):
-        parser.error("--split takes the place of GRAPH and --save-split")
-    if options.vectors and not options.split:
-        parser.error("--vectors needs the --split whose training graph they were made from")
+    if options.split and options.save_split:
+        parser.error("--split takes the place of --save-split")
+    if options.vectors:
+        scoring.require_training_graph(parser, options)
     if options.vectors and any(word.partition("=")[0] == "--method" for word in words):
         parser.error("--vectors takes the place of --method")
     if options.save_split:
-        check_split_destination(options.save_split, [flags.graph_path(parser, options)])
-    source = load_split(options.split) if options.split else flags.graph_from(parser, options)
-    hidden = options.hidden
-    if options.save_split and isinstance(source, Graph):
-        source = split_edges(source, 0.5 if hidden is None else hidden, seed)
+        check_split_destination(
+            options.save_split, [flags.graph_path(parser, options), options.test, options.vectors]
+        )
+    source, hidden = scoring.scored_from(parser, options, seed)
+    if options.save_split:
+        source = source if isinstance(source, Split) else split_edges(source, hidden, seed)
         hidden = None
         source.save(options.save_split)
     scored = load(options.vectors) if options.vectors else method.name
-    report = evaluate_links(source, scored, repeats=options.runs, hidden=hidden, k=options.k, **given)
+    given |= flags.values_of(options, "k", "queries", "side")
+    report = evaluate_links(source, scored, repeats=options.runs, hidden=hidden, **given)
     scoring.print_report(report, options)
 
 

@@ -33,9 +33,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     search_space(method(**fixed), fixed, space)
     checked_limits(options.budget, options.trials)
     labels = flags.labels_from(options, scoring.LABELS_PREFIX)
-    given = flags.values_of(options, "budget", "trials", "train", "hidden")
-    graph = flags.graph_from(parser, options)
-    report = tune(graph, method.name, labels, space=space, repeats=options.runs, **given, **fixed)
+    given = flags.values_of(options, "budget", "trials", "train")
+    source, hidden = scoring.scored_from(parser, options, fixed.get("seed", 0))
+    report = tune(
+        source, method.name, labels, space=space, hidden=hidden, repeats=options.runs, **given, **fixed
+    )
     scoring.print_report(report, options)
 
 

@@ -9,16 +9,21 @@ from nodefold import __version__
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError, counted, option, option_name
 from nodefold.evaluation.display import Report, left_out, listed, spread
+from nodefold.evaluation.given_vectors import GivenVectors, named_vectors
+from nodefold.evaluation.leaks import SEEN_WARNING
 from nodefold.evaluation.measured import FitRunner
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
+from nodefold.evaluation.ordering import in_graph_order
+from nodefold.evaluation.split import Split
+from nodefold.evaluation.splitting import require_split
 from nodefold.fitting.estimator import Estimator
-from nodefold.io import GraphLike, PathLike, as_graph
+from nodefold.io import GraphLike, PathLike, VectorsLike
 from nodefold.methods import METHODS, method_class
 from nodefold.runtime import current_workers, log
 from nodefold.runtime.limits import budget, current_budget, held_memory, require_room
 from nodefold.runtime.parameters import checked, checked_values
-from nodefold.tasks.checks import limited_to
+from nodefold.tasks.checks import as_embedding, limited_to
 from nodefold.tasks.labels import LabelsLike
 
 _SHARED = 1.5e8  # Bytes that two processes need only once: the libraries' code, and a margin.
@@ -39,19 +44,21 @@ class ComparedMethod:
     Attributes
     ----------
     method : str
-        The method's name.
+        The method's name, or that of given vectors, which have no time or memory.
     parameters : dict
         Its parameters.
     score, score_std : float or None
         The mean and the standard deviation over the repeats.
     setting : dict
-        The operator, or the rows and C, that gave the score.
+        The metric, or the rows and C, that gave the score.
     seconds : float or None
         The time of the fit, without compilation.
     peak_bytes : int or None
         The most memory that the fit added to that of the graph and the libraries.
     refusal : str or None
         Why the method did not run. It then has no figures.
+    may_have_seen : bool
+        Whether given vectors fit the hidden edges as well as the training edges, as those of the whole graph do.
     """
 
     method: str
@@ -62,6 +69,7 @@ class ComparedMethod:
     seconds: float | None = None
     peak_bytes: int | None = None
     refusal: str | None = None
+    may_have_seen: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,8 +80,8 @@ class Comparison(Report):
     ----------
     protocol : str
         How the scores were measured.
-    metric : {'Micro-F1', 'AUC'}
-        What the scores are.
+    metric : str
+        What the scores are: 'Micro-F1' in percent, or a recall such as 'Recall@20', from 0 to 1.
     rows : tuple of ComparedMethod
         Each method's `score`, `seconds` and `peak_bytes`, best first.
     baseline : Score or None
@@ -93,7 +101,7 @@ class Comparison(Report):
     >>> cliques = [(a, b) for a in range(24) for b in range(a) if a // 8 == b // 8] + [(0, 8), (8, 16)]
     >>> report = nf.compare(cliques, methods="fastrp", dimensions=4)
     >>> report.metric, report.rows[0].method
-    ('AUC', 'fastrp')
+    ('Recall@4', 'fastrp')
     """
 
     protocol: str
@@ -112,6 +120,7 @@ class Comparison(Report):
         lines = [f"{self.nodes:,} nodes, {counted(repeats, 'repeat')}, {counted(workers, 'thread')}"]
         if best := self.baseline:
             lines.append(f"Without vectors: {spread(best.mean, best.std, 4)} by {best.setting['heuristic']}")
+        lines += [f"{row.method}: {SEEN_WARNING}" for row in self.rows if row.may_have_seen]
         return lines + left_out(self.isolated, self.missing)
 
     def _table(self) -> list[list[str]]:
@@ -127,20 +136,24 @@ class Comparison(Report):
         if row.parameters and len({other.parameters.get("dimensions") for other in self.rows} - {None}) > 1:
             differing["dimensions"] = row.parameters.get("dimensions")
         name = f"{row.method} {listed(differing)}".rstrip()
-        if row.score is None or row.score_std is None or row.peak_bytes is None:
+        if row.score is None or row.score_std is None:
             return [name, f"Not run: {row.refusal}"]
-        score = spread(row.score, row.score_std, 4 if self.metric == "AUC" else 2)
-        return [name, score, f"{row.seconds:.2f}", f"{row.peak_bytes / 1e6:,.0f}", listed(row.setting)]
+        score = spread(row.score, row.score_std, 2 if self.metric == "Micro-F1" else 4)
+        costs = ["", ""] if row.peak_bytes is None else [f"{row.seconds:.2f}", f"{row.peak_bytes / 1e6:,.0f}"]
+        return [name, score + " (?)" * row.may_have_seen, *costs, listed(row.setting)]
 
 
 def compare(
-    graph: GraphLike,
+    graph: GraphLike | Split,
     labels: LabelsLike | None = None,
     methods: str | Iterable[str | Estimator] | None = None,
     *,
+    vectors: GivenVectors | None = None,
     dimensions: int | None = None,
     train: float | None = None,
     hidden: float | None = None,
+    test: GraphLike | None = None,
+    time: str | int | None = None,
     repeats: int = 3,
     seed: int = 0,
     workers: int | None = None,
@@ -154,21 +167,27 @@ def compare(
 
     Parameters
     ----------
-    graph : Graph, path, or anything that `as_graph` takes
-        The graph to embed.
+    graph : Split, Graph, path, or anything that `as_graph` takes
+        The graph to embed, or a split whose hidden edges are to be found.
     labels : mapping, pair of arrays, or path, optional
-        Score by Micro-F1 on these labels, as `classify` takes them. Default: by AUC on hidden edges.
+        Score by Micro-F1 on these labels, as `classify` takes them. Default: by Recall@20 of hidden edges.
     methods : 'all', or list of names and estimators, optional
         An estimator keeps its own parameters, may be of a subclass, and is not changed.
-        Default: the methods that suit the graph's size.
+        Default: the methods that suit the graph's size. With `vectors` it may be empty.
+    vectors : Embedding, path, list of them, or mapping from names to them, optional
+        Any tool's vectors, to score too. Without labels they must be of the training graph of a `Split` or `test`.
     dimensions : int, default 128
         The width for the methods that are given by name.
     train : float, default 0.5
         With labels, the share of the labelled nodes to train on.
-    hidden : float, default 0.5
-        Without labels, the share of the edges to hide.
+    hidden : float, optional
+        Without labels, the share of the edges to hide. Default: 0.1, or more of a graph with under 500 edges.
+    test : Graph, path, or anything that `as_graph` takes, optional
+        Without labels, the edges to predict, after training on the whole graph.
+    time : str or int, optional
+        Without labels, hide the latest rows of a table of edges by this column.
     repeats : int, default 3
-        The number of random splits on which each fit is scored.
+        The number of random splits of the labels, or of parts of the queries, that give the spread.
     seed : int, default 0
         The random seed for the splits and the fits.
     workers : int, optional
@@ -192,13 +211,19 @@ def compare(
     """
     repeats = checked("repeats", repeats, int, low=1)
     seed = checked("seed", seed, int, low=0)
+    given = named_vectors(vectors)
+    if given and labels is None:
+        require_split(graph, test)
     with limited_to(workers, memory), notices_once():
-        graph = as_graph(graph)
-        methods = default_methods(graph) if methods is None else methods
-        estimators = make_estimators(methods, dimensions, seed=seed, scratch=scratch)
-        objective = make_objective(graph, labels, train, hidden, repeats, seed, hold_out=False)
+        shared = {"dimensions": dimensions, "seed": seed, "scratch": scratch}
+        wants_none = given and isinstance(methods, list | tuple) and not methods
+        estimators = [] if methods is None or wants_none else make_estimators(methods, **shared)
+        hiding = {"hidden": hidden, "test": test, "time": time}
+        objective = make_objective(graph, labels, train, hiding, repeats, seed, hold_out=False)
+        if methods is None:
+            estimators = make_estimators(default_methods(objective.graph), **shared)
+        rows = [_given_row(name, source, objective) for name, source in given]
         require_room(_WAITING_PROCESS, "Fitting in a second process")
-        rows = []
         with closing(FitRunner(objective.graph, len(estimators), scratch)) as runner:
             for place, estimator in enumerate(estimators, 1):
                 log.info(f"Fitting {_name(estimator)} ({place} of {len(estimators)}).")
@@ -259,13 +284,28 @@ def _row(
 ) -> ComparedMethod:
     parameters: dict[str, Any] = {}
     try:
-        parameters = estimator.resolved_params()
-        with _budget_less(held_memory() - _SHARED + 4 * objective.graph.n_nodes * estimator.dimensions):
-            fit = runner.fit(estimator)
+        unfitted = estimator.checked_copy()
+        parameters = unfitted.recorded_params()
+        with _budget_less(held_memory() - _SHARED + 4 * objective.graph.n_nodes * unfitted.dimensions):
+            fit = runner.fit(unfitted)
     except InputError as refusal:
         return ComparedMethod(_name(estimator), parameters, refusal=str(refusal))
     with _budget_less(_WAITING_PROCESS):
-        score = objective.score(fit.vectors)
-    return ComparedMethod(
-        _name(estimator), fit.parameters, score.mean, score.std, score.setting, fit.seconds, fit.peak_bytes
-    )
+        score = objective.score(fit.embedding)
+    figures = score.mean, score.std, score.setting, fit.seconds, fit.peak_bytes
+    return ComparedMethod(_name(estimator), fit.embedding.parameters, *figures)
+
+
+def _given_row(name: str, source: VectorsLike, objective: LabelObjective | LinkObjective) -> ComparedMethod:
+    """Score given vectors. They must cover all the scored nodes, or their score could not be set beside others."""
+    embedding = as_embedding(source)
+    try:
+        embedding = in_graph_order(embedding, objective.graph, objective.needed)
+    except InputError as error:
+        problem = f"{name} cannot be compared: {error.problem}"
+        raise InputError(problem, error.remedy, "vectors") from None
+    score = objective.score(embedding)
+    if is_suspect := objective.may_have_seen(embedding):
+        log.warning(f"{name}: {SEEN_WARNING}")
+    parameters = {"dimensions": embedding.dimensions} | embedding.parameters
+    return ComparedMethod(name, parameters, score.mean, score.std, score.setting, may_have_seen=is_suspect)

@@ -3,9 +3,34 @@
 import json
 from dataclasses import asdict
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 from nodefold.errors import printable
+
+
+class Section(NamedTuple):
+    """A protocol, some lines of context, and a table whose first row is its header."""
+
+    protocol: str
+    context: list[str]
+    table: list[list[str]]
+
+    def text(self) -> str:
+        rows = [list(map(printable, row)) for row in self.table]
+        # A short row ends in a remark, which may run over the columns that it lacks.
+        cells = [row if len(row) == len(rows[0]) else row[:-1] for row in rows]
+        widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(rows[0]))]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return "\n".join([*map(printable, [f"Protocol: {self.protocol}", *self.context]), "", *lines])
+
+    def html(self) -> str:
+        head, *rows = self.table
+        context = "<br>".join(map(escape, self.context))
+        body = "".join(_html_row(row, "td", len(head)) for row in rows)
+        return (
+            f"<p><strong>{escape(self.protocol)}</strong><br>{context}</p>"
+            f"<table><thead>{_html_row(head, 'th', len(head))}</thead><tbody>{body}</tbody></table>"
+        )
 
 
 class Report:
@@ -32,21 +57,13 @@ class Report:
         return json.loads(json.dumps(asdict(self)))  # type: ignore[call-overload]
 
     def __str__(self) -> str:
-        rows = [list(map(printable, row)) for row in self._table()]
-        # A short row ends in a remark, which may run over the columns that it lacks.
-        cells = [row if len(row) == len(rows[0]) else row[:-1] for row in rows]
-        widths = [max(len(row[at]) for row in cells if at < len(row)) for at in range(len(rows[0]))]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([f"Protocol: {self.protocol}", *map(printable, self._context()), "", *lines])
+        return "\n\n".join(section.text() for section in self._sections())
 
     def _repr_html_(self) -> str:
-        head, *rows = self._table()
-        context = "<br>".join(map(escape, self._context()))
-        body = "".join(_html_row(row, "td", len(head)) for row in rows)
-        return (
-            f"<p><strong>{escape(self.protocol)}</strong><br>{context}</p>"
-            f"<table><thead>{_html_row(head, 'th', len(head))}</thead><tbody>{body}</tbody></table>"
-        )
+        return "".join(section.html() for section in self._sections())
+
+    def _sections(self) -> list[Section]:
+        return [Section(self.protocol, self._context(), self._table())]
 
     def _context(self) -> list[str]:
         raise NotImplementedError

@@ -42,7 +42,7 @@ class FitRunner:
         self._processes: list[_Process] = []
 
     def fit(self, estimator: Estimator) -> MeasuredFit:
-        """Fit a copy, or raise an `InputError` that says why the method refused or how its process ended."""
+        """Fit a `checked_copy`, or raise an `InputError` that says why it refused or how its process ended."""
         try:
             job = self._job(estimator)
             self._start_processes()
@@ -54,6 +54,7 @@ class FitRunner:
             self._start_processes()
         if isinstance(outcome, str):
             raise InputError(outcome)
+        outcome.embedding.nodes = self._graph.nodes
         return outcome
 
     def close(self) -> None:
@@ -78,10 +79,10 @@ class FitRunner:
         if estimator.client is not None:
             problem = "Time and memory are measured in one process."
             raise InputError(problem, f"Leave out {option_name('client')}.", "client")
-        # A user's subclass may look at the ids.
-        graph = self._numbered if type(estimator) in METHODS.values() else self._graph
-        unfitted = estimator.checked_copy()
-        vars(unfitted).update(
+        # A user's subclass may look at the ids, and any method at the sides.
+        needs_ids = self._graph.sides or type(estimator) not in METHODS.values()
+        graph = self._graph if needs_ids else self._numbered
+        vars(estimator).update(
             workers=estimator.workers or current_workers(),
             memory=min(usable_memory(), parse_size(estimator.memory) if estimator.memory else math.inf),
             scratch=estimator.scratch or self._scratch,
@@ -89,7 +90,7 @@ class FitRunner:
         )
         try:
             return Job(
-                cloudpickle.dumps(unfitted), graph, log.getEffectiveLevel() or logging.DEBUG, flag_names()
+                cloudpickle.dumps(estimator), graph, log.getEffectiveLevel() or logging.DEBUG, flag_names()
             )
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(f"It cannot be copied to a process of its own: {error}.") from None
@@ -98,7 +99,7 @@ class FitRunner:
     def _numbered(self) -> Graph:
         """The graph with integers for ids, which are quick to send and give the same vectors as the real ones."""
         graph = self._graph
-        return replace(graph, nodes=Nodes(node_keys(graph.nodes)), sides=None)
+        return replace(graph, nodes=Nodes(node_keys(graph.nodes)))
 
 
 class _Process:

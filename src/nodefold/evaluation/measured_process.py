@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError, as_flags
 from nodefold.evaluation.ordering import in_graph_order
@@ -45,8 +46,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class MeasuredFit:
-    vectors: np.ndarray  # In the order of the graph's rows.
-    parameters: dict[str, Any]
+    embedding: Embedding  # In the order of the graph's rows.
     seconds: float
     peak_bytes: int
 
@@ -128,8 +128,13 @@ def _warm_up(job: Job) -> None:
     vars(estimator).update(
         {name: limit for name, limit in _WARM_UP_LIMITS.items() if hasattr(estimator, name)}
     )
+    kind: dict[str, Any] = {
+        "directed": graph.directed,
+        "unweighted": graph.weights is None,
+        "bipartite": bool(graph.sides),
+    }
     with suppress(Exception):  # Only the real graph decides whether the method refuses or fails.
-        estimator.fit(as_graph(csr_array(matrix), directed=graph.directed, unweighted=graph.weights is None))
+        estimator.fit(as_graph(csr_array(matrix), **kind))
     graph.summary()  # Reading a graph loads these kernels for any caller.
 
 
@@ -139,7 +144,7 @@ def _timed_fit(job: Job) -> MeasuredFit:
         started = time.perf_counter()
         estimator.fit(job.graph)
         seconds = time.perf_counter() - started
-    embedding = estimator.embedding_
-    parameters = embedding.parameters or estimator.resolved_params()
-    vectors = in_graph_order(embedding, job.graph)
-    return MeasuredFit(vectors, parameters, seconds, memory.peak)
+    embedding = in_graph_order(estimator.embedding_, job.graph)
+    embedding.parameters = embedding.parameters or estimator.recorded_params()
+    embedding.ids = np.arange(len(embedding))  # The caller has the real ones, which may be slow to send.
+    return MeasuredFit(embedding, seconds, memory.peak)

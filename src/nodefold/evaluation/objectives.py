@@ -6,26 +6,32 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.engines.labels.one_vs_rest import score_split, split_bytes
+from nodefold.engines.labels.one_vs_rest import row_forms, score_split, split_bytes
 from nodefold.errors import InputError, option_name
-from nodefold.evaluation.classification import classify_joined, row_forms, training_size
-from nodefold.evaluation.heuristics import heuristic_scores
-from nodefold.evaluation.link_metrics import ranked
-from nodefold.evaluation.link_prediction import PROTOCOL, halves, operator_scores
-from nodefold.evaluation.splitting import split_edges
+from nodefold.evaluation.classification import classify_joined, training_size
+from nodefold.evaluation.held_edges import HeldEdges, default_share, hide_at_random
+from nodefold.evaluation.leaks import may_have_seen
+from nodefold.evaluation.queries import PROTOCOL, USUAL_K, Queries
+from nodefold.evaluation.ranking_baselines import baseline_figures
+from nodefold.evaluation.split import Split
+from nodefold.evaluation.splitting import as_split
+from nodefold.io import GraphLike, as_graph
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.labelled import labels_on
 
-# The share of the labelled nodes, or of the hidden pairs, that a search never sees, and its number of parts.
+# The share of the labelled nodes, or of the hidden edges, that a search never sees, and its number of parts.
 _HELD_OUT = 0.3
 _FOLDS = 5
+# A list holds at most one in so many of the candidates. A longer one would hold most hidden edges by chance.
+_CANDIDATES_PER_PICK = 5
 
 
 @dataclass(frozen=True)
 class Score:
-    """A mean and a standard deviation, and the operator, or the rows and C, that gave them."""
+    """A mean and a standard deviation, and the metric or heuristic, or the rows and C, that gave them."""
 
     mean: float
     std: float
@@ -33,7 +39,7 @@ class Score:
 
 
 class LabelObjective:
-    """Classify the nodes. `graph` is the one to embed."""
+    """Classify the nodes. `graph` is the one to embed, and the rows `needed` must have a vector."""
 
     metric = "Micro-F1"
     protocol = "one-vs-rest logistic regression, label counts known, scale-free"
@@ -44,6 +50,7 @@ class LabelObjective:
         self.graph = graph
         self.parameters = {"train": train, "repeats": repeats, "seed": seed}
         self._data = labels_on(graph, labels)
+        self.needed = self._data.rows
         self.nodes = len(self._data.rows)
         self.isolated = self._data.isolated
         self.missing = self._data.missing
@@ -53,7 +60,8 @@ class LabelObjective:
             classify_joined, shares=[train], scale_free=True, known_counts=True, repeats=repeats, seed=seed
         )
 
-    def score(self, vectors: np.ndarray) -> Score:
+    def score(self, embedding: Embedding) -> Score:
+        vectors = embedding.vectors
         require_room(4 * len(self._seen) * vectors.shape[1], "Classifying")
         rows = self._data.rows[self._seen]
         data = replace(
@@ -62,8 +70,8 @@ class LabelObjective:
         best = self._classify(data).scores[0]
         return Score(best.micro_f1, best.micro_f1_std, {"rows": best.rows, "c": best.c})
 
-    def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
-        membership = self._data.membership
+    def held_out_score(self, embedding: Embedding, setting: dict[str, Any]) -> Score:
+        vectors, membership = embedding.vectors, self._data.membership
         width = vectors.shape[1]
         require_room(
             8 * self.nodes * width + split_bytes(len(self._seen), width, membership.shape[1], True),
@@ -79,62 +87,83 @@ class LabelObjective:
     def baseline(self) -> Score | None:
         return None
 
+    def may_have_seen(self, embedding: Embedding) -> bool:
+        return False
+
 
 class LinkObjective:
-    """Rank the hidden edges of one split. `graph` is the one to embed."""
+    """Rank the hidden edges of one split. `graph` is the one to embed, and the rows `needed` must have a vector."""
 
-    metric = "AUC"
-    protocol = PROTOCOL + ", best operator"
+    protocol = PROTOCOL
 
-    def __init__(self, graph: Graph, hidden: float, repeats: int, seed: int, hold_out: bool) -> None:
-        split = split_edges(graph, hidden, seed)
-        self.graph = split.train
-        self.parameters = {"hidden": hidden, "repeats": repeats, "seed": seed}
-        self.isolated = int(graph.isolated.sum())
+    def __init__(self, held: HeldEdges, parameters: dict[str, Any], hold_out: bool) -> None:
+        self.graph = graph = held.train
+        self.parameters = parameters
+        self.needed = np.flatnonzero(~graph.isolated)
+        self.nodes = len(self.needed)
+        self.isolated = graph.n_nodes - self.nodes
         self.missing = 0
-        self.nodes = graph.n_nodes - self.isolated
-        seen, folds = _set_aside(len(split.hidden_rows), "hidden edges", seed, hold_out)
-        pairs = np.stack([split.hidden_rows, split.non_edge_rows])
-        self._folds = [pairs[:, fold] for fold in folds]
-        split = replace(split, hidden_rows=pairs[0, seen], non_edge_rows=pairs[1, seen])
-        self._halves = [halves(split, seed + repeat) for repeat in range(repeats)]
+        self._held = held
+        seed = parameters["seed"]
+        candidates = int(graph.node_sides.sum()) if graph.sides else graph.n_nodes
+        k = min(USUAL_K, max(candidates // _CANDIDATES_PER_PICK, 1))
+        self.metric = f"Recall@{k}"
+        seen, folds = _set_aside(len(held.hidden), "hidden edges", seed, hold_out)
+        self._queries = Queries.of(HeldEdges(graph, held.hidden[seen]), k, seed=seed)
+        if hold_out:
+            self._held_out = Queries.of(HeldEdges(graph, held.hidden[np.concatenate(folds)]), k, seed=seed)
 
-    def score(self, vectors: np.ndarray) -> Score:
-        return _best("operator", [_aucs(operator_scores(vectors, *half)) for half in self._halves])
+    def score(self, embedding: Embedding) -> Score:
+        return self._recall(self._queries.by_vectors(embedding), {})
 
-    def held_out_score(self, vectors: np.ndarray, setting: dict[str, Any]) -> Score:
-        fitted = self._halves[0][0]
-        operator = setting["operator"]
-        return _best(
-            "operator", [_aucs(operator_scores(vectors, fitted, fold, [operator])) for fold in self._folds]
-        )
+    def held_out_score(self, embedding: Embedding, setting: dict[str, Any]) -> Score:
+        return self._recall(self._held_out.by_vectors(embedding), setting, _FOLDS)
 
     def baseline(self) -> Score | None:
         """Return the score of the best heuristic."""
-        pairs = (np.concatenate(scored) for _, scored in self._halves)
-        return _best("heuristic", [_aucs(heuristic_scores(self.graph, each)) for each in pairs])
+        figures = baseline_figures(self._queries)
+        scores = (self._recall(each, {"heuristic": name}) for name, each in figures.items())
+        return max(scores, key=lambda score: score.mean)
+
+    def may_have_seen(self, embedding: Embedding) -> bool:
+        return may_have_seen(embedding.vectors, self._held)
+
+    def _recall(self, figures: np.ndarray, setting: dict[str, Any], parts: int | None = None) -> Score:
+        """Return the mean over the queries, and its deviation among random parts of them: one for each repeat."""
+        recalls = np.random.default_rng([self.parameters["seed"], 7]).permutation(figures[0])
+        split = np.array_split(recalls, min(parts or self.parameters["repeats"], len(recalls)))
+        return Score(float(figures[0].mean()), float(np.std([part.mean() for part in split])), setting)
 
 
 def make_objective(
-    graph: Graph,
+    source: GraphLike | Split,
     labels: Any,
     train: float | None,
-    hidden: float | None,
+    hiding: dict[str, Any],
     repeats: int,
     seed: int,
     hold_out: bool,
 ) -> LabelObjective | LinkObjective:
+    """Return what to score on. `hiding` has the arguments `hidden`, `test` and `time`."""
     if labels is None:
         if train is not None:
             problem = f"{option_name('train')} is a share of the labels."
             raise InputError(problem, f"Give {option_name('labels')}, or leave it out.", "train")
-        share = checked("hidden", 0.5 if hidden is None else hidden, float, above=0, below=1)
-        return LinkObjective(graph, share, repeats, seed, hold_out)
-    if hidden is not None:
-        problem = "With labels, no edges are hidden."
-        raise InputError(problem, f"Leave out {option_name('hidden')} or the labels.", "hidden")
+        split = as_split(source, seed=seed, **hiding)
+        if isinstance(split, Split):
+            held, parameters = HeldEdges(split.train, split.all_hidden_rows), split.parameters
+        else:
+            share = float(hiding["hidden"] or default_share(split))
+            held, parameters = hide_at_random(split, share, seed), {"hidden": share}
+        return LinkObjective(held, parameters | {"repeats": repeats, "seed": seed}, hold_out)
+    problem = "With labels, no edges are hidden."
+    if isinstance(source, Split):
+        raise InputError(problem, "Give a whole graph, or leave out the labels.", "labels")
+    for name, value in hiding.items():
+        if value is not None:
+            raise InputError(problem, f"Leave out {option_name(name)} or the labels.", name)
     share = checked("train", 0.5 if train is None else train, float, above=0, below=1)
-    return LabelObjective(graph, labels, share, repeats, seed, hold_out)
+    return LabelObjective(as_graph(source), labels, share, repeats, seed, hold_out)
 
 
 def _set_aside(count: int, what: str, seed: int, hold_out: bool) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -148,15 +177,6 @@ def _set_aside(count: int, what: str, seed: int, hold_out: bool) -> tuple[np.nda
         )
     order = np.random.default_rng([seed, 3]).permutation(count)
     return order[held:], np.array_split(order[:held], _FOLDS)
-
-
-def _aucs(scores: dict[str, np.ndarray]) -> dict[str, float]:
-    return {name: auc for name, (auc, _, _) in ranked(scores, 1).items()}
-
-
-def _best(kind: str, repeats: list[dict[str, float]]) -> Score:
-    scores = (_averaged([each[name] for each in repeats], {kind: name}) for name in repeats[0])
-    return max(scores, key=lambda score: score.mean)
 
 
 def _averaged(figures: list[float], setting: dict[str, Any]) -> Score:

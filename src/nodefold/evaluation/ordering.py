@@ -1,4 +1,6 @@
-"""An embedding's vectors in the order of a graph's rows."""
+"""An embedding in the order of a graph's rows."""
+
+from copy import copy
 
 import numpy as np
 
@@ -8,14 +10,19 @@ from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import require_finite
 
 
-def in_graph_order(embedding: Embedding, graph: Graph) -> np.ndarray:
-    """Return checked vectors. Another tool or a subclass may have reordered them, or left isolated nodes out."""
-    vectors = np.asarray(embedding.vectors)
+def in_graph_order(embedding: Embedding, graph: Graph, needed: np.ndarray | None = None) -> Embedding:
+    """Return checked vectors. Another tool or a subclass may have reordered them, or left isolated nodes out.
+
+    The rows `needed` must have a vector: by default, all that are not isolated. The others get zeros.
+    """
+    ordered = copy(embedding)
+    ordered.vectors, ordered.nodes, ordered.state = np.asarray(embedding.vectors), graph.nodes, {}
     if embedding.nodes is not graph.nodes:
-        require_room(12 * graph.n_nodes * embedding.dimensions, "Ordering the vectors", inputs=vectors.nbytes)
-        vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
-        vectors[~graph.isolated] = embedding.vectors[
-            embedding.nodes.require(graph.nodes.take(~graph.isolated))
-        ]
-    require_finite(vectors, graph.nodes)
-    return vectors
+        require_room(
+            12 * graph.n_nodes * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
+        )
+        rows = ~graph.isolated if needed is None else needed
+        ordered.vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
+        ordered.vectors[rows] = embedding.vectors[embedding.nodes.require(graph.nodes.take(rows))]
+    require_finite(ordered.vectors, graph.nodes)
+    return ordered

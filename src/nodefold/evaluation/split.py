@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,10 @@ class Split:
     hidden_rows, non_edge_rows : numpy.ndarray
         The same pairs, as rows of ``train.ids``.
     parameters : dict
-        The share `hidden` that was asked for, and the `seed`.
+        The share `hidden` that was asked for, the `seed`, and `test` or `time` if that chose the edges.
+    unpaired_rows : numpy.ndarray
+        The rows of further hidden edges, which are ranked but have no non-edge: the opposite of a directed edge,
+        and given edges of an isolated node.
 
     Examples
     --------
@@ -49,6 +52,7 @@ class Split:
     hidden_rows: np.ndarray
     non_edge_rows: np.ndarray
     parameters: dict[str, Any]
+    unpaired_rows: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
 
     @property
     def hidden(self) -> np.ndarray:
@@ -58,8 +62,13 @@ class Split:
     def non_edges(self) -> np.ndarray:
         return self.train.ids[self.non_edge_rows]
 
+    @property
+    def all_hidden_rows(self) -> np.ndarray:
+        """`hidden_rows`, followed by `unpaired_rows`."""
+        return np.concatenate([self.hidden_rows, self.unpaired_rows])
+
     def __repr__(self) -> str:
-        return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.hidden_rows):,} pairs hidden>"
+        return f"<Split: {self.train.n_edges:,} edges to train on, {len(self.all_hidden_rows):,} hidden>"
 
     def save(self, path: PathLike) -> None:
         """Write a file that `load_split` reads. It holds no pickle.
@@ -87,6 +96,7 @@ class Split:
             "indices": graph.indices,
             "hidden": self.hidden_rows,
             "non_edges": self.non_edge_rows,
+            "unpaired": self.unpaired_rows,
         }
         if graph.weights is not None:
             arrays["weights"] = graph.weights
@@ -138,7 +148,10 @@ def load_split(path: PathLike) -> Split:
         hidden, non_edges = (_rows(archive[name], graph.n_nodes) for name in ("hidden", "non_edges"))
         if hidden.shape != non_edges.shape or hidden.shape[1:] != (2,):
             raise ValueError("its hidden edges and non-edges are not two equally long lists of pairs")
-        return Split(graph, hidden, non_edges, described["parameters"])
+        unpaired = _rows(archive["unpaired"], graph.n_nodes) if "unpaired" in archive.files else hidden[:0]
+        if unpaired.shape[1:] != (2,):
+            raise ValueError("its hidden edges are not pairs")
+        return Split(graph, hidden, non_edges, described["parameters"], unpaired)
 
 
 def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
@@ -162,6 +175,6 @@ def _restore_graph(archive: Any, described: dict[str, Any]) -> Graph:
 
 
 def _rows(values: np.ndarray, nodes: int) -> np.ndarray:
-    if values.dtype.kind != "i" or values.min() < 0 or values.max() >= nodes:
+    if values.dtype.kind != "i" or values.min(initial=0) < 0 or values.max(initial=0) >= nodes:
         raise ValueError("an edge names a node that it does not have")
     return values.astype(np.int32)

@@ -1,13 +1,22 @@
 """Hiding edges without cutting a component, and drawing non-edges."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.errors import InputError
+from nodefold.errors import InputError, flag_names, option
+from nodefold.evaluation.held_edges import (
+    USUAL_SHARE,
+    HeldEdges,
+    find_entries,
+    hide_given,
+    read_test,
+    without_entries,
+)
 from nodefold.evaluation.split import Split
 from nodefold.io import GraphLike, as_graph
+from nodefold.io.timed import read_by_time
 from nodefold.runtime import kernel, log
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
@@ -15,21 +24,39 @@ from nodefold.runtime.parameters import checked
 _PER_ENTRY = 72  # Bytes at the peak, which is in finding the distinct pairs.
 
 
-def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
-    """Hide a random share of a graph's edges, and draw as many non-edges.
+def split_edges(
+    graph: GraphLike,
+    hidden: float | None = None,
+    seed: int = 0,
+    *,
+    test: GraphLike | None = None,
+    time: str | int | None = None,
+    per_source: bool = False,
+    **reading: Any,
+) -> Split:
+    """Hide some of a graph's edges, and draw as many non-edges.
 
-    Edges are hidden in random order, except one whose loss would cut a component in two. Opposite edges of a
-    directed graph count as one and are hidden together. Self-loops stay. Non-edges are drawn uniformly from the
-    pairs of nodes that are not isolated, across the sides if there are two.
+    Without `test` or `time`, edges are hidden in random order, except one whose loss would cut a component in two.
+    Opposite edges of a directed graph then count as one and are hidden together. Self-loops stay. Non-edges are
+    drawn uniformly from the pairs of nodes that are not isolated, across the sides if there are two.
 
     Parameters
     ----------
     graph : Graph, path, or anything that `as_graph` takes
-        The whole graph.
-    hidden : float, default 0.5
-        The share of the edges to hide. With too few spare edges or non-edges, fewer are hidden, with a notice.
+        The whole graph or, with `test`, the one to train on.
+    hidden : float, optional
+        The share of the edges to hide: by default 0.5, or 0.1 of the rows with `time`. With too few spare edges
+        or non-edges, fewer are hidden, with a notice.
     seed : int, default 0
         The random seed.
+    test : Graph, path, or anything that `as_graph` takes, optional
+        The edges to predict. They are read as the graph was, and their new nodes join it as isolated ones.
+    time : str or int, optional
+        Hide the latest rows of a table of edges by this column: its name, or its number from 1.
+    per_source : bool, default False
+        With `time`, hide the latest rows of each source, such as each user.
+    **reading
+        Keywords of `read_graph`.
 
     Returns
     -------
@@ -43,11 +70,76 @@ def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
     >>> split.train.n_edges, split.hidden.shape, "d" in split.hidden, "d" in split.non_edges
     (3, (1, 2), False, True)
     """
-    parameters = {
-        "hidden": checked("hidden", hidden, float, above=0, below=1),
-        "seed": checked("seed", seed, int, low=0),
-    }
-    graph = as_graph(graph)
+    seed = checked("seed", seed, int, low=0)
+    hidden = checked("hidden", hidden, float | None, above=0, below=1)
+    if checked("per_source", per_source, bool) and time is None:
+        raise InputError(f"{option('per_source', True)} needs {option('time')}.", option="per_source")
+    if test is not None:
+        if hidden is not None or time is not None:
+            name = "hidden" if time is None else "time"
+            problem = f"{option('test')} gives the edges to predict."
+            raise InputError(problem, f"Leave out {option(name)}.", name)
+        train = as_graph(graph, **reading)
+        return _paired(
+            hide_given(train, read_test(train, test)), {"hidden": None, "seed": seed, "test": True}
+        )
+    if time is not None:
+        share = hidden or USUAL_SHARE
+        held = hide_given(*read_by_time(graph, time, share, per_source, reading))
+        return _paired(
+            held, {"hidden": share, "seed": seed, "time": str(time), "per_source": bool(per_source)}
+        )
+    return _split_at_random(as_graph(graph, **reading), hidden or 0.5, seed)
+
+
+def as_split(
+    source: GraphLike | Split, hidden: float | None, seed: int, test: GraphLike | None, time: str | int | None
+) -> Split | Graph:
+    """Return the split that a protocol's arguments give, or else the whole graph, for it to split at random."""
+    if not isinstance(source, Split):
+        if test is None and time is None:
+            checked("hidden", hidden, float | None, above=0, below=1)
+            return as_graph(source)
+        return split_edges(source, hidden, seed, test=test, time=time)
+    for name, value in {"hidden": hidden, "test": test, "time": time}.items():
+        if value is not None:
+            raise InputError("A split has its edges hidden already.", f"Leave out {option(name)}.", name)
+    return source
+
+
+def require_split(source: GraphLike | Split, test: GraphLike | None) -> None:
+    """Refuse given vectors, unless the edges to predict were set aside before the vectors could be made."""
+    if not isinstance(source, Split) and test is None:
+        other = (
+            "a split from split_edges" if flag_names() is None else f"{option('split')} with a saved split"
+        )
+        raise InputError(
+            "Vectors of the whole graph have seen the edges that would be hidden.",
+            f"Make them from a training graph, and give that graph with {option('test')}, or give {other}.",
+            "vectors",
+        )
+
+
+def _paired(held: HeldEdges, parameters: dict[str, Any]) -> Split:
+    """Draw a non-edge for each hidden pair of nodes that have other edges, and none between them."""
+    train, hidden = held
+    random = np.random.default_rng([parameters["seed"], 1])
+    require_room(_PER_ENTRY * (len(train.indices) + len(hidden)) + 64 * train.n_nodes, "Drawing non-edges")
+    pairs = _PairNumbers(train)
+    rows = train.entry_rows()
+    known = np.unique(pairs.number(rows[rows != train.indices], train.indices[rows != train.indices]))
+    linked = np.flatnonzero(~train.isolated[hidden].any(axis=1))
+    numbers, firsts = np.unique(pairs.number(*hidden[linked].T), return_index=True)
+    edges = np.union1d(known, numbers)
+    chosen = random.permutation(linked[firsts[~np.isin(numbers, known)]])[: pairs.count - len(edges)]
+    non_edges = _non_edges(train, pairs, edges, len(chosen), random)
+    hidden_rows = hidden[chosen]
+    if train.sides and not train.directed:
+        hidden_rows = pairs.ends(pairs.number(*hidden_rows.T))
+    return Split(train, hidden_rows, non_edges, parameters, np.delete(hidden, chosen, axis=0))
+
+
+def _split_at_random(graph: Graph, hidden: float, seed: int) -> Split:
     random = np.random.default_rng([seed, 1])
     require_room(_PER_ENTRY * len(graph.indices) + 64 * graph.n_nodes, "Hiding edges")
     pairs = _PairNumbers(graph)
@@ -59,7 +151,7 @@ def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
     chosen = spare[: _count_to_hide(round(hidden * len(edges)), len(spare), pairs.count - len(edges))]
     is_hidden = np.zeros(len(edges), bool)
     is_hidden[chosen] = True
-    train = _without(graph, entries[is_hidden[edge_of_entry]], len(chosen))
+    train = without_entries(graph, entries[is_hidden[edge_of_entry]], len(chosen))
     # Each hidden pair is listed as one of its entries, so that a directed one points the way it did.
     entry_of_edge = np.full(len(edges), len(rows))
     np.minimum.at(entry_of_edge, edge_of_entry, entries)
@@ -67,10 +159,18 @@ def split_edges(graph: GraphLike, hidden: float = 0.5, seed: int = 0) -> Split:
     hidden_rows = np.column_stack([rows[listed], graph.indices[listed]])
     if graph.sides and not graph.directed:
         hidden_rows = pairs.ends(edges[chosen])
-    non_edges = pairs.ends(_draw_absent(edges, pairs.count, len(chosen), random))
-    if graph.directed and not graph.sides:  # Otherwise the order of a pair's rows would hint at its kind.
-        non_edges = random.permuted(non_edges, axis=1)
-    return Split(train, hidden_rows, non_edges, parameters)
+    opposite = hidden_rows[:, ::-1] if graph.directed else hidden_rows[:0]
+    unpaired = opposite[find_entries(graph, opposite) >= 0] if len(opposite) else opposite
+    non_edges = _non_edges(graph, pairs, edges, len(chosen), random)
+    return Split(train, hidden_rows, non_edges, {"hidden": hidden, "seed": seed}, unpaired)
+
+
+def _non_edges(
+    graph: Graph, pairs: "_PairNumbers", edges: np.ndarray, count: int, random: np.random.Generator
+) -> np.ndarray:
+    non_edges = pairs.ends(_draw_absent(edges, pairs.count, count, random))
+    # Otherwise the order of a directed pair's rows would hint at its kind.
+    return random.permuted(non_edges, axis=1) if graph.directed and not graph.sides else non_edges
 
 
 class _PairNumbers:
@@ -118,19 +218,6 @@ def _draw_absent(present: np.ndarray, total: int, count: int, random: np.random.
     ranks = np.sort(random.choice(total - len(present), count, replace=False, shuffle=False))
     absent_before = present - np.arange(len(present))
     return random.permutation(ranks + np.searchsorted(absent_before, ranks, side="right"))
-
-
-def _without(graph: Graph, entries: np.ndarray, pairs: int) -> Graph:
-    """Return the graph without the ascending positions `entries` of its `indices`."""
-    kept = np.ones(len(graph.indices), bool)
-    kept[entries] = False
-    return replace(
-        graph,
-        indptr=graph.indptr - np.searchsorted(entries, graph.indptr),
-        indices=graph.indices[kept],
-        weights=None if graph.weights is None else graph.weights[kept],
-        notes=(*graph.notes, f"{pairs:,} hidden"),
-    )
 
 
 @kernel

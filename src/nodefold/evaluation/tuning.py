@@ -1,7 +1,7 @@
 """A search of one method's parameters, reported on data that the search did not see."""
 
-import time
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 from nodefold import __version__
@@ -11,8 +11,9 @@ from nodefold.evaluation.display import Report, left_out, listed, spread
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.objectives import LabelObjective, LinkObjective, Score, make_objective
 from nodefold.evaluation.search_space import Grid, search_space
+from nodefold.evaluation.split import Split
 from nodefold.fitting.configured import RESOURCES
-from nodefold.io import GraphLike, as_graph
+from nodefold.io import GraphLike
 from nodefold.methods import DEFAULT_METHOD, embed, method_class
 from nodefold.runtime import log
 from nodefold.runtime.parameters import checked
@@ -55,7 +56,7 @@ class Finalist:
     score, score_std : float
         The mean and the standard deviation over five parts of the held-out data.
     setting : dict
-        The operator, or the rows and C, that gave the scores.
+        The metric, or the rows and C, that gave the scores.
     """
 
     values: dict[str, Any]
@@ -74,8 +75,8 @@ class Tuning(Report):
     ----------
     protocol : str
         How the scores were measured.
-    metric : {'Micro-F1', 'AUC'}
-        What the scores are.
+    metric : str
+        What the scores are: 'Micro-F1' in percent, or a recall such as 'Recall@20', from 0 to 1.
     method : str
         The method's name.
     best_parameters : dict
@@ -135,7 +136,7 @@ class Tuning(Report):
         return lines + left_out(self.isolated, self.missing)
 
     def _table(self) -> list[list[str]]:
-        decimals = 4 if self.metric == "AUC" else 2
+        decimals = 2 if self.metric == "Micro-F1" else 4
         rows = [["Setting", f"Held-out {self.metric}", "In the search", "Values"]]
         for name, each in (("best", self.best), ("defaults", self.defaults)):
             held_out = spread(each.score, each.score_std, decimals)
@@ -144,7 +145,7 @@ class Tuning(Report):
 
 
 def tune(
-    graph: GraphLike,
+    graph: GraphLike | Split,
     method: str = DEFAULT_METHOD,
     labels: LabelsLike | None = None,
     *,
@@ -153,6 +154,8 @@ def tune(
     space: dict[str, list[Any]] | None = None,
     train: float | None = None,
     hidden: float | None = None,
+    test: GraphLike | None = None,
+    time: str | int | None = None,
     repeats: int = 3,
     seed: int = 0,
     workers: int | None = None,
@@ -161,16 +164,16 @@ def tune(
     """Search a method's main parameters.
 
     The search starts from the defaults, and changes one value of the best setting at a time. It never sees 30 % of
-    the labels or hidden pairs, on which the best setting and the defaults are then scored.
+    the labels or hidden edges, on which the best setting and the defaults are then scored.
 
     Parameters
     ----------
-    graph : Graph, path, or anything that `as_graph` takes
-        The graph to embed.
+    graph : Split, Graph, path, or anything that `as_graph` takes
+        The graph to embed, or a split whose hidden edges are to be found.
     method : str, default 'auto'
         The method's name.
     labels : mapping, pair of arrays, or path, optional
-        Score by Micro-F1 on these labels, as `classify` takes them. Default: by AUC on hidden edges.
+        Score by Micro-F1 on these labels, as `classify` takes them. Default: by Recall@20 of hidden edges.
     budget : float, default 60
         Stop when another fit would take the search past this many seconds.
     trials : int, optional
@@ -179,10 +182,14 @@ def tune(
         The values to try for each parameter. Default: those that the method declares.
     train : float, default 0.5
         With labels, the share of the labelled nodes to train on.
-    hidden : float, default 0.5
-        Without labels, the share of the edges to hide.
+    hidden : float, optional
+        Without labels, the share of the edges to hide. Default: 0.1, or more of a graph with under 500 edges.
+    test : Graph, path, or anything that `as_graph` takes, optional
+        Without labels, the edges to predict, after training on the whole graph.
+    time : str or int, optional
+        Without labels, hide the latest rows of a table of edges by this column.
     repeats : int, default 3
-        The number of random splits on which each fit is scored.
+        The number of random splits of the labels, or of parts of the queries, that give the spread.
     seed : int, default 0
         The random seed for the splits and the fits.
     workers : int, optional
@@ -209,7 +216,8 @@ def tune(
     fixed = {name: value for name, value in start.resolved_params().items() if name in (*fixed, "seed")}
     space = search_space(start, fixed, space)
     with limited_to(workers, start.memory), notices_once():
-        objective = make_objective(as_graph(graph), labels, train, hidden, repeats, seed, hold_out=True)
+        hiding = {"hidden": hidden, "test": test, "time": time}
+        objective = make_objective(graph, labels, train, hiding, repeats, seed, hold_out=True)
         search = _Search(start.name, fixed | {name: getattr(start, name) for name in RESOURCES}, objective)
         untried = search.run(space, budget, trials, seed)
         defaults = search.finalist(search.first)
@@ -223,7 +231,7 @@ def tune(
         defaults=defaults,
         trials=tuple(search.trials),
         untried=untried,
-        seconds=time.perf_counter() - search.started,
+        seconds=perf_counter() - search.started,
         nodes=objective.nodes,
         isolated=objective.isolated,
         missing=objective.missing,
@@ -251,7 +259,7 @@ class _Search:
         self.fixed = fixed
         self.objective = objective
         self.trials: list[Trial] = []
-        self.started = time.perf_counter()
+        self.started = perf_counter()
 
     def run(self, space: dict[str, list[Any]], budget: float, limit: int | None, seed: int) -> int:
         """Search, and return the number of settings left untried."""
@@ -259,28 +267,28 @@ class _Search:
         self.first = self.best = self._fit(grid.take({name: values[0] for name, values in space.items()}))
         while grid and len(self.trials) != limit and self._time_after_another() <= budget:
             values = grid.take(self.best.values)
-            started = time.perf_counter()
+            started = perf_counter()
             try:
                 self.best = max(self.best, self._fit(values), key=lambda fit: fit.score.mean)
             except InputError as refusal:
-                self.trials.append(Trial(values, time.perf_counter() - started, refusal=str(refusal)))
+                self.trials.append(Trial(values, perf_counter() - started, refusal=str(refusal)))
         return len(grid)
 
     def finalist(self, fit: _Fit) -> Finalist:
-        score = self.objective.held_out_score(fit.embedding.vectors, fit.score.setting)
+        score = self.objective.held_out_score(fit.embedding, fit.score.setting)
         return Finalist(
             fit.values, fit.embedding.parameters, fit.score.mean, score.mean, score.std, score.setting
         )
 
     def _fit(self, values: dict[str, Any]) -> _Fit:
-        started = time.perf_counter()
+        started = perf_counter()
         embedding = embed(self.objective.graph, self.method, **self.fixed | values)
-        score = self.objective.score(embedding.vectors)
-        self.trials.append(Trial(values, time.perf_counter() - started, score.mean))
+        score = self.objective.score(embedding)
+        self.trials.append(Trial(values, perf_counter() - started, score.mean))
         log.info(f"Trial {len(self.trials)}: {self.objective.metric} {score.mean:.4g} with {listed(values)}.")
         return _Fit(values, embedding, score)
 
     def _time_after_another(self) -> float:
         # The first fit may have paid for compilation, so it stands in only until there is a second.
         longest = max(trial.seconds for trial in self.trials[1:] or self.trials)
-        return time.perf_counter() - self.started + longest
+        return perf_counter() - self.started + longest

@@ -35,8 +35,12 @@ def typed_table(path: str, header: list[str], columns: list[pl.Series], first_ro
 
 
 def from_polars(frame: Any, options: ReadOptions) -> Edges:
+    return from_table(polars_table(frame), options)
+
+
+def polars_table(frame: Any) -> Table:
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-    return from_table(typed_table(_IN_MEMORY, frame.columns, frame.get_columns(), 0), options)
+    return typed_table(_IN_MEMORY, frame.columns, frame.get_columns(), 0)
 
 
 def from_arrow(table: Any, options: ReadOptions) -> Edges:
@@ -56,10 +60,14 @@ def from_pandas(frame: Any, options: ReadOptions) -> Edges:
             raise InputError("The adjacency matrix names a node twice.")
         nodes = as_ids(frame.index.tolist())
         return from_matrix(frame.loc[:, frame.index].to_numpy(), options, (nodes, nodes))
+    return from_table(pandas_table(frame), options)
+
+
+def pandas_table(frame: Any) -> Table:
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(levels) if levels else frame  # As `groupby` leaves the ends.
     columns = [_series(column) for _, column in frame.items()]
-    return from_table(typed_table(_IN_MEMORY, list(map(str, frame.columns)), columns, 0), options)
+    return typed_table(_IN_MEMORY, list(map(str, frame.columns)), columns, 0)
 
 
 def _is_pivoted(frame: Any) -> bool:

@@ -1,0 +1,106 @@
+"""Edges that are kept from a training graph, whose ranking is then scored: drawn at random, or given."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.data.nodes import Nodes
+from nodefold.errors import InputError, counted
+from nodefold.runtime import log
+from nodefold.runtime.limits import require_room
+from nodefold.tasks.extend.later_edges import read_like, typed_like
+from nodefold.tasks.inputs import shared_rows
+
+USUAL_SHARE = 0.1
+# A small graph hides a larger share by default, up to a half, so that this many edges can be scored.
+_ENOUGH_EDGES = 50
+_PER_ENTRY = 48  # Bytes of numbering the edges, and of the graph without some.
+
+
+class HeldEdges(NamedTuple):
+    """A graph to train on, and the two rows of each edge that it lacks. An undirected edge is listed once."""
+
+    train: Graph
+    hidden: np.ndarray
+
+
+def default_share(graph: Graph) -> float:
+    return round(min(max(USUAL_SHARE, _ENOUGH_EDGES / max(graph.n_edges, 1)), 0.5), 2)
+
+
+def hide_at_random(graph: Graph, share: float, seed: int) -> HeldEdges:
+    """Hide a share of the edges, each as likely as any other. Opposite directed edges are two. Self-loops stay."""
+    require_room(_PER_ENTRY * len(graph.indices), "Hiding edges")
+    rows = graph.entry_rows()
+    edges = np.flatnonzero(rows != graph.indices if graph.directed else rows < graph.indices)
+    count = min(max(round(share * len(edges)), 1), len(edges))
+    chosen = np.random.default_rng([seed, 5]).choice(edges, count, replace=False)
+    hidden = np.column_stack([rows[chosen], graph.indices[chosen]])
+    entries = find_entries(graph, hidden if graph.directed else np.concatenate([hidden, hidden[:, ::-1]]))
+    return HeldEdges(without_entries(graph, np.sort(entries), count), hidden)
+
+
+def hide_given(train: Graph, test: Graph) -> HeldEdges:
+    """Match the edges of `test` to `train`, which gains their new nodes as isolated ones."""
+    require_room(_PER_ENTRY * (len(train.indices) + 2 * len(test.indices)), "Matching the test edges")
+    rows = shared_rows(train.nodes, test.nodes, "The graph and the test edges", "test")
+    if (is_new := rows < 0).any():
+        new = typed_like(train.nodes, test.nodes.take(is_new), test.nodes.take(~is_new))
+        rows[is_new] = train.n_nodes + np.arange(len(new))
+        indptr = np.pad(train.indptr, (0, len(new)), "edge")
+        train = replace(train, nodes=Nodes.joined(train.nodes, new), indptr=indptr)
+    pairs = np.column_stack([rows[test.entry_rows()], rows[test.indices]])
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    keys = np.unique(_keys(train, pairs if train.directed else np.sort(pairs)))
+    pairs = np.column_stack(np.divmod(keys, train.n_nodes)).astype(np.int32)
+    is_known = find_entries(train, pairs) >= 0
+    if is_known.all():
+        problem = "Every edge to be predicted is in the training graph already, or is a self-loop."
+        raise InputError(problem, "Train on a graph that lacks them.", "test")
+    if known := int(is_known.sum()):
+        log.warning(f"Not scored: {counted(known, 'hidden edge')} that the training graph has too.")
+    return HeldEdges(train, pairs[~is_known])
+
+
+def read_test(train: Graph, source: Any) -> Graph:
+    """Read test edges by the rules that the training graph was read by. They need not have its weights."""
+    model = Embedding(train.nodes, np.empty((train.n_nodes, 0)), reading=train.reading)
+    rules = train.reading.get("options", {})
+    try:
+        try:
+            return read_like(model, source, {})
+        except InputError as error:
+            if error.option not in ("weight", "repeats") or "min_weight" in rules:
+                raise
+            return read_like(model, source, {"weighted": False})
+    except InputError as error:
+        if error.option not in rules:
+            raise
+        raise InputError(error.problem, "Write the test edges as the graph's are written.", "test") from None
+
+
+def find_entries(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    """Return the position in `graph.indices` of the edge from each pair's first row to its second, or −1."""
+    present = np.append(graph.entry_rows() * np.int64(graph.n_nodes) + graph.indices, graph.n_nodes**2)
+    places = np.searchsorted(present, wanted := _keys(graph, pairs))
+    return np.where(present[places] == wanted, places, -1)
+
+
+def without_entries(graph: Graph, entries: np.ndarray, pairs: int) -> Graph:
+    """Return the graph without the ascending positions `entries` of its `indices`."""
+    kept = np.ones(len(graph.indices), bool)
+    kept[entries] = False
+    return replace(
+        graph,
+        indptr=graph.indptr - np.searchsorted(entries, graph.indptr),
+        indices=graph.indices[kept],
+        weights=None if graph.weights is None else graph.weights[kept],
+        notes=(*graph.notes, f"{pairs:,} hidden"),
+    )
+
+
+def _keys(graph: Graph, pairs: np.ndarray) -> np.ndarray:
+    return pairs[:, 0].astype(np.int64) * graph.n_nodes + pairs[:, 1]

@@ -1,0 +1,92 @@
+"""The nodes whose hidden edges are to be found, and how well a ranking finds them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nodefold.data.embedding import Embedding
+from nodefold.data.graph import Graph
+from nodefold.engines.linalg.sparse import Csr
+from nodefold.errors import InputError, option_name
+from nodefold.evaluation.held_edges import HeldEdges
+from nodefold.runtime.limits import require_room
+
+PROTOCOL = "hidden edges ranked against all candidates"
+USUAL_K = 20
+USUAL_QUERIES = 3000
+_PER_PICK = 48  # Bytes of a place in a ranking, and of scoring it.
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Ascending `rows` of `train`, out of `eligible` ones, and a boolean row of each one's hidden `answers`."""
+
+    train: Graph
+    rows: np.ndarray
+    answers: Csr
+    eligible: int
+    k: int
+
+    @classmethod
+    def of(
+        cls, held: HeldEdges, k: int, limit: int = USUAL_QUERIES, seed: int = 0, side: str | None = None
+    ) -> "Queries":
+        """Draw at most `limit`, or all if it is 0, of the nodes that have a training edge and a hidden one.
+
+        Both edges must lead out of the node. Of two sides only one asks: `side`, or else the first.
+        """
+        from scipy.sparse import csr_array
+
+        train, hidden = held
+        pairs = hidden if train.directed else np.concatenate([hidden, hidden[:, ::-1]])
+        answers = csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(train.n_nodes, train.n_nodes))
+        degrees = np.diff(train.indptr)
+        degrees[train.indices[train.loop_positions]] -= 1
+        asks = train.node_sides == _side_number(train, side)
+        eligible = np.flatnonzero(asks & (degrees > 0) & (np.diff(answers.indptr) > 0))
+        if not len(eligible):
+            raise InputError(
+                f"No node has both an edge to train on and a hidden one{' leading out of it' * train.directed}, "
+                "so there is nothing to rank.",
+                f"Use a larger graph, or change {option_name('hidden')}.",
+                "hidden",
+            )
+        rows = np.sort(np.random.default_rng([seed, 6]).permutation(eligible)[: limit or None])
+        require_room(_PER_PICK * len(rows) * min(k, train.n_nodes), "Ranking the candidates")
+        return cls(train, rows, answers[rows], len(eligible), min(k, train.n_nodes))
+
+    @property
+    def candidates(self) -> np.ndarray:
+        """The ascending rows that may be picked: all, or those of the other side."""
+        sides = self.train.node_sides
+        return np.flatnonzero(sides != sides[self.rows[0]]) if self.train.sides else np.arange(len(sides))
+
+    def by_vectors(self, embedding: Embedding) -> np.ndarray:
+        """Return the `figures` of an embedding whose rows are the graph's."""
+        from nodefold.tasks.links.by_vectors import unlinked_neighbours
+
+        return self.figures(unlinked_neighbours(embedding, self.train, self.rows, self.k)[0])
+
+    def figures(self, picks: np.ndarray) -> np.ndarray:
+        """Return recall, NDCG and reciprocal rank × queries, from each query's best `k` rows, padded with −1."""
+        query, place = np.nonzero(picks >= 0)
+        hits = np.zeros((len(self.rows), self.k), bool)
+        if len(query):
+            hits[query, place] = self.answers[query, picks[query, place]]
+        counts = np.diff(self.answers.indptr)
+        ranks = np.arange(1, self.k + 1)
+        gains = 1 / np.log2(ranks + 1)
+        ideal = np.cumsum(gains)[np.minimum(counts, self.k) - 1]
+        return np.array(
+            [hits.sum(axis=1) / counts, (hits * gains).sum(axis=1) / ideal, (hits / ranks).max(axis=1)]
+        )
+
+
+def _side_number(graph: Graph, side: str | None) -> int:
+    if side is None:
+        return 0
+    if graph.sides is None:
+        raise InputError(f"{option_name('side')} needs a bipartite graph.", option="side")
+    if side not in graph.sides:
+        raise InputError(f"{option_name('side')} is {' or '.join(graph.sides)}, not {side!r}.", option="side")
+    return graph.sides.index(side)

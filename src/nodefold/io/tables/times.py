@@ -1,0 +1,133 @@
+"""A table's column of times, and its edges before and after a moment."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nodefold.data.graph import Graph
+from nodefold.errors import InputError, option, option_name
+from nodefold.io.building import build_graph
+from nodefold.io.edges import Edges
+from nodefold.io.objects.dispatch import are_paths
+from nodefold.io.options import ReadOptions
+from nodefold.io.sources import read_source
+from nodefold.io.tables.edgelist import from_table
+from nodefold.io.tables.frames import pandas_table, polars_table
+from nodefold.io.tables.joined import read_parts, table_of
+from nodefold.io.tables.table import Table
+from nodefold.runtime.limits import require_room
+
+_PER_ROW = 80  # Bytes of ordering the rows, and of the two copies of their ends.
+
+
+def graphs_by_time(
+    source: Any, time: str | int, share: float, per_source: bool, options: ReadOptions
+) -> tuple[Graph, Graph]:
+    """Return the graphs of the earlier rows and of the latest. Repeats are merged only within each."""
+    table = _table(source, options)
+    column = table.find(time, "time")
+    require_room(_PER_ROW * len(table.columns[0]), "Ordering the edges by time")
+    times = _times(table, column)
+    edges = _edges(table, column, options)
+    is_late = _latest(times, edges.sources if per_source else np.zeros(len(times), np.int8), share)
+    if not is_late.any():
+        raise InputError(
+            f"{table.path}: no edge is later than {'another of its source' if per_source else 'the others'} "
+            f"by {table.title(column)}, or too few for a share of {share:g}.",
+            f"Check {option('time')}, or raise {option('hidden')}.",
+            "time",
+        )
+    earlier, later = (
+        build_graph(_only(edges, np.flatnonzero(kept)), options) for kept in (~is_late, is_late)
+    )
+    return earlier, later
+
+
+def _table(source: Any, options: ReadOptions) -> Table:
+    library = type(source).__module__.partition(".")[0]
+    if are_paths(source):
+        return (
+            read_parts(source, options) if source[1:] else table_of(read_source(source[0], options), options)
+        )
+    if library == "pandas" and hasattr(source, "columns"):
+        return pandas_table(source)
+    if library in ("polars", "pyarrow"):
+        return polars_table(source if library == "polars" else pl.DataFrame(source))
+    problem = f"{option_name('time')} names a column, and a {type(source).__name__} has none."
+    raise InputError(problem, "Give the edges as a file, or as a pandas, Polars or Arrow table.", "time")
+
+
+def _edges(table: Table, time: int, options: ReadOptions) -> Edges:
+    """Return the table's edges, without mistaking the times for ends or weights."""
+    for name in ("source", "target", "weight"):
+        if (given := getattr(options, name)) is not None and table.find(given, name) == time:
+            problem = f"{table.path}: {option('time')} and {option(name)} are both {table.title(time)}."
+            raise InputError(problem, option="time")
+    if len(table.columns) < 3:
+        raise InputError(f"{table.path} needs a column of times beside an edge's two ends.", option="time")
+    if table.header:
+        table = replace(
+            table, header=["time" if at == time else name for at, name in enumerate(table.header)]
+        )
+    elif time < 2 and options.source is None and options.target is None:
+        options = replace(options, source=2 - time, target=3)
+    if not table.header and options.weight is None and time == 2:  # There it would be taken for the weight.
+        blank = pl.Series([], dtype=pl.String).clear(len(table.columns[time]))
+        table = replace(table, columns=[*table.columns[:time], blank, *table.columns[time + 1 :]])
+    edges = from_table(table, replace(options, format="edgelist"))
+    if {edges.columns["source"], edges.columns["target"]} & {"time" if table.header else str(time + 1)}:
+        problem = f"{table.path}: cannot tell an edge's two ends from its time."
+        raise InputError(problem, f"Give {option('source')} and {option('target')}.", "source")
+    return edges
+
+
+def _times(table: Table, column: int) -> np.ndarray:
+    """Return numbers in the order of the times. Text must be numbers or ISO dates, which alone are unambiguous."""
+    cells = table.filled(column, "Give every edge a time.")
+    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
+        return cells.to_physical().rank("dense").to_numpy()
+    cells = table.text(column).str.strip_chars()
+    is_date = cells.str.contains(r"^\d{4}[-/]\d\d[-/]\d\d")
+    if is_date[0]:
+        times = _dates(cells)
+    elif (times := cells.cast(pl.Int64, strict=False)).has_nulls():
+        times = cells.cast(pl.Float64, strict=False).fill_nan(None)
+    if len(bad := (times.is_null() | (is_date != is_date[0])).arg_true()):
+        raise InputError(
+            f"{table.locate(bad[0])}: {cells[bad[0]]!r} in {table.title(column)} cannot be read as a time.",
+            "Write all the times as numbers, or all like 2024-03-31 or 2024-03-31 17:45:00.",
+            "time",
+        )
+    return times.to_physical().to_numpy()
+
+
+def _dates(cells: pl.Series) -> pl.Series:
+    try:
+        return cells.str.to_datetime(time_zone="UTC", strict=False)
+    except pl.exceptions.PolarsError:  # The first cell fits no format.
+        return cells.clear(len(cells))
+
+
+def _latest(times: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:
+    """Mark about the latest share of each group's rows. Rows of one time stay together, and the earliest stay."""
+    order = np.lexsort((times, groups))
+    sizes = np.bincount(groups)
+    stops = np.cumsum(sizes)
+    counts = np.round(share * sizes).astype(np.int64)
+    first, cutoff = (
+        times[order[places.clip(max=len(order) - 1)]] for places in (stops - sizes, stops - counts)
+    )
+    return (counts > 0)[groups] & (times >= cutoff[groups]) & (times > first[groups])
+
+
+def _only(edges: Edges, rows: np.ndarray) -> Edges:
+    locate = edges.locate
+    return replace(
+        edges,
+        sources=edges.sources[rows],
+        targets=edges.targets[rows],
+        weights=None if edges.weights is None else edges.weights[rows],
+        locate=locate and (lambda edge: locate(int(rows[edge]))),
+    )
