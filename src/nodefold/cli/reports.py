@@ -64,6 +64,7 @@ def save_vectors(
                 "isolated": isolated,
                 "dimensions": embedding.dimensions,
                 "method": embedding.method,
+                "metric": embedding.metric,
                 "parameters": embedding.parameters,
                 "seconds": seconds,
                 **(more or {}),

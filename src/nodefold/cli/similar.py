@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 
 from nodefold.cli import flags
 from nodefold.cli.reports import show_ranking
+from nodefold.data.metric import METRIC_NAMES
 from nodefold.io.result_tables import check_table_destination
 from nodefold.runtime.device import DEVICE_HELP
 
@@ -16,6 +17,11 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_list(parser, "to", "Rank the other nodes by their mean cosine to this set of nodes.")
     flags.add_list(parser, "among", "A list of the nodes that may be neighbours.")
     parser.add_argument("--side", metavar="NAME", help="The side that neighbours must be on, if bipartite.")
+    parser.add_argument(
+        "--metric",
+        choices=list(METRIC_NAMES),
+        help="What to rank by. Default: the metric that the vectors record, or else cosine.",
+    )
     parser.add_argument(
         "--approximate",
         action="store_true",
@@ -35,6 +41,6 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         to=flags.nodes_from(options, "to"),
         among=flags.nodes_from(options, "among"),
         names=flags.names_from(options),
-        **flags.values_of(options, "k", "side", "approximate", "workers", "device"),
+        **flags.values_of(options, "k", "side", "metric", "approximate", "workers", "device"),
     )
     show_ranking(ranking, options)

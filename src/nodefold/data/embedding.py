@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nodefold.data.metric import Metric, infer_source_width
 from nodefold.data.nodes import Nodes
 from nodefold.data.preview import preview
 from nodefold.errors import InputError, printable
+from nodefold.runtime.parameters import checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +43,12 @@ class Embedding:
         The `reading` rules of the graph, by which later edges are read the same way.
     state : dict of arrays, optional
         Whatever else the method learned. Only .nodefold files keep it.
+    metric : {'cosine', 'dot', 'source_target'}, default 'cosine'
+        How two vectors score an edge: by their cosine, by their dot product, or by the dot product of the first
+        one's source half with the second one's target half. `similar` and `links` follow it.
+    source_width : int, optional
+        For 'source_target', the number of columns in the source half. The target half follows it. Default: half
+        of the columns that are in use.
 
     Attributes
     ----------
@@ -48,7 +56,7 @@ class Embedding:
         The nodes, in the order of the rows. `ids` lists them.
     vectors : ndarray of float32
         Row i belongs to ``ids[i]``. The vector of an isolated node is zero.
-    method, parameters, reading, state
+    method, parameters, reading, state, metric, source_width
         As given.
 
     Examples
@@ -57,6 +65,8 @@ class Embedding:
     >>> emb["b"].tolist(), emb[["a", "c"]].shape
     ([1.0, 1.0], (2, 2))
     """
+
+    _source_width: int | None
 
     def __init__(
         self,
@@ -67,6 +77,8 @@ class Embedding:
         *,
         reading: dict[str, Any] | None = None,
         state: dict[str, np.ndarray] | None = None,
+        metric: Metric = "cosine",
+        source_width: int | None = None,
     ) -> None:
         self.nodes = Nodes.of(ids)
         self.vectors: np.ndarray = np.asarray(vectors, dtype=np.float32)
@@ -78,6 +90,31 @@ class Embedding:
         self.parameters = dict(parameters or {})
         self.reading = dict(reading or {})
         self.state = dict(state or {})
+        self.metric = metric
+        self.source_width = source_width
+
+    @property
+    def metric(self) -> Metric:
+        """How two vectors score an edge. Set it for vectors from a format or tool that records none."""
+        return self._metric
+
+    @metric.setter
+    def metric(self, metric: Metric) -> None:
+        if checked("metric", metric, Metric) == "source_target" and self.dimensions < 2:
+            raise InputError("Vectors of one column have no source half and target half.", option="metric")
+        self._metric = metric
+
+    @property
+    def source_width(self) -> int:
+        """The number of columns in the source half under the metric 'source_target', and otherwise 0."""
+        if self.metric != "source_target":
+            return 0
+        self._source_width = self._source_width or infer_source_width(self.vectors)
+        return self._source_width
+
+    @source_width.setter
+    def source_width(self, width: int | None) -> None:
+        self._source_width = checked("source_width", width, int | None, low=1, below=self.dimensions)
 
     @property
     def ids(self) -> np.ndarray:
@@ -121,13 +158,45 @@ class Embedding:
 
     def __repr__(self) -> str:
         origin = f", by {self.method}" if self.method else ""
-        return printable(f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}>")
+        metric = "" if self.metric == "cosine" else f", metric {self.metric}"
+        return printable(f"<Embedding: {len(self):,} nodes, {self.dimensions} dimensions{origin}{metric}>")
 
     def _repr_html_(self) -> str:
         return preview(repr(self)[1:-1], self.nodes, self.vectors)
 
-    def most_similar(self, node: Hashable, k: int = 10) -> list[tuple[Any, float]]:
-        """Find the nodes whose vectors are nearest to one node's, by cosine.
+    def with_rows(self, ids: Nodes | Iterable[Hashable], vectors: ArrayLike) -> "Embedding":
+        """Make an embedding of other rows in the same space.
+
+        Parameters
+        ----------
+        ids, vectors
+            As for the constructor.
+
+        Returns
+        -------
+        Embedding
+            It has this one's method, parameters, reading rules and metric, but no state.
+
+        Examples
+        --------
+        >>> emb = Embedding(["a", "b"], [[1, 0], [1, 1]], metric="dot")
+        >>> emb.with_rows(["b"], emb[["b"]]).metric
+        'dot'
+        """
+        return Embedding(
+            ids,
+            vectors,
+            self.method,
+            self.parameters,
+            reading=self.reading,
+            metric=self.metric,
+            source_width=self.source_width or None,
+        )
+
+    def most_similar(
+        self, node: Hashable, k: int = 10, *, metric: Metric | None = None
+    ) -> list[tuple[Any, float]]:
+        """Find the nodes whose vectors are nearest to one node's, as `similar` does.
 
         An isolated node has no neighbours, and is the neighbour of none.
 
@@ -137,11 +206,14 @@ class Embedding:
             The node.
         k : int, default 10
             The most neighbours to return.
+        metric : {'cosine', 'dot', 'source_target'}, optional
+            What to rank all other nodes by. Default: the embedding's metric, except that users and items that are
+            scored by dot product get the nodes of their own kind, by cosine.
 
         Returns
         -------
         list of (id, float)
-            Other nodes and their cosines, nearest first.
+            Other nodes and their scores, nearest first.
 
         Examples
         --------
@@ -149,11 +221,11 @@ class Embedding:
         >>> [node for node, cosine in emb.most_similar("a")]
         ['b', 'c']
         """
-        from nodefold.engines.search.exact import nearest
+        from nodefold.tasks.neighbours import neighbours
 
         row = np.array([self.nodes.row(node)])
-        (rows,), (cosines,) = nearest(self.vectors[row], self.vectors, k, exclude=row)
-        return list(zip(map(self.nodes.id_at, rows[rows >= 0]), cosines[rows >= 0].tolist(), strict=True))
+        (rows,), (scores,), _ = neighbours(self, row, np.arange(len(self)), k, metric)
+        return list(zip(map(self.nodes.id_at, rows[rows >= 0]), scores[rows >= 0].tolist(), strict=True))
 
     def to_polars(self) -> "pl.DataFrame":
         """Convert to a Polars table.
@@ -197,6 +269,7 @@ class Embedding:
         ----------
         path : str or path
             Its extension picks the format: .nodefold, .parquet, .npz, .csv, .tsv, or word2vec's .emb, .txt or .bin.
+            Only the first three record the metric.
 
         Examples
         --------

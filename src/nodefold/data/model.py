@@ -52,13 +52,10 @@ class Model:
         Embedding
         """
         rows = without_repeats(self.nodes.require(nodes))
-        own = self.embedding
-        return Embedding(
-            self.nodes.take(rows), self._vectors(rows), own.method, own.parameters, reading=own.reading
-        )
+        return self.embedding.with_rows(self.nodes.take(rows), self._vectors(rows))
 
     def with_vectors(self, vectors: np.ndarray, **parameters: Any) -> Embedding:
-        """Return other vectors of the same nodes, such as some of the columns, with further `parameters`."""
+        """Return other vectors of the same nodes, such as some of the columns, to be compared by cosine."""
         own = self.embedding
         return Embedding(own.nodes, vectors, own.method, own.parameters | parameters, reading=own.reading)
 
@@ -75,7 +72,7 @@ class Model:
         """
         if not os.fspath(path).lower().endswith(".nodefold"):
             raise InputError(f"{path} cannot hold a model.", "Use .nodefold, or save only its embedding.")
-        stored = self.with_vectors(self.embedding.vectors)
+        stored = self.embedding.with_rows(self.embedding.nodes, self.embedding.vectors)
         # An embedding among the learned values is a part of the vectors, or was made from them.
         arrays = {
             name: np.asarray(value)

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.metric import METRIC_NAMES
 from nodefold.data.nodes import Nodes, printed
 from nodefold.errors import InputError
 from nodefold.io import VectorsLike, load
-from nodefold.runtime import blocks, parallel_map, threads
+from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import budget
 from nodefold.runtime.parameters import checked
 
@@ -42,3 +43,9 @@ def require_finite(vectors: np.ndarray, nodes: Nodes) -> None:
         others = f", nor are {len(broken) - 1:,} more" if len(broken) > 1 else ""
         problem = f"The vector of {printed(nodes.id_at(broken[0]))} is not finite{others}."
         raise InputError(problem, "Correct or remove it.")
+
+
+def notice_metric(embedding: Embedding, consequence: str) -> None:
+    """Say what follows if a job that works with cosines is given vectors of another metric."""
+    if embedding.metric != "cosine":
+        log.warning(f"These vectors are scored by {METRIC_NAMES[embedding.metric]}, but {consequence}")

@@ -16,7 +16,7 @@ from nodefold.io.text import PathLike
 from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.limits import budget, require_room
 from nodefold.runtime.parameters import checked
-from nodefold.tasks.checks import finite_embedding
+from nodefold.tasks.checks import finite_embedding, notice_metric
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import node_columns
@@ -87,6 +87,11 @@ class Drift:
             vectors = _turned(new.vectors, self.rotation)
         if len(self.unturned):
             vectors[self.unturned] = new.vectors[self.unturned]
+        if new.metric == "dot" and vectors.shape[1] >= new.dimensions:  # A rotation keeps dot products.
+            return new.with_rows(new.nodes, vectors)
+        notice_metric(
+            new, "aligning them does not keep those scores. The result is to be compared by cosine."
+        )
         return Embedding(new.ids, vectors, new.method, new.parameters, reading=new.reading)
 
     def __repr__(self) -> str:

@@ -27,6 +27,7 @@ from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
 from nodefold.runtime.parameters import param, redeclared
+from nodefold.tasks.checks import notice_metric
 
 
 @declared
@@ -113,6 +114,7 @@ def enhance(embedding: VectorsLike, graph: GraphLike, **parameters: Any) -> Embe
 
 def _enhanced(session: Session, parameters: Enhancer, source: VectorsLike, edges: GraphLike) -> Model:
     embedding = source if isinstance(source, Embedding) else load_or_map(source)
+    notice_metric(embedding, "enhance does not keep those scores. Its result is to be compared by cosine.")
     given_graph = symmetric(as_graph(edges), parameters.name)
     nodes, rows = _rows_of_graph(embedding, given_graph)
     shape = (len(nodes), embedding.dimensions)

@@ -1,12 +1,13 @@
 """The nodes nearest to one node, to each node, or to a set."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding, is_one_id
+from nodefold.data.metric import Metric
 from nodefold.data.nodes import Nodes, printed
 from nodefold.engines.search.approximate import index_class, roughly_nearest
 from nodefold.engines.search.exact import directions, nearest, renumbered
@@ -16,12 +17,12 @@ from nodefold.runtime import log
 from nodefold.runtime.device import on_device
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
+from nodefold.tasks.by_metric import Search
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
 from nodefold.tasks.labels import LabelsLike
+from nodefold.tasks.neighbours import neighbours
 from nodefold.tasks.ranking import Ranking
-
-Search = Callable[..., tuple[np.ndarray, np.ndarray]]
 
 
 def similar(
@@ -33,12 +34,13 @@ def similar(
     among: NodesLike | None = None,
     side: str | None = None,
     names: LabelsLike | None = None,
+    metric: Metric | None = None,
     approximate: bool = False,
     workers: int | None = None,
     memory: str | float | None = None,
     device: str = "cpu",
 ) -> Ranking:
-    """Rank the nodes that are nearest by cosine to one node, to each node, or to a set.
+    """Rank the nodes that are nearest to one node, to each node, or to a set.
 
     Parameters
     ----------
@@ -56,6 +58,9 @@ def similar(
         The kind of node that the neighbours must be, such as "item".
     names : mapping, pair of arrays, or path, optional
         A display name for each node. Names may then stand for ids in `node`, `to` and `among`.
+    metric : {'cosine', 'dot', 'source_target'}, optional
+        What to rank every pair by. Default: the embedding's metric, except that users and items that are scored by
+        dot product get the nodes of their own kind, by cosine, unless `side` or `among` leaves only the other kind.
     approximate : bool, default False
         Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
         for very many queries.
@@ -100,8 +105,8 @@ def similar(
             rows, cosines = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
             return Ranking(embedding.nodes, None, rows, cosines, cosines, absent + unmatched, shown)
         queries = _queries(embedding, node, named)
-        rows, cosines = _near_each(embedding.vectors, queries, pool, k, search)
-    return Ranking(embedding.nodes, queries, rows, cosines, cosines, unmatched, shown)
+        found = neighbours(embedding, queries, pool, k, metric, search)
+    return Ranking(embedding.nodes, queries, *found, unmatched, shown)
 
 
 def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray:
@@ -116,19 +121,6 @@ def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray
     if len(isolated := rows[~embedding.vectors[rows].any(axis=1)]):
         log.warning(f"{printed(embedding.nodes.id_at(isolated[0]))} is isolated, so it has no neighbours.")
     return rows
-
-
-def _near_each(
-    vectors: np.ndarray, queries: np.ndarray, pool: np.ndarray, k: int, search: Search
-) -> tuple[np.ndarray, np.ndarray]:
-    copied = len(pool) * (len(pool) < len(vectors)) + len(queries) * (not np.array_equal(queries, pool))
-    require_room(4 * copied * vectors.shape[1], "Choosing the nodes", inputs=vectors.nbytes)
-    places = np.full(len(vectors), -1)
-    places[pool] = np.arange(len(pool))
-    candidates = vectors if len(pool) == len(vectors) else vectors[pool]
-    asked = candidates if np.array_equal(queries, pool) else vectors[queries]
-    rows, cosines = search(asked, candidates, k, places[queries])
-    return renumbered(rows, pool), cosines
 
 
 def _near_set(

@@ -1,6 +1,8 @@
-"""Exact nearest neighbours by cosine, on plain arrays. Importing this loads Numba."""
+"""Exact nearest neighbours by cosine or dot product, on plain arrays. Importing this loads Numba."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 # A row of candidates for each query (−1 for none), or CSR arrays `(indptr, indices)` with sorted rows.
 Exclusions = np.ndarray | tuple[np.ndarray, np.ndarray] | None
+Prepare = Callable[[np.ndarray, int], np.ndarray]  # It copies rows, as `directions` does.
 
 _BLOCK = 512  # A block of scores stays in cache between the product and the scan.
 _BLOCKS_PER_TASK = 32
@@ -32,11 +35,14 @@ def nearest(
     k: int,
     exclude: Exclusions = None,
     device: "Device | None" = None,
+    *,
+    unit: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each query's `k` nearest rows of `candidates`, and their cosines, nearest first.
 
     Of equal cosines the earlier row wins. A zero row is nobody's neighbour and has none. Both results have
     `min(k, len(candidates))` columns, padded with −1 and NaN. Passing one array twice halves the work.
+    Without `unit`, rows keep their lengths, so the scores are dot products.
 
     >>> points = np.array([[1, 0], [1, 1], [0, 0], [0, 1]], np.float32)
     >>> nearest(points, points, 2, exclude=np.arange(4))[0].tolist()
@@ -45,9 +51,20 @@ def nearest(
     k = min(checked("k", k, int, low=1), len(candidates))
     copied = len(queries) + len(candidates) * (device is not None)
     require_room_to_rank(queries, k, 4 * copied * queries.shape[1], candidates.nbytes)
-    if device and k and len(queries):
-        return _nearest_on(device, queries, candidates, k, _as_csr(exclude, len(queries)))
-    search = _Search(queries, candidates, k, _as_csr(exclude, len(queries)))
+    find = partial(_nearest_on, device) if device and k and len(queries) else _nearest_here
+    prepare = directions if unit else _as_they_are
+    rows, scores = find(queries, candidates, k, _as_csr(exclude, len(queries)), prepare)
+    return rows, scores.clip(-1, 1) if unit else scores
+
+
+def _nearest_here(
+    queries: np.ndarray,
+    candidates: np.ndarray,
+    k: int,
+    excluded: tuple[np.ndarray, np.ndarray],
+    prepare: Prepare,
+) -> tuple[np.ndarray, np.ndarray]:
+    search = _Search(queries, candidates, k, excluded, prepare)
     tasks = search.tasks()
     with threads(), phase("neighbours", sum(len(starts) for _, starts in tasks)) as advance:
         parallel_map(lambda task: advance(search.scan(*task)), tasks)
@@ -70,14 +87,15 @@ def _nearest_on(
     candidates: np.ndarray,
     k: int,
     excluded: tuple[np.ndarray, np.ndarray],
+    prepare: Prepare,
 ) -> tuple[np.ndarray, np.ndarray]:
     from nodefold.engines.search.torch_exact import GROUP, best_candidates
 
-    table = directions(candidates, GROUP)
-    asked = table[: len(queries)] if queries is candidates else directions(queries)
-    rows, cosines = best_candidates(device, asked, table, k, excluded)
-    found = cosines > -np.inf
-    return np.where(found, rows, -1), np.where(found, cosines.clip(-1, 1), np.float32(np.nan))
+    table = prepare(candidates, GROUP)
+    asked = table[: len(queries)] if queries is candidates else prepare(queries, 1)
+    rows, scores = best_candidates(device, asked, table, k, excluded)
+    found = scores > -np.inf
+    return np.where(found, rows, -1), np.where(found, scores, np.float32(np.nan))
 
 
 def renumbered(rows: np.ndarray, pool: np.ndarray) -> np.ndarray:
@@ -94,10 +112,22 @@ def _as_csr(exclude: Exclusions, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def directions(vectors: np.ndarray, multiple: int = 1) -> np.ndarray:
     """Return unit rows, padded to a `multiple`. A zero row becomes NaN, which fails every comparison."""
+    out = _padded(vectors, multiple)
+    _scale_to_unit(out)
+    return out
+
+
+def _as_they_are(vectors: np.ndarray, multiple: int) -> np.ndarray:
+    """Return what `directions` does, without scaling the rows."""
+    out = _padded(vectors, multiple)
+    out[~out.any(axis=1)] = np.nan
+    return out
+
+
+def _padded(vectors: np.ndarray, multiple: int) -> np.ndarray:
     out = np.empty((-(-len(vectors) // multiple) * multiple, vectors.shape[1]), np.float32)
     out[: len(vectors)] = vectors
     out[len(vectors) :] = 0
-    _scale_to_unit(out)
     return out
 
 
@@ -105,12 +135,18 @@ class _Search:
     """A heap of the best candidates for each query. The result does not depend on the order of the tasks."""
 
     def __init__(
-        self, queries: np.ndarray, candidates: np.ndarray, k: int, excluded: tuple[np.ndarray, np.ndarray]
+        self,
+        queries: np.ndarray,
+        candidates: np.ndarray,
+        k: int,
+        excluded: tuple[np.ndarray, np.ndarray],
+        prepare: Prepare,
     ) -> None:
+        self.prepare = prepare
         self.count = len(queries)
         self.mirrored = queries is candidates
         self.candidates = candidates
-        self.queries = directions(queries, _LANES)
+        self.queries = prepare(queries, _LANES)
         self.heaps = np.full((len(self.queries), k), _EMPTY)
         self.state = (self.heaps, np.full(len(self.queries), -np.inf, np.float32), *excluded)
         self.locks = [threading.Lock() for _ in range(0, self.count, _BLOCK)]
@@ -130,7 +166,7 @@ class _Search:
         buffer = aligned_zeros(_BLOCK, len(panels) * _LANES)
         for other in starts:
             span = slice(other, other + _BLOCK)
-            block = self.queries[span] if self.mirrored else directions(self.candidates[span], 4)
+            block = self.queries[span] if self.mirrored else self.prepare(self.candidates[span], 4)
             scores = buffer[: len(block)]
             _multiply(block, panels, scores)
             with self.locks[first // _BLOCK]:
@@ -143,8 +179,8 @@ class _Search:
     def result(self) -> tuple[np.ndarray, np.ndarray]:
         keys = np.sort(self.heaps[: self.count], axis=1)[:, ::-1]
         bits = (keys >> 32).astype(np.int32)
-        cosines = (bits ^ (bits >> 31 & 0x7FFFFFFF)).view(np.float32)  # An empty place reads as NaN.
-        return np.where(keys == _EMPTY, -1, _LAST_ROW - (keys & _LAST_ROW)), cosines.clip(-1, 1)
+        scores = (bits ^ (bits >> 31 & 0x7FFFFFFF)).view(np.float32)  # An empty place reads as NaN.
+        return np.where(keys == _EMPTY, -1, _LAST_ROW - (keys & _LAST_ROW)), scores
 
 
 def _panels(queries: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.embedding import Embedding
+from nodefold.data.metric import METRIC_NAMES
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.boundary import call, call_here
@@ -16,7 +17,7 @@ from nodefold.io.destination import check_writable, output_extension
 from nodefold.io.inputs import PathLike
 from nodefold.io.text import extension, require_file
 from nodefold.io.vector_files import native, npz
-from nodefold.runtime import blocks
+from nodefold.runtime import blocks, log
 from nodefold.runtime.mapped import evicting
 
 MODULES = {
@@ -29,6 +30,7 @@ MODULES = {
     ".bin": "word2vec_binary",
     ".nodefold": "native",
 }
+_WITH_METADATA = (".parquet", ".npz", ".nodefold")
 _NUMBERS_PER_BLOCK = 2**22
 _WITHOUT_POLARS = ("native.read", "native.save", "npz.read", "npz.save", "word2vec_binary.save")
 
@@ -91,6 +93,11 @@ def save(embedding: Embedding, path: PathLike) -> None:
     _require_finite(embedding, path)
     with evicting(embedding.vectors):
         _run(suffix, "save", embedding, os.fspath(path))
+    if embedding.metric != "cosine" and suffix not in _WITH_METADATA:
+        log.warning(
+            f"{path} cannot record that these vectors are scored by {METRIC_NAMES[embedding.metric]}, so "
+            "nodefold will compare them by cosine when it opens them. Use .parquet, .npz or .nodefold to keep it."
+        )
 
 
 def load(path: PathLike, *, mmap: bool = False) -> Embedding:

@@ -13,7 +13,8 @@ def describe(embedding: Embedding) -> dict[str, Any]:
         "method": embedding.method,
         "parameters": embedding.parameters,
         "reading": embedding.reading,
-    }
+        "metric": embedding.metric,
+    } | ({"source_width": embedding.source_width} if embedding.source_width else {})
 
 
 def to_json(value: Any) -> str:
@@ -24,4 +25,9 @@ def to_json(value: Any) -> str:
 def restore(ids: Any, vectors: Any, described: dict[str, Any], state: Any = None) -> Embedding:
     """Return an embedding with the metadata that `describe` returned."""
     method, parameters, reading = map(described.get, ("method", "parameters", "reading"))
-    return Embedding(ids, vectors, method, parameters, reading=reading, state=state)
+    width = described.get("source_width")
+    embedding = Embedding(ids, vectors, method, parameters, reading=reading, state=state, source_width=width)
+    # Version 0.1.0 recorded no metric. One half of HOPE's vectors, saved alone, is narrower than `dimensions`.
+    is_hope = method == "hope" and embedding.parameters.get("dimensions") == embedding.dimensions
+    embedding.metric = described.get("metric", "source_target" if is_hope else "cosine")
+    return embedding

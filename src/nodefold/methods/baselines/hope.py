@@ -39,7 +39,7 @@ _BLOCK_ROWS = 2**12
 class HOPE(Estimator):
     """The SVD of the Katz matrix (I − βA)⁻¹βA ≈ UΣV', which follows direction.
 
-    The output is U√Σ beside V√Σ. At an odd width the last column is zero.
+    The output is U√Σ beside V√Σ. At an odd width the last column is zero. Its metric is 'source_target'.
 
     Attributes
     ----------
@@ -82,6 +82,8 @@ def hope(session: Session, problem: Problem, parameters: HOPE) -> Model:
     apart = fill_in(session, problem, partial(_turned_halves, parameters.dimensions))
     _share_halves(session.output, apart, half)
     model = session.model(problem.graph.nodes, session.output, problem.graph.reading, rank=rank)
+    model.embedding.metric = "source_target"
+    model.embedding.source_width = rank
     model.learned["source"] = model.with_vectors(session.output[:, :rank])
     model.learned["target"] = model.with_vectors(session.output[:, rank : 2 * rank])
     return model

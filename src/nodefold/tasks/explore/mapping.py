@@ -14,7 +14,7 @@ from nodefold.runtime import log, threads
 from nodefold.runtime.docstrings import described
 from nodefold.runtime.limits import MEMORY_HELP, budget, load_library, require_room
 from nodefold.runtime.parameters import checked_values, param
-from nodefold.tasks.checks import finite_embedding
+from nodefold.tasks.checks import finite_embedding, notice_metric
 from nodefold.tasks.explore.groups import communities_among
 from nodefold.tasks.explore.node_map import NodeMap
 from nodefold.tasks.explore.projection import LAYOUTS, Layout, chosen_layout, lay_out
@@ -89,6 +89,7 @@ explore.__doc__ = inspect.cleandoc(explore.__doc__ or "").format(parameters=desc
 def _map(embedding: Embedding, labels: Any, names: Any, chosen: MapParameters) -> NodeMap:
     from nodefold.engines.search.exact import directions
 
+    notice_metric(embedding, "the map and its lists of neighbours go by cosine.")
     random = np.random.default_rng(chosen.seed)
     rows, notes = _rows_to_show(embedding, chosen.max_nodes, random)
     _require_room(embedding, len(rows), chosen)

@@ -22,7 +22,7 @@ from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
-from nodefold.tasks.checks import finite_embedding, limited_to
+from nodefold.tasks.checks import finite_embedding, limited_to, notice_metric
 from nodefold.tasks.extend.from_neighbours import (
     Moments,
     Neighbourhoods,
@@ -101,6 +101,7 @@ def extend(
         require_room(_peak_bytes(old, graph, is_new), "extend", inputs=old.vectors.nbytes)
         vectors = _with_room(old.vectors, len(nodes))
         fitted = int(old.parameters.get("fitted_rows", len(old)))
+        notice_metric(old, "new nodes are only placed near their neighbours. Fit again for their scores.")
         placer = _Placer(graph, vectors, rows, fitted)
         was_zero = ~is_new & ~placer.known & ~graph.isolated
         # The stream depends on the size, so that each call in a chain gives unreachable nodes other directions.
@@ -108,8 +109,9 @@ def extend(
     if not fill_isolated:
         _restore_zeros(old, vectors, rows[was_zero])
     counts = _report(is_new, graph.nodes.take(is_new & ~reached))
-    parameters = old.parameters | {"extended": counts, "fitted_rows": fitted}
-    return Embedding(nodes, vectors, old.method, parameters, reading=old.reading)
+    extended = old.with_rows(nodes, vectors)
+    extended.parameters |= {"extended": counts, "fitted_rows": fitted}
+    return extended
 
 
 class _Placer:

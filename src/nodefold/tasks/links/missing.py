@@ -80,7 +80,7 @@ def links(
 def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list[Any]]:
     rows = shared_rows(embedding.nodes, graph.nodes, "The vectors and the graph")
     if np.array_equal(rows, np.arange(len(embedding))):
-        return Embedding(graph.nodes, embedding.vectors), []
+        return embedding.with_rows(graph.nodes, embedding.vectors), []
     require_room(
         4 * len(rows) * embedding.dimensions, "Ordering the vectors", inputs=embedding.vectors.nbytes
     )
@@ -90,4 +90,4 @@ def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list
         log.warning(
             f"Of the graph's nodes, {without_vectors(missing)} They are left out; extend would add them."
         )
-    return Embedding(graph.nodes, vectors), missing.ids.tolist()
+    return embedding.with_rows(graph.nodes, vectors), missing.ids.tolist()
