@@ -70,6 +70,17 @@ def test_tune_beats_a_poor_start_on_held_out_data(labels):
     assert report.best.score > report.defaults.score
 
 
+def test_compare_scores_a_fit_by_its_metric_and_checks_its_parameters_once(monkeypatch):
+    checks = []
+    monkeypatch.setattr(nf.HOPE, "_check_resources", lambda self: checks.append(self))
+    split = nf.split_edges(from_dense(np.triu(MATRIX), directed=True), 0.2)
+    (row,) = nf.compare(split, methods=[nf.HOPE(dimensions=8)]).rows
+    assert (len(checks), row.setting) == (1, {"metric": "source_target"})
+    assert row.score == pytest.approx(
+        nf.evaluate_links(split, "hope", dimensions=8, repeats=1)["vectors"].recall
+    )
+
+
 def test_a_spent_budget_leaves_the_defaults():
     report = nf.tune(from_dense(MATRIX), "prone", budget=1e-9, dimensions=4, mu=0.3)
     assert [trial.values for trial in report.trials] == [{"theta": 0.5}]

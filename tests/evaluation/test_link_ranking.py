@@ -69,7 +69,7 @@ def test_each_baseline_picks_the_best_of_the_judges_dense_scores(kind):
         scores = np.where(is_known, -np.inf, scores_of(queries.rows))
         ours = np.take_along_axis(scores, picks.pop(name) - columns[0], 1)
         np.testing.assert_allclose(ours, -np.sort(-scores)[:, :20], atol=1e-5, err_msg=name)
-    assert not picks
+    assert list(picks) == ["three_steps"] * (kind == "two sides")  # The judge has it only within GF-CF.
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -194,6 +194,16 @@ def test_vectors_that_saw_the_hidden_edges_are_refused_or_flagged(caplog):
         alone = nf.evaluate_links(split, vectors[row.method], repeats=1)
         assert (alone["vectors"].recall, alone.may_have_seen) == (pytest.approx(row.score), row.may_have_seen)
     assert report.baseline.mean == pytest.approx(alone[report.baseline.setting["heuristic"]].recall)
+
+
+def test_vectors_are_ranked_by_their_metric_or_by_both_if_none_is_recorded():
+    split = nf.split_edges(nx.barabasi_albert_graph(400, 6, seed=0), 0.2)
+    degrees = nf.Embedding(split.train.ids, np.diff(split.train.indptr)[:, None])
+    report = nf.evaluate_links(split, degrees, repeats=1)
+    assert report["vectors_dot"] == report["popularity"] != report["vectors"]
+    assert nf.compare(split, methods=[], vectors=degrees).rows[0].setting == {"metric": "dot"}
+    degrees.metric = "dot"
+    assert nf.evaluate_links(split, degrees, repeats=1)["vectors"] == report["popularity"]
 
 
 def test_given_vectors_need_only_cover_the_labelled_nodes():

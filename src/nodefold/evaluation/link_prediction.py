@@ -16,7 +16,7 @@ from nodefold.evaluation.link_report import LinkReport, LinkScore, RankingScore,
 from nodefold.evaluation.notices import notices_once
 from nodefold.evaluation.ordering import in_graph_order
 from nodefold.evaluation.pair_features import OPERATORS
-from nodefold.evaluation.queries import PROTOCOL, USUAL_K, USUAL_QUERIES, Queries
+from nodefold.evaluation.queries import PROTOCOL, USUAL_K, USUAL_QUERIES, Queries, metrics_to_try
 from nodefold.evaluation.ranking_baselines import baseline_figures
 from nodefold.evaluation.split import Split
 from nodefold.evaluation.splitting import as_split, require_split, split_edges
@@ -152,7 +152,7 @@ class _Run:
 
     def report(self, parameters: dict[str, Any]) -> LinkReport:
         first, train = self.first, self.queries.train
-        names = sorted(self.ranked, key=lambda name: (name != "ranker", name != "vectors"))
+        names = sorted(self.ranked, key=lambda name: (name != "ranker", not name.startswith("vectors")))
         scores = {name: RankingScore(*_spreads(self.ranked[name])) for name in names}
         side = train.sides and train.sides[train.node_sides[self.queries.rows[0]]]
         paired = {name: LinkScore(*_spreads(figures)) for name, figures in self.paired.items()}
@@ -192,7 +192,9 @@ class _Run:
             self.ranked[name].append(figures.mean(axis=1))
 
     def _rank(self, embedding: Embedding) -> None:
-        self.ranked["vectors"].append(self.queries.by_vectors(embedding).mean(axis=1))
+        for metric in metrics_to_try(embedding):
+            name = "vectors" if metric == embedding.metric else f"vectors_{metric}"
+            self.ranked[name].append(self.queries.by_vectors(embedding, metric).mean(axis=1))
 
     def _pair(self, split: Split, embedding: Embedding, seed: int) -> None:
         count = len(split.hidden_rows)

@@ -13,7 +13,7 @@ from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification import classify_joined, training_size
 from nodefold.evaluation.held_edges import HeldEdges, default_share, hide_at_random
 from nodefold.evaluation.leaks import may_have_seen
-from nodefold.evaluation.queries import PROTOCOL, USUAL_K, Queries
+from nodefold.evaluation.queries import PROTOCOL, USUAL_K, Queries, metrics_to_try
 from nodefold.evaluation.ranking_baselines import baseline_figures
 from nodefold.evaluation.split import Split
 from nodefold.evaluation.splitting import as_split
@@ -114,19 +114,24 @@ class LinkObjective:
             self._held_out = Queries.of(HeldEdges(graph, held.hidden[np.concatenate(folds)]), k, seed=seed)
 
     def score(self, embedding: Embedding) -> Score:
-        return self._recall(self._queries.by_vectors(embedding), {})
+        figures = {
+            metric: self._queries.by_vectors(embedding, metric) for metric in metrics_to_try(embedding)
+        }
+        return self._best("metric", figures)
 
     def held_out_score(self, embedding: Embedding, setting: dict[str, Any]) -> Score:
-        return self._recall(self._held_out.by_vectors(embedding), setting, _FOLDS)
+        return self._recall(self._held_out.by_vectors(embedding, setting["metric"]), setting, _FOLDS)
 
     def baseline(self) -> Score | None:
         """Return the score of the best heuristic."""
-        figures = baseline_figures(self._queries)
-        scores = (self._recall(each, {"heuristic": name}) for name, each in figures.items())
-        return max(scores, key=lambda score: score.mean)
+        return self._best("heuristic", baseline_figures(self._queries))
 
     def may_have_seen(self, embedding: Embedding) -> bool:
         return may_have_seen(embedding.vectors, self._held)
+
+    def _best(self, kind: str, figures: dict[Any, np.ndarray]) -> Score:
+        scores = (self._recall(each, {kind: name}) for name, each in figures.items())
+        return max(scores, key=lambda score: score.mean)
 
     def _recall(self, figures: np.ndarray, setting: dict[str, Any], parts: int | None = None) -> Score:
         """Return the mean over the queries, and its deviation among random parts of them: one for each repeat."""

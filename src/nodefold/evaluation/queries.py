@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
+from nodefold.data.metric import Metric
 from nodefold.engines.linalg.sparse import Csr
 from nodefold.errors import InputError, option_name
 from nodefold.evaluation.held_edges import HeldEdges
@@ -61,11 +62,14 @@ class Queries:
         sides = self.train.node_sides
         return np.flatnonzero(sides != sides[self.rows[0]]) if self.train.sides else np.arange(len(sides))
 
-    def by_vectors(self, embedding: Embedding) -> np.ndarray:
-        """Return the `figures` of an embedding whose rows are the graph's."""
+    def by_vectors(self, embedding: Embedding, metric: Metric | None = None) -> np.ndarray:
+        """Return the `figures` of an embedding whose rows are the graph's, by its own metric or another."""
+        from nodefold.tasks.by_metric import with_metric
         from nodefold.tasks.links.by_vectors import unlinked_neighbours
 
-        return self.figures(unlinked_neighbours(embedding, self.train, self.rows, self.k)[0])
+        return self.figures(
+            unlinked_neighbours(with_metric(embedding, metric), self.train, self.rows, self.k)[0]
+        )
 
     def figures(self, picks: np.ndarray) -> np.ndarray:
         """Return recall, NDCG and reciprocal rank × queries, from each query's best `k` rows, padded with −1."""
@@ -80,6 +84,13 @@ class Queries:
         return np.array(
             [hits.sum(axis=1) / counts, (hits * gains).sum(axis=1) / ideal, (hits / ranks).max(axis=1)]
         )
+
+
+def metrics_to_try(embedding: Embedding) -> list[Metric]:
+    """Return the embedding's metric. Another tool's file does not say whether it means the dot product instead."""
+    return (
+        ["cosine", "dot"] if embedding.method is None and embedding.metric == "cosine" else [embedding.metric]
+    )
 
 
 def _side_number(graph: Graph, side: str | None) -> int:
