@@ -44,6 +44,7 @@ JOBS = {
     "drift": "drift old.nodefold all.parquet --aligned out.bin",
     "communities": "communities graph.csv --iterations 2 --communities 20",
     "explore": "explore all.parquet -o out.html --sample 500 --max-nodes 30000",
+    "predict": "predict all.parquet half.csv --graph graph.csv -o out.csv",
     "evaluate classify": "evaluate classify all.parquet labels.csv --repeats 2",
     "evaluate cluster": "evaluate cluster all.parquet labels.csv --repeats 2",
     "evaluate links": "evaluate links graph.csv --method fastrp --repeats 1",
@@ -93,6 +94,7 @@ def write_inputs(kind: str, nodes: int) -> None:
     nf.Embedding(ids, vectors).save("all.parquet")
     nf.Embedding(ids[old], vectors[old]).save("old.nodefold")
     pl.DataFrame({"node": ids.tolist(), "label": labels}).write_csv("labels.csv")
+    pl.read_csv("labels.csv")[::2].write_csv("half.csv")
     Path("some.txt").write_text("".join(f"{node}\n" for node in ["node", *ids[::20]]))
     nf.random_walks(graph, num_walks=1, walk_length=20).save("walks.txt")
 

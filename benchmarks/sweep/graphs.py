@@ -44,6 +44,10 @@ class Sample:
     def labels(self) -> tuple:
         return nf.read_labels(self.labels_file)
 
+    @cached_property
+    def some_labels(self) -> tuple:
+        return nf.read_labels(self.some_labels_file)
+
     @property
     def queries(self) -> list[str]:
         return self.queries_file.read_text().split()
@@ -88,6 +92,12 @@ class Sample:
             _write_csv(pl.DataFrame({"node": names, "label": numbers * CLASSES // self.nodes}), path)
 
         return self._file("labels.csv", write)
+
+    @property
+    def some_labels_file(self) -> Path:
+        return self._file(
+            "some_labels.csv", lambda path: _write_csv(pl.read_csv(self.labels_file)[::2], path)
+        )
 
     @property
     def queries_file(self) -> Path:

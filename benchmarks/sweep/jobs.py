@@ -188,6 +188,13 @@ COMMANDS = [
         Call(plain_loop, "vectors labels", "a scikit-learn loop"),
     ),
     Job(
+        "predict",
+        "weighted",
+        Call(lambda *given: nf.predict(*given[:2], graph=given[2]).to_polars(), "vectors some_labels graph"),
+        "predict {vectors} {some_labels} --graph {edges} -o {out}/table.csv",
+        Call(plain_loop, "vectors some_labels", "a scikit-learn loop"),
+    ),
+    Job(
         "evaluate cluster",
         "bipartite",
         Call(nf.evaluate_clusters, "vectors labels"),

@@ -143,12 +143,11 @@ class LinkReport(Report):
 
     def _context(self) -> list[str]:
         ranking = self.ranking
-        queries = f"{ranking.queries:,}" + (
-            f" of {ranking.eligible:,}" * (ranking.queries < ranking.eligible)
-        )
+        sampled = f"{ranking.queries:,} of " * (ranking.queries < ranking.eligible)
+        queries = sampled + counted(ranking.eligible, f"{ranking.side} node" if ranking.side else "node")
         return [
             f"{self.method or 'Given vectors'}: {self.nodes:,} nodes, {counted(ranking.hidden_edges, 'hidden edge')}, "
-            f"ranked for {queries} {f'{ranking.side} ' if ranking.side else ''}nodes, "
+            f"ranked for {queries}, "
             f"{counted(self.parameters['repeats'], 'repeat')}",
             *left_out(self.isolated),
             *[SEEN_WARNING] * self.may_have_seen,

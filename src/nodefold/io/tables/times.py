@@ -53,7 +53,7 @@ def _table(source: Any, options: ReadOptions) -> Table:
         )
     if library == "pandas" and hasattr(source, "columns"):
         return pandas_table(source)
-    if library in ("polars", "pyarrow"):
+    if library in ("polars", "pyarrow") and hasattr(type(source), "columns"):
         return polars_table(source if library == "polars" else pl.DataFrame(source))
     problem = f"{option_name('time')} names a column, and a {type(source).__name__} has none."
     raise InputError(problem, "Give the edges as a file, or as a pandas, Polars or Arrow table.", "time")
