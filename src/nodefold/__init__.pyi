@@ -53,6 +53,8 @@ from .tasks.explore.mapping import explore as explore
 from .tasks.explore.node_map import NodeMap as NodeMap
 from .tasks.extend.new_nodes import extend as extend
 from .tasks.links.missing import links as links
+from .tasks.links.ranker import LinkRanker as LinkRanker
+from .tasks.links.ranker import load_model as load_model
 from .tasks.ranking import Ranking as Ranking
 from .tasks.similar import similar as similar
 from .tasks.walks import Walks as Walks

@@ -77,12 +77,12 @@ def test_the_index_names_its_extra(monkeypatch):
 
 def test_links_leave_out_existing_edges_whatever_the_vectors_order():
     matrix, emb = planted()[0], scattered(range(160))
-    found = nf.links(nf.Embedding(emb.ids[::-1], emb.vectors[::-1]), from_dense(matrix), k=5)
+    found = nf.links(nf.Embedding(emb.ids[::-1], emb.vectors[::-1]), from_dense(matrix), k=5, score="cosine")
     assert np.array_equal(found.rows, best(cosines(emb.vectors) - 3 * (matrix + np.eye(160)), 5))
 
 
 def test_a_directed_edge_can_be_missing_one_way():
-    found = nf.links(scattered(list("ab")), [("a", "b"), ("b", "c")], directed=True)
+    found = nf.links(scattered(list("ab")), [("a", "b"), ("b", "c")], directed=True, score="cosine")
     assert found.to_polars()["node", "neighbour"].rows() == [("b", "a")]
     assert found.unmatched == ["c"]
 

@@ -27,7 +27,7 @@ def test_similar(command):
 
 
 def test_links(command):
-    assert command("links v.npz edges.csv -k 1 -o out.parquet")[0] == 0
+    assert command("links v.npz edges.csv -k 1 --score cosine -o out.parquet")[0] == 0
     assert pl.read_parquet("out.parquet")["node", "neighbour"].rows() == [
         ("=d", "b"),
         ("a", "c"),

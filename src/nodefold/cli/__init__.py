@@ -20,7 +20,7 @@ COMMANDS = {
     "enhance": "Improve any tool's vectors by propagating them over the graph.",
     "extend": "Add vectors for new nodes, keeping the old ones as they are.",
     "similar": "List the nodes nearest to a node, to every node, or to a set.",
-    "links": "List each node's likeliest missing edges.",
+    "links": "List each node's likeliest missing edges, or recommend items.",
     "drift": "Rank the nodes that moved between two embeddings.",
     "communities": "Write the community of each node.",
     "explore": "Write a map of the vectors, as a page or a picture.",

@@ -70,8 +70,7 @@ class Model:
         path : str or path
             A file name that ends in .nodefold, the only format that holds them.
         """
-        if not os.fspath(path).lower().endswith(".nodefold"):
-            raise InputError(f"{path} cannot hold a model.", "Use .nodefold, or save only its embedding.")
+        require_model_path(path)
         stored = self.embedding.with_rows(self.embedding.nodes, self.embedding.vectors)
         # An embedding among the learned values is a part of the vectors, or was made from them.
         arrays = {
@@ -81,6 +80,12 @@ class Model:
         }
         stored.state = {name: array for name, array in arrays.items() if array.dtype != object}
         stored.save(path)
+
+
+def require_model_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a file name of any format but .nodefold."""
+    if not os.fspath(path).lower().endswith(".nodefold"):
+        raise InputError(f"{path} cannot hold a model.", "Use .nodefold.")
 
 
 def without_repeats(rows: np.ndarray) -> np.ndarray:

@@ -17,7 +17,10 @@ EXTENSIONS = (*SEPARATORS, ".parquet")
 
 
 class Picked(NamedTuple):
-    """The column ``values[rows]``. Polars picks the rows, which for text is much faster than Python."""
+    """The column ``values[rows]``. Polars picks the rows, which for text is much faster than Python.
+
+    A masked row gives an empty cell.
+    """
 
     values: np.ndarray | list[Any]
     rows: np.ndarray

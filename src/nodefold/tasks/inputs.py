@@ -88,8 +88,8 @@ def listed_rows(
         raise InputError(f"{option(argument)} lists no nodes.", option=argument)
     rows, ambiguities = match_rows(embedding.nodes, wanted, names)
     if side is not None and not wanted.kind_names and (rows < 0).any():
-        on_side = embedding.nodes.find(Nodes.of_kinds(side, wanted.keys))
-        rows = np.where(on_side >= 0, on_side, rows)
+        sided = embedding.nodes.find(Nodes.of_kinds(side, wanted.keys))
+        rows = np.where(sided >= 0, sided, rows)
     for ambiguity in ambiguities[:_LISTED]:
         log.warning(ambiguity)
     usable = (rows >= 0) & embedding.vectors[rows].any(axis=1)
@@ -103,6 +103,22 @@ def listed_rows(
     if len(unmatched := wanted.take(~usable)):
         log.warning(f"Of the {len(wanted):,} nodes of {option(argument)}, {without_vectors(unmatched)}")
     return np.unique(rows[usable]), unmatched.ids.tolist()
+
+
+def pair_ends(pairs: Any, argument: str) -> list[Nodes]:
+    """Return the first nodes and the second nodes of a list of pairs, or of a table of two columns."""
+    if hasattr(pairs, "columns") and len(pairs.columns) == 2:
+        return [Nodes.of(pairs[name].to_numpy()) for name in getattr(pairs, "column_names", pairs.columns)]
+    if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (2,):
+        return [Nodes.of(column) for column in pairs.T]
+    listed = list(pairs) if np.iterable(pairs) and not isinstance(pairs, str) else [pairs]
+    for pair in listed:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            problem = (
+                f"{option_name(argument)} must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}."
+            )
+            raise InputError(problem, option=argument)
+    return [Nodes.of([pair[end] for pair in listed]) for end in range(2)]
 
 
 def without_vectors(nodes: Nodes) -> str:
@@ -133,7 +149,7 @@ def chosen_rows(
     embedding: Embedding, nodes: NodesLike | None, side: str | None, argument: str, names: Names | None = None
 ) -> tuple[np.ndarray, list[Any]]:
     """Return what `listed_rows` does, or every row if `nodes` is None. A `side` keeps only its own rows."""
-    allowed = np.ones(len(embedding), bool) if side is None else _on_side(embedding.nodes, side)
+    allowed = np.ones(len(embedding), bool) if side is None else on_side(embedding.nodes, side)
     if nodes is None:
         return np.flatnonzero(allowed), []
     rows, unmatched = listed_rows(embedding, nodes, argument, names, side)
@@ -142,7 +158,7 @@ def chosen_rows(
     return rows[allowed[rows]], unmatched
 
 
-def _on_side(nodes: Nodes, side: str) -> np.ndarray:
+def on_side(nodes: Nodes, side: str) -> np.ndarray:
     """Return a mask of the nodes of one kind."""
     nodes = nodes.with_printed_kinds()
     if not nodes.kind_names:

@@ -34,9 +34,11 @@ class Ranking:
     cosines : numpy.ndarray or None
         Their cosines, if vectors were given.
     unmatched : list
-        The ids that were given but have no vector, or a zero one.
+        The ids that were given but have no vector, or a zero one, or are not in the graph.
     names : list or None
         A display name or None for each of `ids`, if names were given.
+    support : numpy.ndarray or None
+        For each neighbour, the rows of the query's own neighbours that speak most for it, padded with −1.
 
     Examples
     --------
@@ -54,6 +56,8 @@ class Ranking:
     cosines: np.ndarray | None = None
     unmatched: list[Any] = field(default_factory=list)
     names: list[str | None] | None = None
+    support: np.ndarray | None = None
+    n_outside: int = 0  # The last of the nodes are queries from outside the graph.
 
     @property
     def ids(self) -> np.ndarray:
@@ -72,7 +76,7 @@ class Ranking:
         -------
         polars.DataFrame
             The columns `node`, `rank`, `neighbour`, `cosine` if vectors were given, and `score`, with the sides
-            and names if there are any.
+            and names if there are any. Supporting nodes follow, as `support_1`, `support_2` and so on.
 
         Examples
         --------
@@ -111,12 +115,20 @@ class Ranking:
             asked = self.queries[query]
             columns = {name: Picked(values, asked) for name, values in described.items()}
         columns["rank"] = place + 1
+        if self.n_outside:  # One such id that is text must not turn integer neighbours into text.
+            described = node_columns(self.nodes.take(slice(-self.n_outside)), self.names)
         found = self.rows[query, place]
         for name, values in described.items():
             columns["neighbour" if name == "node" else f"neighbour_{name}"] = Picked(values, found)
         if self.cosines is not None:
             columns["cosine"] = self.cosines[query, place]
-        return columns | {"score": self.scores[query, place]}
+        columns["score"] = self.scores[query, place]
+        for number, rows in enumerate([] if self.support is None else self.support[query, place].T, 1):
+            rows = np.ma.masked_less(rows, 0)
+            columns[f"support_{number}"] = Picked(described["node"], rows)
+            if self.names is not None:
+                columns[f"support_{number}_name"] = Picked(self.names, rows)
+        return columns
 
 
 def node_columns(nodes: Nodes, names: list[str | None] | None = None) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def frame_of(columns: Columns) -> pl.DataFrame:
 
 def _series(values: Any) -> pl.Series:
     if isinstance(values, Picked):
-        return _series(values.values).gather(values.rows)
+        return _series(values.values).gather(_series(values.rows))
     if isinstance(values, np.ma.MaskedArray):
         return pl.Series(values.data).set(pl.Series(np.ma.getmaskarray(values)), None)
     series = pl.Series(values)

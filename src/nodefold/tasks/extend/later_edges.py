@@ -23,7 +23,7 @@ _COLUMNS = ("source", "target", "weight")
 _GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
 
 
-def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> Graph:
+def read_like(embedding: Embedding | Graph, source: Any, overrides: dict[str, Any]) -> Graph:
     """Return a graph read by the embedding's rules, unless `overrides` say otherwise, with its sides' names."""
     given = ReadOptions.from_keywords(overrides).given()
     sides = _sides_of(embedding)
@@ -33,9 +33,10 @@ def read_like(embedding: Embedding, source: Any, overrides: dict[str, Any]) -> G
     except InputError as error:
         if error.option not in rules or error.option in given:
             raise
-        stored = (
-            f"The vectors were made with {option(error.option, rules[error.option])}, which you can override."
-        )
+        rule = option(error.option, rules[error.option])
+        stored = f"The vectors were made with {rule}, which you can override."
+        if isinstance(embedding, Graph):
+            stored = f"It is read with {rule}, as the graph was."
         raise InputError(error.problem, f"{error.remedy} {stored}".lstrip(), error.option) from None
     return _with_sides(graph, sides) if sides else graph
 
@@ -67,7 +68,7 @@ def _retyped(old: Nodes, new: Nodes, known: Nodes) -> np.ndarray:
     return new.keys
 
 
-def _sides_of(embedding: Embedding) -> tuple[str, ...]:
+def _sides_of(embedding: Embedding | Graph) -> tuple[str, ...]:
     if embedding.reading:
         return tuple(embedding.reading.get("sides") or ())
     sides = embedding.nodes.kind_names
@@ -75,7 +76,7 @@ def _sides_of(embedding: Embedding) -> tuple[str, ...]:
 
 
 def _rules(
-    embedding: Embedding, source: Any, sides: tuple[str, ...], given: dict[str, Any]
+    embedding: Embedding | Graph, source: Any, sides: tuple[str, ...], given: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the stored options that apply to this kind of input and do not contradict those `given`."""
     rules = dict(embedding.reading.get("options") or ({"bipartite": True} if sides else {}))

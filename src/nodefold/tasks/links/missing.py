@@ -1,51 +1,73 @@
 """The edges that a graph is likeliest to be missing."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.io import GraphLike, NodesLike, VectorsLike
+from nodefold.data.metric import METRIC_NAMES
+from nodefold.errors import InputError, option, option_name
+from nodefold.io import GraphLike, NodesLike, VectorsLike, as_graph
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
+from nodefold.tasks.by_metric import pair_scores, scores_and_cosines, with_metric
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.links.by_vectors import unlinked_neighbours
+from nodefold.tasks.links.fitted import Fitted, Picks, prepared
+from nodefold.tasks.links.ranker import ranked
+from nodefold.tasks.links.requests import Asked, listed_queries, picks_for
 from nodefold.tasks.ranking import Ranking
+
+Score = Literal["learned", "vectors", "cosine"]
+
+# The log-odds that one standard deviation of the vectors' score adds. It cannot be learned from hidden edges,
+# because vectors of this graph have seen them, and would seem far better than they are.
+_VECTOR_WEIGHT = 0.2
 
 
 def links(
-    embedding: VectorsLike,
-    graph: GraphLike,
+    embedding: VectorsLike | GraphLike | None = None,
+    graph: GraphLike | None = None,
     *,
     k: int = 10,
     nodes: NodesLike | None = None,
     side: str | None = None,
+    among: NodesLike | None = None,
+    exclude: NodesLike | GraphLike | None = None,
+    context: GraphLike | None = None,
+    explain: int = 0,
+    score: Score = "learned",
     names: LabelsLike | None = None,
+    seed: int = 0,
     workers: int | None = None,
     memory: str | float | None = None,
     **reading: Any,
 ) -> Ranking:
-    """Rank by cosine, for each node of a graph, the nearest nodes to which it has no edge.
+    """List each node's likeliest missing edges: ``links(graph)``, or ``links(embedding, graph)``.
+
+    This fits a `LinkRanker` and asks it once. Use that class to ask many times.
 
     Parameters
     ----------
-    embedding : Embedding or path
-        The vectors, from any method or tool.
+    embedding : Embedding or path, optional
+        Vectors from any method or tool. They are one more signal, and add the column `cosine`.
     graph : Graph, path, or anything that `as_graph` takes
         The known edges. In a bipartite graph, a node's links are to the other side.
-    k : int, default 10
-        The number of links for each node.
-    nodes : list of ids, mask, or path, optional
-        The nodes whose links to list. Default: all.
-    side : str, optional
-        The kind of node whose links to list, such as "user".
-    names : mapping, pair of arrays, or path, optional
-        A display name for each node. Names may then stand for ids in `nodes`.
+    k, nodes, side, among, exclude, explain, names
+        As for `LinkRanker.top`.
+    context : Graph, path, or anything that `as_graph` takes, optional
+        Further edges to learn from, such as views beside purchases. They may be listed.
+    score : {"learned", "vectors", "cosine"}, default "learned"
+        What to rank by: the ranker, the vectors alone under their own metric, or their cosine.
+    seed : int, default 0
+        The same seed gives the same bytes.
     workers : int, optional
         The number of threads. The result does not depend on it. Default, or 0: all usable cores.
     memory : str or number of bytes, optional
@@ -61,20 +83,84 @@ def links(
     Examples
     --------
     >>> import nodefold as nf
-    >>> emb = nf.Embedding(["a", "b", "c"], [[1, 0], [1, 1], [0, 1]])
-    >>> nf.links(emb, [("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
+    >>> nf.links([("a", "b"), ("b", "c")]).to_polars()["node", "neighbour"].rows()
     [('a', 'c'), ('c', 'a')]
     """
-    k = checked("k", k, int, low=1)
+    if graph is None and not isinstance(embedding, Embedding):
+        embedding, graph = None, embedding
+    if graph is None:
+        raise InputError("links needs a graph, for the edges that are known.", option="graph")
+    score, seed = checked("score", score, Score), checked("seed", seed, int, low=0)
+    if score != "learned":
+        _check_plain_ranking(score, embedding, context=context is not None, explain=explain)
     with limited_to(workers, memory):
-        embedding = finite_embedding(embedding)
-        graph = read_like(embedding, graph, reading)
-        placed, missing = _in_graph_order(embedding, graph)
-        named = None if names is None else Names(graph.nodes, names)
-        queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
-        found = unlinked_neighbours(placed, graph, queries, min(k, graph.n_nodes))
-    shown = named.shown if named else None
-    return Ranking(graph.nodes, queries, *found, missing if nodes is None else unmatched, shown)
+        given = None if embedding is None else finite_embedding(embedding)  # type: ignore[arg-type]
+        read = as_graph(graph, **reading) if given is None else read_like(given, graph, reading)
+        read, further = prepared(read, context) if score == "learned" else (read, None)
+        placed, missing = (None, []) if given is None else _in_graph_order(given, read)
+        named = None if names is None else Names(read.nodes, names)
+        if placed is not None and score != "learned":
+            queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
+            asked = Asked(
+                read.nodes, queries, read.node_sides[queries], missing if nodes is None else unmatched
+            )
+            picks = picks_for(read, asked, asked.side, k, among, exclude, 0, named)
+            return _by_vectors(_scored_by(placed, score), read, asked, picks, named)
+        asked = listed_queries(read, nodes, side, named)
+        picks = picks_for(read, asked, asked.side, k, among, exclude, explain, named)
+        fitted = Fitted.of(read, further, seed)
+        if placed is None:
+            return ranked(fitted, asked, picks, named)
+        evidence = partial(_evidence, placed, ~placed.isolated)
+        ranking = ranked(fitted, asked, replace(picks, evidence=evidence), named)
+        sources = np.where(asked.rows < len(placed), asked.rows, -1)[:, None]
+        cosines = scores_and_cosines(placed, sources, ranking.rows)[1]
+        return replace(ranking, cosines=cosines, unmatched=missing if nodes is None else asked.unknown)
+
+
+def _check_plain_ranking(score: str, embedding: Any, **unused: Any) -> None:
+    if embedding is None:
+        raise InputError(f"{option('score', score)} needs vectors.", "Give them before the graph.", "score")
+    for name in filter(unused.get, unused):
+        raise InputError(f"{option_name(name)} has no use with {option('score', score)}.", option=name)
+
+
+def _scored_by(embedding: Embedding, score: str) -> Embedding:
+    if score == "vectors" or embedding.metric == "cosine":
+        return embedding
+    log.warning(
+        f"These vectors were made to be scored by {METRIC_NAMES[embedding.metric]}, "
+        f"which {option('score', 'vectors')} does."
+    )
+    return with_metric(embedding, "cosine")
+
+
+def _by_vectors(
+    embedding: Embedding, graph: Graph, asked: Asked, picks: Picks, names: Names | None
+) -> Ranking:
+    from scipy.sparse import csr_array
+
+    among = None if picks.among is None else np.flatnonzero(picks.among)
+    excluded = None
+    if picks.excluded is not None:
+        places, targets = picks.excluded
+        excluded = csr_array(
+            (np.ones(len(places)), (asked.rows[places], targets)), shape=(graph.n_nodes,) * 2
+        )
+    found = unlinked_neighbours(embedding, graph, asked.rows, picks.k, among=among, excluded=excluded)
+    return Ranking(graph.nodes, asked.rows, *found, asked.unknown, names.shown if names else None)
+
+
+def _evidence(
+    embedding: Embedding, has_vector: np.ndarray, sources: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """Return the vectors' scores, standardised among each query's candidates and weighted. A missing one is 0."""
+    scores = pair_scores(embedding, sources, targets).astype(np.float64)
+    is_scored = np.isfinite(scores) & has_vector[sources] & has_vector[targets]
+    count = np.maximum(is_scored.sum(axis=1, keepdims=True), 1)
+    deviations = np.where(is_scored, scores - scores.sum(axis=1, keepdims=True, where=is_scored) / count, 0)
+    spread = np.sqrt(np.square(deviations).sum(axis=1, keepdims=True) / count)
+    return (_VECTOR_WEIGHT * deviations / np.maximum(spread, 1e-30)).astype(np.float32)
 
 
 def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list[Any]]:
@@ -87,7 +173,5 @@ def _in_graph_order(embedding: Embedding, graph: Graph) -> tuple[Embedding, list
     vectors = embedding.vectors[rows]
     vectors[rows < 0] = 0
     if len(missing := graph.nodes.take(rows < 0)):
-        log.warning(
-            f"Of the graph's nodes, {without_vectors(missing)} They are left out; extend would add them."
-        )
+        log.warning(f"Of the graph's nodes, {without_vectors(missing)} The command extend would add them.")
     return embedding.with_rows(graph.nodes, vectors), missing.ids.tolist()

@@ -1,0 +1,78 @@
+"""A graph's edges in the order and the scale that the signals need."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nodefold.engines.linalg.sparse import Csr, csr, of_rows, with_values
+
+_WIDEST = 30.0  # No strength is more than this factor from the usual one, so products of them stay finite.
+
+
+class Edges(NamedTuple):
+    """Square matrices without self-loops. Each side's nodes are together, in order of falling in-degree."""
+
+    matrix: Csr  # The edges to predict, with their `strengths`.
+    context: Csr | None  # Further edges that are only learned from.
+    directed: bool
+    weighted: bool  # Whether the strengths of `matrix` differ.
+    boundary: int  # The first node of the second side, or 0 if there is only one.
+
+    @property
+    def n_nodes(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def sides(self) -> list[range]:
+        """The nodes of each side. A side's links go to the last side if it is the first, and else to the first."""
+        return [range(self.boundary), range(self.boundary, self.n_nodes)][not self.boundary :]
+
+    def degrees(self) -> np.ndarray:
+        """Return each node's out-degree and in-degree in `matrix`, and then in `context`, as columns."""
+        columns = []
+        for matrix in [self.matrix] if self.context is None else [self.matrix, self.context]:
+            columns += [np.diff(matrix.indptr), np.bincount(matrix.indices, minlength=self.n_nodes)]
+        return np.stack(columns, axis=1, dtype=np.int32)
+
+    def pair_keys(self, matrix: Csr) -> np.ndarray:
+        """Return an integer for each entry of a matrix, which is the same for both entries of an undirected edge."""
+        rows, columns = of_rows(matrix, np.arange(self.n_nodes)), matrix.indices
+        if not self.directed:
+            rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
+        return rows * self.n_nodes + columns
+
+
+def arranged(matrix: Csr, context: Csr | None, directed: bool, sides: np.ndarray) -> tuple[Edges, np.ndarray]:
+    """Return the edges of two matrices of weights, and the row in them of each renumbered node."""
+    order = np.lexsort((-np.bincount(matrix.indices, minlength=len(sides)), sides))
+    numbers = np.argsort(order).astype(np.int32)
+
+    def renumbered(weights: Csr) -> Csr:
+        weights = entries_where(weights, of_rows(weights, np.arange(len(sides))) != weights.indices)[order]
+        result = csr(strengths(weights.data), numbers[weights.indices], weights.indptr)
+        result.sort_indices()
+        return result
+
+    boundary = int((sides == 0).sum()) % len(sides)
+    matrix = renumbered(matrix)
+    context = None if context is None else renumbered(context)
+    return Edges(matrix, context, directed, bool((matrix.data != 1).any()), boundary), order
+
+
+def strengths(weights: np.ndarray) -> np.ndarray:
+    """Return the square roots of the weights, relative to their geometric mean. Equal weights give ones."""
+    if not len(weights) or weights.min() == weights.max():
+        return np.ones(len(weights), np.float32)
+    logs = np.log(weights) / 2
+    return np.exp(np.clip(logs - logs.mean(), -np.log(_WIDEST), np.log(_WIDEST))).astype(np.float32)
+
+
+def entries_where(matrix: Csr, mask: np.ndarray) -> Csr:
+    """Return the matrix with only some of its entries."""
+    places = np.flatnonzero(mask)
+    return csr(matrix.data[places], matrix.indices[places], np.searchsorted(places, matrix.indptr))
+
+
+def pattern(matrix: Csr) -> Csr:
+    """Return the matrix with a one for each entry."""
+    return with_values(matrix, np.ones(matrix.nnz, np.float32))

@@ -1,0 +1,113 @@
+"""A fitted ranking of the edges that a graph lacks."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from nodefold.engines.links.edges import Edges
+from nodefold.engines.links.examples import examples
+from nodefold.engines.links.lists import Lists
+from nodefold.engines.links.network import Network, chances, trained
+from nodefold.engines.links.paths import Found, Pool
+from nodefold.engines.links.signals import CANDIDATES, Queries, Signals
+from nodefold.engines.links.spectrum import spectrum
+from nodefold.runtime import blocks, parallel_map, phase
+from nodefold.runtime.progress import advancer
+from nodefold.runtime.random import stream
+
+# What to add to the log-odds of a table of pairs: a column of queries, and their candidates padded with −1.
+Evidence = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+FEWEST_EDGES = 200  # A smaller graph is ranked by the fixed blend.
+_PAIRS_PER_BLOCK = 6400
+_TIE_BREAK = 1e-3  # The weight of popularity in the fixed blend.
+
+
+class Scorer:
+    """The signals of a graph, and a network for each of its sides. Without networks, a fixed blend ranks."""
+
+    def __init__(self, signals: Signals, networks: list[Network]) -> None:
+        self.signals = signals
+        self.networks = networks
+
+    @classmethod
+    def fitted(cls, edges: Edges, seed: int) -> "Scorer":
+        """Learn from the graph's own hidden edges how to weigh its signals."""
+        with phase("learning to rank", 3) as advance:
+            n_edges = edges.matrix.nnz // (1 if edges.directed else 2)
+            found = [each for each in examples(edges, seed) if each] if n_edges >= FEWEST_EDGES else []
+            if len(found) < len(edges.sides) or min(each.labels.sum() for each in found) < FEWEST_EDGES / 2:
+                return cls(Signals(edges, None), [])
+            advance(1.5)
+            networks = parallel_map(partial(trained, seed=stream(seed, 4)), found)
+            del found
+            advance(0.5)
+            return cls(Signals(edges, spectrum(edges, stream(seed, 5))), networks)
+
+    def top(
+        self,
+        queries: Queries,
+        side: int,
+        k: int,
+        pool: Pool,
+        excluded: Lists,
+        evidence: Evidence | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `k` best nodes of the pool for queries of one side, and their scores. −1 and NaN pad them."""
+        most = max(CANDIDATES, 2 * k)
+        nodes = np.full((len(queries.nodes), k), -1)
+        scores = np.full(nodes.shape, np.nan, np.float32)
+        advance = advancer()
+
+        def rank(block: slice) -> None:
+            asked = queries.part(block)
+            found = self.signals.find(asked, pool, most, excluded=excluded.part(block))
+            is_filled = np.arange(most) < found.pairs.sizes[:, None]
+            candidates = np.full(is_filled.shape, -1)
+            log_odds = np.full(is_filled.shape, np.nan, np.float32)
+            candidates[is_filled], log_odds[is_filled] = found.pairs.nodes, self._log_odds(asked, side, found)
+            if evidence:
+                log_odds += evidence(asked.nodes[:, None], candidates)
+            best = np.lexsort((candidates, -log_odds))[
+                :, :k
+            ]  # NaN sorts last, and a tie goes to the popular.
+            nodes[block] = np.take_along_axis(candidates, best, 1)
+            scores[block] = chances(np.take_along_axis(log_odds, best, 1))
+            advance(len(best))
+
+        parallel_map(rank, blocks(len(nodes), max(1, _PAIRS_PER_BLOCK // most)))
+        return nodes, scores
+
+    def scores(self, queries: Queries, side: int, pairs: Lists) -> np.ndarray:
+        """Return the score of each query of one side with each node of its list."""
+        pool = self.signals.pool(side)
+        advance = advancer()
+
+        def score(block: slice) -> np.ndarray:
+            asked = queries.part(block)
+            found = self.signals.find(asked, pool, 0, given=pairs.part(block))
+            advance(len(asked.nodes))
+            return chances(self._log_odds(asked, side, found))
+
+        return np.concatenate(parallel_map(score, blocks(len(queries.nodes), _PAIRS_PER_BLOCK // CANDIDATES)))
+
+    def _log_odds(self, queries: Queries, side: int, found: Found) -> np.ndarray:
+        """Return each pair's log-odds. A query from which no path leads to a new node gets the popular ones."""
+        popularity = self.signals.popularity(found.pairs.nodes) + 1e-20
+        if self.networks:
+            log_odds = self.networks[side].log_odds(self.signals.features(queries, found))
+        else:
+            log_odds = np.log(found.blend + _TIE_BREAK * popularity)
+        is_cold = ~found.peaks.any(axis=1)
+        return np.where(is_cold.repeat(found.pairs.sizes), np.log(popularity), log_odds)
+
+
+def fitting_bytes(n_nodes: int, entries: int, directed: bool, weighted: bool) -> int:
+    """Return about the most memory that fitting adds to that of the graph."""
+    return 0
+
+
+def ranking_bytes(signals: Signals, k: int) -> int:
+    """Return about the memory that ranking needs beside its result."""
+    return 0

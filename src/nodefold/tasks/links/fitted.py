@@ -1,0 +1,149 @@
+"""A graph with the scorer of its missing edges, in the graph's own rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nodefold.data.graph import Graph
+from nodefold.data.nodes import Nodes
+from nodefold.engines.linalg.sparse import Csr
+from nodefold.engines.links.edges import Edges, arranged
+from nodefold.engines.links.lists import Lists
+from nodefold.engines.links.scorer import Evidence, Scorer, fitting_bytes, ranking_bytes
+from nodefold.engines.links.signals import Queries
+from nodefold.engines.links.support import supporters
+from nodefold.errors import InputError
+from nodefold.io import GraphLike
+from nodefold.runtime import phase
+from nodefold.runtime.limits import require_room
+from nodefold.tasks.extend.later_edges import read_like, typed_like
+from nodefold.tasks.inputs import shared_rows
+
+_PER_PICK = 24  # Bytes of a pick and its score, in the scorer's numbering and in the graph's.
+
+
+@dataclass(frozen=True, eq=False)
+class Picks:
+    """Which links may be listed, and how many. Nodes are rows of the graph."""
+
+    k: int
+    among: np.ndarray | None = None  # A mask.
+    excluded: tuple[np.ndarray, np.ndarray] | None = None  # Places among the queries, and a row for each.
+    explain: int = 0
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """The scorer numbers the nodes in its own way: its node i is the graph's row ``order[i]``."""
+
+    graph: Graph
+    context: Csr | None
+    order: np.ndarray
+    scorer: Scorer
+    seed: int
+
+    @classmethod
+    def of(cls, graph: Graph, context: Csr | None, seed: int) -> "Fitted":
+        """Learn to rank the missing edges of a graph that `prepared` returned."""
+        entries = len(graph.indices) + (0 if context is None else 3 * context.nnz)
+        needed = fitting_bytes(graph.n_nodes, entries, graph.directed, graph.weights is not None)
+        require_room(
+            needed, "Learning to rank this graph", inputs=sum(array.nbytes for array in graph.arrays())
+        )
+        edges, order = arranged_edges(graph, context)
+        return cls(graph, context, order, Scorer.fitted(edges, seed), seed)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The scorer's number for each row, and then −1, which is the number of the row −1."""
+        return np.append(np.argsort(self.order), -1)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.append(self.order, -1)
+
+    def top(self, rows: np.ndarray, sides: np.ndarray, picks: Picks) -> tuple[np.ndarray, ...]:
+        """Return the picks, scores and supporting nodes of some rows. A row of −1 is a new node of its side."""
+        k = picks.k
+        needed = len(rows) * k * (_PER_PICK + 16 * picks.explain) + ranking_bytes(self.scorer.signals, k)
+        require_room(needed, f"Listing {k:,} links of each node")
+        found = np.full((len(rows), k), -1)
+        tables = found, np.full(found.shape, np.nan, np.float32), np.full((*found.shape, picks.explain), -1)
+        numbers = self.numbers[rows]
+        with phase("links", len(rows)):
+            for side in np.unique(sides):
+                places = np.flatnonzero(sides == side)
+                excluded = self._excluded(picks, places, len(rows))
+                parts = self._top(self.scorer.signals.queries(numbers[places]), side, picks, excluded)
+                for table, part in zip(tables, parts, strict=True):
+                    table[places] = part
+        return tables
+
+    def top_for(self, neighbours: np.ndarray, side: int, picks: Picks) -> tuple[np.ndarray, ...]:
+        """Return what `top` does, for one node outside the graph that has these rows as its neighbours."""
+        own = Lists.from_keys(np.sort(self.numbers[neighbours]), len(self.order), 1)
+        excluded = self._excluded(picks, np.zeros(1, np.int64), 1)
+        return self._top(Queries(np.full(1, -1, np.int32), own), side, picks, excluded)
+
+    def scores(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return the score of each pair of rows."""
+        n = len(self.order)
+        scores = np.empty(len(sources), np.float32)
+        with phase("scores", len(np.unique(sources))):
+            for side in np.unique(sides := self.graph.node_sides[sources]):
+                own = sides == side
+                nodes, places = np.unique(self.numbers[sources[own]], return_inverse=True)
+                keys, repeats = np.unique(n * places + self.numbers[targets[own]], return_inverse=True)
+                pairs = Lists.from_keys(keys, n, len(nodes))
+                scores[own] = self.scorer.scores(self.scorer.signals.queries(nodes), side, pairs)[repeats]
+        return scores
+
+    def _top(self, queries: Queries, side: int, picks: Picks, excluded: Lists) -> tuple[np.ndarray, ...]:
+        signals = self.scorer.signals
+        pool = signals.pool(side, None if picks.among is None else picks.among[self.order])
+        by_rows = picks.evidence
+        evidence = by_rows and (lambda sources, targets: by_rows(self._rows[sources], self._rows[targets]))
+        nodes, scores = self.scorer.top(queries, side, picks.k, pool, excluded, evidence)
+        support = np.empty((*nodes.shape, 0), np.int64)
+        if picks.explain:
+            support = supporters(signals, queries, nodes, picks.explain)
+        return self._rows[nodes], scores, self._rows[support]
+
+    def _excluded(self, picks: Picks, places: np.ndarray, n_queries: int) -> Lists:
+        """Return the excluded nodes of the queries in some `places`."""
+        if picks.excluded is None:
+            return Lists.empty(len(places))
+        owners = np.full(n_queries, -1)
+        owners[places] = np.arange(len(places))
+        keys = len(self.order) * owners[picks.excluded[0]] + self.numbers[picks.excluded[1]]
+        return Lists.from_keys(np.unique(keys[keys >= 0]), len(self.order), len(places))
+
+
+def arranged_edges(graph: Graph, context: Csr | None) -> tuple[Edges, np.ndarray]:
+    """Return the scorer's edges, and the graph's row for each of its nodes."""
+    return arranged(graph.to_scipy(), context, graph.directed, graph.node_sides)
+
+
+def prepared(graph: Graph, context: GraphLike | None) -> tuple[Graph, Csr | None]:
+    """Return the graph with the nodes that only its context has, and the context's edges in its rows.
+
+    The links between two sides are ranked without direction.
+    """
+    from scipy.sparse import csr_array
+
+    graph = graph.undirected() if graph.sides else graph
+    if graph.isolated.all():
+        raise InputError("The graph has no edge between two nodes, so there is nothing to rank by.")
+    if context is None:
+        return graph, None
+    context = read_like(graph, context, {})
+    rows = shared_rows(graph.nodes, context.nodes, "The graph and its context")
+    if (is_new := rows < 0).any():
+        new = typed_like(graph.nodes, context.nodes.take(is_new), context.nodes.take(~is_new))
+        rows[is_new] = graph.n_nodes + np.arange(len(new))
+        indptr = np.pad(graph.indptr, (0, len(new)), "edge")
+        graph = replace(graph, nodes=Nodes.joined(graph.nodes, new), indptr=indptr)
+    edges = (context if graph.directed else context.undirected()).to_scipy().tocoo()
+    return graph, csr_array((edges.data, (rows[edges.row], rows[edges.col])), shape=(graph.n_nodes,) * 2)
