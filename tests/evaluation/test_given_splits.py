@@ -109,7 +109,7 @@ def test_test_edges_are_read_as_the_graph_was(tmp_path):
     absent = set(map(tuple, split.non_edges))
     assert len(absent) == 2
     assert not absent & (expected | edges_of(split.train).keys())
-    with pytest.raises(nf.InputError, match="Write the test edges as the graph's are"):
+    with pytest.raises(nf.InputError, match="as the graph was"):
         nf.split_edges(train, test=write(tmp_path / "other.csv", [("source", "target"), (1, 1)]))
     with pytest.raises(nf.InputError, match="share no id"):
         nf.split_edges(ROWS, test=[("a", "b")])

@@ -48,13 +48,19 @@ def test_recall_agrees_with_the_independent_judge(kind, tmp_path):
     embedding = nf.embed(graph, "prone", dimensions=8)
     report = nf.evaluate_links(graph, embedding, test=test, repeats=1)
     side = "user" if graph.sides else None
-    nf.links(embedding, graph, k=20, side=side).save(picks)
-    expected = judge["links"](tmp_path, picks, kind == "directed")
-    expected["vectors"] = expected.pop("picks")
+    # The ranker is given the new node too, since it may draw its own hidden edges by row.
+    rankings = {
+        "vectors": nf.links(embedding, graph, k=20, side=side, score="cosine"),
+        "ranker": nf.LinkRanker().fit(nf.split_edges(graph, test=test).train).top(k=20, side=side),
+    }
+    expected = {}
+    for name, ranking in rankings.items():
+        ranking.save(picks)
+        expected |= judge["links"](tmp_path, picks, kind == "directed")
+        assert 100 * report[name].recall == pytest.approx(expected.pop("picks"), abs=0.006)
     ours = {name: 100 * report[name].recall for name in expected}
     # The judge lists equally popular nodes in no fixed order. The next test shows that only ties can differ.
     assert ours.pop("popularity") == pytest.approx(expected.pop("popularity"), abs=0.5)
-    assert ours.pop("vectors") == pytest.approx(expected.pop("vectors"), abs=0.006)
     assert ours == pytest.approx(expected, abs=0.3)
 
 
@@ -193,6 +199,7 @@ def test_vectors_that_saw_the_hidden_edges_are_refused_or_flagged(caplog):
     for row in report.rows:
         alone = nf.evaluate_links(split, vectors[row.method], repeats=1)
         assert (alone["vectors"].recall, alone.may_have_seen) == (pytest.approx(row.score), row.may_have_seen)
+    assert report.ranker.mean == pytest.approx(alone["ranker"].recall)
     assert report.baseline.mean == pytest.approx(alone[report.baseline.setting["heuristic"]].recall)
 
 

@@ -84,8 +84,8 @@ class Comparison(Report):
         What the scores are: 'Micro-F1' in percent, or a recall such as 'Recall@20', from 0 to 1.
     rows : tuple of ComparedMethod
         Each method's `score`, `seconds` and `peak_bytes`, best first.
-    baseline : Score or None
-        On hidden edges, the `mean` and `std` of the best heuristic, which needs no vectors.
+    baseline, ranker : Score or None
+        On hidden edges, the `mean` and `std` of the best heuristic and of `LinkRanker`, which need no vectors.
     nodes : int
         The number of nodes that were scored.
     isolated, missing : int
@@ -108,6 +108,7 @@ class Comparison(Report):
     metric: str
     rows: tuple[ComparedMethod, ...]
     baseline: Score | None
+    ranker: Score | None
     nodes: int
     isolated: int
     missing: int
@@ -118,8 +119,11 @@ class Comparison(Report):
         repeats = self.parameters["repeats"]
         workers = self.parameters["workers"]
         lines = [f"{self.nodes:,} nodes, {counted(repeats, 'repeat')}, {counted(workers, 'thread')}"]
-        if best := self.baseline:
-            lines.append(f"Without vectors: {spread(best.mean, best.std, 4)} by {best.setting['heuristic']}")
+        if (best := self.baseline) and (ranker := self.ranker):
+            lines.append(
+                f"Without vectors: {spread(ranker.mean, ranker.std, 4)} by the ranker, "
+                f"{spread(best.mean, best.std, 4)} by {best.setting['heuristic']}"
+            )
         lines += [f"{row.method}: {SEEN_WARNING}" for row in self.rows if row.may_have_seen]
         return lines + left_out(self.isolated, self.missing)
 
@@ -223,6 +227,7 @@ def compare(
         if methods is None:
             estimators = make_estimators(default_methods(objective.graph), **shared)
         rows = [_given_row(name, source, objective) for name, source in given]
+        baseline, ranker = objective.baseline(), objective.ranker()
         require_room(_WAITING_PROCESS, "Fitting in a second process")
         with closing(FitRunner(objective.graph, len(estimators), scratch)) as runner:
             for place, estimator in enumerate(estimators, 1):
@@ -232,7 +237,8 @@ def compare(
             protocol=objective.protocol,
             metric=objective.metric,
             rows=tuple(sorted(rows, key=lambda row: 1 if row.score is None else -row.score)),
-            baseline=objective.baseline(),
+            baseline=baseline,
+            ranker=ranker,
             nodes=objective.nodes,
             isolated=objective.isolated,
             missing=objective.missing,

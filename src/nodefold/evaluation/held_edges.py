@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, counted
@@ -67,19 +66,12 @@ def hide_given(train: Graph, test: Graph) -> HeldEdges:
 
 def read_test(train: Graph, source: Any) -> Graph:
     """Read test edges by the rules that the training graph was read by. They need not have its weights."""
-    model = Embedding(train.nodes, np.empty((train.n_nodes, 0)), reading=train.reading)
-    rules = train.reading.get("options", {})
     try:
-        try:
-            return read_like(model, source, {})
-        except InputError as error:
-            if error.option not in ("weight", "repeats") or "min_weight" in rules:
-                raise
-            return read_like(model, source, {"weighted": False})
+        return read_like(train, source, {})
     except InputError as error:
-        if error.option not in rules:
+        if error.option not in ("weight", "repeats") or "min_weight" in train.reading.get("options", {}):
             raise
-        raise InputError(error.problem, "Write the test edges as the graph's are written.", "test") from None
+        return read_like(train, source, {"weighted": False})
 
 
 def find_entries(graph: Graph, pairs: np.ndarray) -> np.ndarray:

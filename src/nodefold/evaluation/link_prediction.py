@@ -188,7 +188,7 @@ class _Run:
         }
         self.first.setdefault("ranking", counts)
         self.first.setdefault("share", share)
-        for name, figures in baseline_figures(queries).items():
+        for name, figures in ({"ranker": queries.by_ranker(seed)} | baseline_figures(queries)).items():
             self.ranked[name].append(figures.mean(axis=1))
 
     def _rank(self, embedding: Embedding) -> None:

@@ -87,6 +87,9 @@ class LabelObjective:
     def baseline(self) -> Score | None:
         return None
 
+    def ranker(self) -> Score | None:
+        return None
+
     def may_have_seen(self, embedding: Embedding) -> bool:
         return False
 
@@ -125,6 +128,9 @@ class LinkObjective:
     def baseline(self) -> Score | None:
         """Return the score of the best heuristic."""
         return self._best("heuristic", baseline_figures(self._queries))
+
+    def ranker(self) -> Score | None:
+        return self._recall(self._queries.by_ranker(self.parameters["seed"]), {})
 
     def may_have_seen(self, embedding: Embedding) -> bool:
         return may_have_seen(embedding.vectors, self._held)

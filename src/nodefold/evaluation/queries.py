@@ -71,6 +71,13 @@ class Queries:
             unlinked_neighbours(with_metric(embedding, metric), self.train, self.rows, self.k)[0]
         )
 
+    def by_ranker(self, seed: int) -> np.ndarray:
+        """Return the `figures` of a `LinkRanker` that is fitted to the training graph."""
+        from nodefold.tasks.links.ranker import LinkRanker
+
+        ranker = LinkRanker(seed=seed).fit(self.train)
+        return self.figures(ranker.top(self.train.nodes.take(self.rows), self.k).rows)
+
     def figures(self, picks: np.ndarray) -> np.ndarray:
         """Return recall, NDCG and reciprocal rank × queries, from each query's best `k` rows, padded with −1."""
         query, place = np.nonzero(picks >= 0)
