@@ -43,7 +43,9 @@ def links(lab: Lab) -> None:
 
 def _link_cells(graph: nf.Graph, published: tuple[float, ...]) -> list[str]:
     split = nf.split_edges(graph)
-    biased, plain = (nf.evaluate_links(split, "node2vec", repeats=1, **bias) for bias in (LINK_BIAS, {}))
+    biased, plain = (
+        nf.evaluate_links(split, "node2vec", repeats=1, ranker=False, **bias) for bias in (LINK_BIAS, {})
+    )
     scores = [biased["hadamard"], plain["hadamard"], *plain.heuristics.values()]
     return [f"{score.auc:.4f} ({paper:.4f})" for score, paper in zip(scores, published, strict=True)]
 

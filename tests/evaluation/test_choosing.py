@@ -74,10 +74,10 @@ def test_compare_scores_a_fit_by_its_metric_and_checks_its_parameters_once(monke
     checks = []
     monkeypatch.setattr(nf.HOPE, "_check_resources", lambda self: checks.append(self))
     split = nf.split_edges(from_dense(np.triu(MATRIX), directed=True), 0.2)
-    (row,) = nf.compare(split, methods=[nf.HOPE(dimensions=8)]).rows
+    (row,) = nf.compare(split, methods=[nf.HOPE(dimensions=8)], ranker=False).rows
     assert (len(checks), row.setting) == (1, {"metric": "source_target"})
     assert row.score == pytest.approx(
-        nf.evaluate_links(split, "hope", dimensions=8, repeats=1)["vectors"].recall
+        nf.evaluate_links(split, "hope", dimensions=8, repeats=1, ranker=False)["vectors"].recall
     )
 
 
@@ -107,12 +107,12 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     report("embed g.txt -o v.npz --method prone --dimensions 4")
     assert report("evaluate cluster v.npz l.txt --header --repeats 2")["accuracy"] > 80
     assert "unknown" in report("evaluate classify v.npz l.txt --header --no-known-counts")["protocol"]
-    links = "evaluate links --method prone --dimensions 4 --repeats 2"
+    links = "evaluate links --method prone --dimensions 4 --repeats 2 --no-ranker"
     assert report(f"{links} g.txt --repeats max --save-split s.npz") == report(f"{links} --split s.npz")
     tuned = report("tune g.txt --no-header --method prone --search mu=0.1 --labels l.txt --labels-header")
     assert [trial["values"] for trial in tuned["trials"]] == [{"mu": 0.2}, {"mu": 0.1}]
     # By chance, 20 picks of about 150 candidates would find 0.13 of the hidden edges.
-    assert report("compare g.txt --methods prone --dimensions 4")["rows"][0]["score"] > 0.45
+    assert report("compare g.txt --methods prone --dimensions 4 --no-ranker")["rows"][0]["score"] > 0.45
     assert main(["evaluate", "links", "--split=s.npz", "--vectors=v.npz", "--method=hope"]) == 2
     assert main(["tune", "g.txt", "--budget", "0"]) == 2
 

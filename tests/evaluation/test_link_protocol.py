@@ -60,7 +60,7 @@ def test_heuristics_equal_networkx_with_a_hub_and_a_loop():
     split = nf.split_edges(whole)
     train = nx.Graph([edge for edge in edges_of(split.train) if edge[0] != edge[1]])
     pairs = split.train.ids[np.concatenate(halves(split, 0)[1])].tolist()
-    report = nf.evaluate_links(split, "prone", repeats=1, dimensions=8)
+    report = nf.evaluate_links(split, "prone", repeats=1, dimensions=8, ranker=False)
     expected = {
         "common_neighbours": [(0, 0, len(nx.common_neighbors(train, *pair))) for pair in pairs],
         "jaccard": nx.jaccard_coefficient(train, pairs),
@@ -85,7 +85,9 @@ def test_fitted_and_scored_pairs_are_disjoint():
 
 def test_structure_is_found_whatever_the_workers():
     graph = from_dense(planted()[0])
-    one, three = (nf.evaluate_links(graph, "prone", dimensions=4, workers=count) for count in (1, 3))
+    one, three = (
+        nf.evaluate_links(graph, "prone", dimensions=4, ranker=False, workers=count) for count in (1, 3)
+    )
     assert one == three
     assert one["hadamard"].auc > 0.7
     assert one["hadamard"].auc_std > 0
@@ -94,7 +96,7 @@ def test_structure_is_found_whatever_the_workers():
 def test_random_vectors_score_at_chance():
     split = nf.split_edges(nx.random_regular_graph(20, 1000, seed=0))
     noise = nf.Embedding(split.train.ids, np.random.default_rng(0).normal(size=(1000, 16)))
-    for score in nf.evaluate_links(split, noise).operators.values():
+    for score in nf.evaluate_links(split, noise, ranker=False).operators.values():
         assert (score.auc, score.average_precision) == pytest.approx((0.5, 0.5), abs=0.03)
     with pytest.raises(nf.InputError, match="have seen the edges"):
         nf.evaluate_links(split.train, noise)
@@ -112,6 +114,8 @@ def test_edge_features():
 
 def test_one_repeat_claims_no_spread():
     edges = np.random.default_rng(0).integers(60, size=(400, 2))
-    once, twice = (str(nf.evaluate_links(edges, "prone", repeats=each, dimensions=4)) for each in (1, 2))
+    once, twice = (
+        str(nf.evaluate_links(edges, "prone", repeats=each, ranker=False, dimensions=4)) for each in (1, 2)
+    )
     assert "±" in twice
     assert "±" not in once

@@ -168,9 +168,8 @@ def test_a_split_of_the_first_release_still_opens(tmp_path):
         first = {name: archive[name] for name in ("split", "ids", "indptr", "indices", "hidden", "non_edges")}
     assert json.loads(first["split"].item())["format"] == 1
     np.savez(tmp_path / "first.npz", **first)
-    assert nf.evaluate_links(nf.load_split(tmp_path / "first.npz"), **SMALL) == nf.evaluate_links(
-        split, **SMALL
-    )
+    opened = nf.load_split(tmp_path / "first.npz")
+    assert nf.evaluate_links(opened, ranker=False, **SMALL) == nf.evaluate_links(split, ranker=False, **SMALL)
 
 
 def test_queries_are_sampled_from_the_chosen_side():
@@ -192,25 +191,24 @@ def test_vectors_that_saw_the_hidden_edges_are_refused_or_flagged(caplog):
     vectors = {"honest": nf.embed(split.train, dimensions=32), "leaky": nf.embed(graph, dimensions=32)}
     with pytest.raises(nf.InputError, match="have seen the edges"):
         nf.compare(graph, vectors=vectors)
-    report = nf.compare(split, methods=[], vectors=vectors)
+    report = nf.compare(split, methods=[], vectors=vectors, ranker=False)
     assert {row.method: row.may_have_seen for row in report.rows} == {"honest": False, "leaky": True}
     assert "leaky: These vectors fit the hidden edges" in str(report)
     assert "leaky: These vectors fit the hidden edges" in caplog.text
     for row in report.rows:
-        alone = nf.evaluate_links(split, vectors[row.method], repeats=1)
+        alone = nf.evaluate_links(split, vectors[row.method], repeats=1, ranker=False)
         assert (alone["vectors"].recall, alone.may_have_seen) == (pytest.approx(row.score), row.may_have_seen)
-    assert report.ranker.mean == pytest.approx(alone["ranker"].recall)
     assert report.baseline.mean == pytest.approx(alone[report.baseline.setting["heuristic"]].recall)
 
 
 def test_vectors_are_ranked_by_their_metric_or_by_both_if_none_is_recorded():
     split = nf.split_edges(nx.barabasi_albert_graph(400, 6, seed=0), 0.2)
     degrees = nf.Embedding(split.train.ids, np.diff(split.train.indptr)[:, None])
-    report = nf.evaluate_links(split, degrees, repeats=1)
+    report = nf.evaluate_links(split, degrees, repeats=1, ranker=False)
     assert report["vectors_dot"] == report["popularity"] != report["vectors"]
-    assert nf.compare(split, methods=[], vectors=degrees).rows[0].setting == {"metric": "dot"}
+    assert nf.compare(split, methods=[], vectors=degrees, ranker=False).rows[0].setting == {"metric": "dot"}
     degrees.metric = "dot"
-    assert nf.evaluate_links(split, degrees, repeats=1)["vectors"] == report["popularity"]
+    assert nf.evaluate_links(split, degrees, repeats=1, ranker=False)["vectors"] == report["popularity"]
 
 
 def test_given_vectors_need_only_cover_the_labelled_nodes():
@@ -234,9 +232,13 @@ def test_the_commands_take_test_edges_and_other_tools_vectors(tmp_path, monkeypa
     np.savetxt("test.txt", edges[:60], "%d")
     report("embed train.txt -o v.emb --method prone --dimensions 16")
     scored = report("evaluate links train.txt --test test.txt --vectors v.emb --repeats 1 --save-split s.npz")
-    assert scored == report("evaluate links --split s.npz --vectors v.emb --repeats 1")
+    again = report("evaluate links --split s.npz --vectors v.emb --repeats 1 --no-ranker")
+    assert again["operators"] == scored["operators"]
+    assert again["ranking"]["scores"].items() < scored["ranking"]["scores"].items()
     assert scored["ranking"]["scores"]["vectors"]["recall"] > 0.9
-    (row,) = report("compare train.txt --test test.txt --vectors v.emb --methods none")["rows"]
+    compared = report("compare train.txt --test test.txt --vectors v.emb --methods none")
+    assert compared["ranker"]["mean"] == pytest.approx(scored["ranking"]["scores"]["ranker"]["recall"])
+    (row,) = compared["rows"]
     assert row["score"] == pytest.approx(scored["ranking"]["scores"]["vectors"]["recall"])
     assert report("tune train.txt --test test.txt --method prone --trials 1")["metric"] == "Recall@20"
     for line, message in {

@@ -27,6 +27,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     parser.add_argument(
         "--dimensions", type=int, default=128, metavar="N", help="The width of the vectors. Default: 128."
     )
+    scoring.add_ranker(parser)
     scoring.add_seed_and_workers(parser, "the splits and fits")
     parser.add_argument(
         "--scratch", metavar="FOLDER", help="The folder for matrices that do not fit in memory."
@@ -37,7 +38,9 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     if options.vectors and not options.labels:
         scoring.require_training_graph(parser, options)
     labels = flags.labels_from(options, scoring.LABELS_PREFIX)
-    given = flags.values_of(options, "vectors", "dimensions", "train", "seed", "workers", "memory", "scratch")
+    given = flags.values_of(
+        options, "vectors", "dimensions", "train", "ranker", "seed", "workers", "memory", "scratch"
+    )
     source, hidden = scoring.scored_from(parser, options, options.seed)
     scoring.print_report(
         compare(source, labels, methods, hidden=hidden, repeats=options.runs, **given), options

@@ -76,6 +76,7 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
         metavar="FILE",
         help="Score these vectors, which were made from the training graph of --test or --split.",
     )
+    scoring.add_ranker(parser)
     method = add_method(parser, words)
     options = parser.parse_intermixed_args(words)
     given = flags.given_fields(options, method)
@@ -96,7 +97,7 @@ def _links(parser: ArgumentParser, words: list[str]) -> None:
         hidden = None
         source.save(options.save_split)
     scored = load(options.vectors) if options.vectors else method.name
-    given |= flags.values_of(options, "k", "queries", "side")
+    given |= flags.values_of(options, "k", "queries", "side", "ranker")
     report = evaluate_links(source, scored, repeats=options.runs, hidden=hidden, **given)
     scoring.print_report(report, options)
 

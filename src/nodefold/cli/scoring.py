@@ -1,6 +1,6 @@
 """The flags and the printing that evaluate, compare and tune share."""
 
-from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from nodefold.cli import flags
@@ -72,6 +72,11 @@ def require_training_graph(parser: ArgumentParser, options: Namespace) -> None:
             "vectors of the whole graph have seen the edges that would be hidden, so --vectors needs --test "
             "or --split, with the training graph that they were made from"
         )
+
+
+def add_ranker(parser: ArgumentParser) -> None:
+    help = "Whether to score the ranker of `nodefold links GRAPH` too, which takes time. Default: on."
+    parser.add_argument("--ranker", action=BooleanOptionalAction, default=True, help=help)
 
 
 def add_seed_and_workers(parser: ArgumentParser, seeded: str) -> None:

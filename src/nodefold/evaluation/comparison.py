@@ -119,10 +119,11 @@ class Comparison(Report):
         repeats = self.parameters["repeats"]
         workers = self.parameters["workers"]
         lines = [f"{self.nodes:,} nodes, {counted(repeats, 'repeat')}, {counted(workers, 'thread')}"]
-        if (best := self.baseline) and (ranker := self.ranker):
+        if best := self.baseline:
+            line = f"Without vectors: {spread(best.mean, best.std, 4)} by {best.setting['heuristic']}"
+            learned = self.ranker
             lines.append(
-                f"Without vectors: {spread(ranker.mean, ranker.std, 4)} by the ranker, "
-                f"{spread(best.mean, best.std, 4)} by {best.setting['heuristic']}"
+                line + (f", {spread(learned.mean, learned.std, 4)} by the ranker" if learned else "")
             )
         lines += [f"{row.method}: {SEEN_WARNING}" for row in self.rows if row.may_have_seen]
         return lines + left_out(self.isolated, self.missing)
@@ -158,6 +159,7 @@ def compare(
     hidden: float | None = None,
     test: GraphLike | None = None,
     time: str | int | None = None,
+    ranker: bool = True,
     repeats: int = 3,
     seed: int = 0,
     workers: int | None = None,
@@ -190,6 +192,8 @@ def compare(
         Without labels, the edges to predict, after training on the whole graph.
     time : str or int, optional
         Without labels, hide the latest rows of a table of edges by this column.
+    ranker : bool, default True
+        Without labels, score `LinkRanker` too, which often takes longer than the method's fit.
     repeats : int, default 3
         The number of random splits of the labels, or of parts of the queries, that give the spread.
     seed : int, default 0
@@ -215,6 +219,7 @@ def compare(
     """
     repeats = checked("repeats", repeats, int, low=1)
     seed = checked("seed", seed, int, low=0)
+    ranker = checked("ranker", ranker, bool)
     given = named_vectors(vectors)
     if given and labels is None:
         require_split(graph, test)
@@ -227,7 +232,7 @@ def compare(
         if methods is None:
             estimators = make_estimators(default_methods(objective.graph), **shared)
         rows = [_given_row(name, source, objective) for name, source in given]
-        baseline, ranker = objective.baseline(), objective.ranker()
+        baseline, learned = objective.baseline(), objective.ranker() if ranker else None
         require_room(_WAITING_PROCESS, "Fitting in a second process")
         with closing(FitRunner(objective.graph, len(estimators), scratch)) as runner:
             for place, estimator in enumerate(estimators, 1):
@@ -238,7 +243,7 @@ def compare(
             metric=objective.metric,
             rows=tuple(sorted(rows, key=lambda row: 1 if row.score is None else -row.score)),
             baseline=baseline,
-            ranker=ranker,
+            ranker=learned,
             nodes=objective.nodes,
             isolated=objective.isolated,
             missing=objective.missing,

@@ -41,6 +41,7 @@ def evaluate_links(
     k: int | None = None,
     queries: int = USUAL_QUERIES,
     side: str | None = None,
+    ranker: bool = True,
     seed: int = 0,
     workers: int | None = None,
     **method_parameters: Any,
@@ -73,6 +74,8 @@ def evaluate_links(
         The most nodes to rank for, which are drawn at random. 0 takes all.
     side : str, optional
         In a bipartite graph, the side to rank for. Default: the first, such as the users.
+    ranker : bool, default True
+        Score `LinkRanker` too, which often takes longer than the method's fit.
     seed : int, default 0
         Repeat i uses ``seed + i`` for the split and for the method.
     workers : int, optional
@@ -97,12 +100,13 @@ def evaluate_links(
     seed = checked("seed", seed, int, low=0)
     k = checked("k", k, int | None, low=1)
     queries = checked("queries", queries, int, low=0)
+    ranker = checked("ranker", ranker, bool)
     if isinstance(method, Embedding):
         require_split(graph_or_split, test)
     embedder = _embedder(method, method_parameters, workers)
     with limited_to(workers, method_parameters.get("memory")), notices_once():
         source = as_split(graph_or_split, hidden, seed, test, time)
-        run = _Run(embedder, k, queries, side)
+        run = _Run(embedder, k, queries, side, ranker)
         with phase("Evaluating links", repeats) as advance:
             for repeat in range(seed, seed + repeats):
                 if isinstance(source, Split):
@@ -116,11 +120,14 @@ def evaluate_links(
 class _Run:
     """The figures of the repeats so far, and the counts and parameters of the first."""
 
-    def __init__(self, embedder: Estimator | Embedding, k: int | None, limit: int, side: str | None) -> None:
+    def __init__(
+        self, embedder: Estimator | Embedding, k: int | None, limit: int, side: str | None, ranker: bool
+    ) -> None:
         self.embedder = embedder
         self.k = k
         self.limit = limit
         self.side = side
+        self.has_ranker = ranker
         self.ranked: dict[str, list[Any]] = defaultdict(list)
         self.paired: dict[str, list[Any]] = defaultdict(list)
         self.first: dict[str, Any] = {}
@@ -188,7 +195,8 @@ class _Run:
         }
         self.first.setdefault("ranking", counts)
         self.first.setdefault("share", share)
-        for name, figures in ({"ranker": queries.by_ranker(seed)} | baseline_figures(queries)).items():
+        learned = {"ranker": queries.by_ranker(seed)} if self.has_ranker else {}
+        for name, figures in (learned | baseline_figures(queries)).items():
             self.ranked[name].append(figures.mean(axis=1))
 
     def _rank(self, embedding: Embedding) -> None:
