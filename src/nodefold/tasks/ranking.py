@@ -32,7 +32,7 @@ class Ranking:
     scores : numpy.ndarray
         What they are ranked by, padded with NaN.
     cosines : numpy.ndarray or None
-        Their cosines, if vectors were given.
+        Their cosines, if vectors were given. A node without a vector has NaN.
     unmatched : list
         The ids that were given but have no vector, or a zero one, or are not in the graph.
     names : list or None
@@ -121,7 +121,7 @@ class Ranking:
         for name, values in described.items():
             columns["neighbour" if name == "node" else f"neighbour_{name}"] = Picked(values, found)
         if self.cosines is not None:
-            columns["cosine"] = self.cosines[query, place]
+            columns["cosine"] = np.ma.masked_invalid(self.cosines[query, place])
         columns["score"] = self.scores[query, place]
         for number, rows in enumerate([] if self.support is None else self.support[query, place].T, 1):
             rows = np.ma.masked_less(rows, 0)

@@ -16,7 +16,7 @@ import numpy as np
 from nodefold.engines.linalg.sparse import Csr, row_sums
 from nodefold.engines.links.lists import Lists
 from nodefold.runtime import inline, kernel
-from nodefold.runtime.jit.simd import if_positive, load, prefetch, store
+from nodefold.runtime.jit.simd import if_positive, item, load, prefetch, store
 
 LANES = 8
 # For each lane: a path through nodes of degrees d₁ and d₂ counts (d₁ + 1)^−α (d₂ + 1)^−β, and the total that
@@ -137,9 +137,9 @@ class Paths:
         The nodes that a query meets get consecutive slots, from 1, so that its tables stay in the cache.
         """
         with suppress(IndexError):
-            if len((workspace := self._idle.pop())[1]) > room:
+            if len((workspace := self._idle.pop())[1]) > room + 1:
                 return workspace
-        size = min(n_nodes, room + room // 4) + 1
+        size = min(n_nodes, room + room // 4) + 2
         n_steps = len(self._steps[0])
         slots = np.zeros(n_nodes, np.int32)
         met = np.zeros(size, np.int32)  # The number of slots in use, and then the node in each.
@@ -227,23 +227,31 @@ def _listed(lists: tuple, number: int) -> np.ndarray:
 
 @inline
 def _slot(slots: np.ndarray, met: np.ndarray, node: int) -> int:
-    slot = slots[np.uint32(node)]
-    if slot == 0:
-        slot = met[0] + 1
-        met[0] = slots[np.uint32(node)] = slot
-        met[np.uint32(slot)] = node
+    slot, met[0] = _claim(slots, met, met[0], node)
     return slot
 
 
 @inline
-def _add(target: tuple, size: int, node: int, counts: np.ndarray) -> int:
-    """Add a vector of counts to a node's, and return the number of nodes that the step has now reached."""
+def _claim(slots: np.ndarray, met: np.ndarray, used: int, node: int) -> tuple[int, int]:
+    """Return a node's slot, and the number now in use. It has no branch, which would often be mispredicted."""
+    slot = slots[np.uint32(node)]
+    is_new = slot == 0
+    met[np.uint64(used + 1)] = node
+    used += is_new
+    slot += used * is_new
+    slots[np.uint32(node)] = slot
+    return slot, used
+
+
+@inline
+def _add(target: tuple, sizes: tuple[int, int], node: int, counts: np.ndarray) -> tuple[int, int]:
+    """Add a vector of counts to a node's. `sizes` counts the slots in use, and those that the step has reached."""
     slots, met, table, reached = target
-    slot = np.uint32(_slot(slots, met, node))
-    reached[np.uint64(size)] = slot
-    size += table[slot, 0] == 0
+    slot, used = _claim(slots, met, sizes[0], node)
+    reached[np.uint64(sizes[1])] = slot
+    size = sizes[1] + (item(table, LANES * slot) == 0)
     store(table, LANES * slot, load(table, LANES * slot, LANES) + counts)
-    return size
+    return used, size
 
 
 @kernel
@@ -251,15 +259,18 @@ def _start(matrices: tuple, step: np.ndarray, query: int, own: np.ndarray, targe
     indptr, indices, values, _ = matrices
     _, matrix, entries, outgoing = step
     zeros = load(target[2], 0, LANES)
-    size = 0
+    sizes = np.int64(target[1][0]), 0
     if query < 0:
         for node in own[max(0, len(own) - entries * outgoing) :]:
-            size = _add(target, size, node, zeros + 1)
-        return size
-    first, last = indptr[matrix, query], indptr[matrix, query + 1]
-    for entry in range(max(first, last - entries), last):  # A hub's least popular neighbours say the most.
-        size = _add(target, size, indices[entry], zeros + values[entry])
-    return size
+            sizes = _add(target, sizes, node, zeros + 1)
+    else:
+        first, last = indptr[matrix, query], indptr[matrix, query + 1]
+        for entry in range(
+            max(first, last - entries), last
+        ):  # A hub's least popular neighbours say the most.
+            sizes = _add(target, sizes, indices[entry], zeros + values[entry])
+    target[1][0] = sizes[0]
+    return sizes[1]
 
 
 @kernel
@@ -283,7 +294,7 @@ def _spread(
         node = np.uint32(met[np.uint32(slot)])
         priorities[place] = table[np.uint32(slot), _PRIORITY] * discount[node] * (node != query)
         costs[place] = min(rows[node + 1] - rows[node], longest)
-    size = 0
+    sizes = np.int64(met[0]), 0
     count = _choose(choice, len(reached), entries)
     for turn in range(count):
         ahead = rows[met[reached[chosen[min(turn + 4, count - 1)]]]]
@@ -294,8 +305,9 @@ def _spread(
         counts = counts * _cubic(coefficients, 4 * LANES, counts)
         first = np.uint64(rows[met[slot]])
         for entry in range(first, first + np.uint64(costs[chosen[turn]])):
-            size = _add(target, size, indices[entry], counts * values[entry])
-    return size
+            sizes = _add(target, sizes, indices[entry], counts * values[entry])
+    met[0] = sizes[0]
+    return sizes[1]
 
 
 @inline

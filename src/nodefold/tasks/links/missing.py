@@ -111,10 +111,12 @@ def links(
         fitted = Fitted.of(read, further, seed)
         if placed is None:
             return ranked(fitted, asked, picks, named)
-        evidence = partial(_evidence, placed, ~placed.isolated)
+        has_vector = np.append(~placed.isolated, False)  # The last is that of the row −1.
+        evidence = partial(_evidence, placed, has_vector)
         ranking = ranked(fitted, asked, replace(picks, evidence=evidence), named)
         sources = np.where(asked.rows < len(placed), asked.rows, -1)[:, None]
         cosines = scores_and_cosines(placed, sources, ranking.rows)[1]
+        cosines[~(has_vector[sources] & has_vector[ranking.rows])] = np.nan
         return replace(ranking, cosines=cosines, unmatched=missing if nodes is None else asked.unknown)
 
 
@@ -156,7 +158,7 @@ def _evidence(
 ) -> np.ndarray:
     """Return the vectors' scores, standardised among each query's candidates and weighted. A missing one is 0."""
     scores = pair_scores(embedding, sources, targets).astype(np.float64)
-    is_scored = np.isfinite(scores) & has_vector[sources] & has_vector[targets]
+    is_scored = has_vector[sources] & has_vector[targets]
     count = np.maximum(is_scored.sum(axis=1, keepdims=True), 1)
     deviations = np.where(is_scored, scores - scores.sum(axis=1, keepdims=True, where=is_scored) / count, 0)
     spread = np.sqrt(np.square(deviations).sum(axis=1, keepdims=True) / count)
