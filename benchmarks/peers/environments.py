@@ -29,6 +29,7 @@ PEERS = {
     "pecanpy": Peer(("pecanpy==2.0.9", "numpy<2")),  # Its nptyping uses names that NumPy 2 removed.
     "karateclub": Peer(("karateclub==1.3.3",), python="3.10"),
     "pycleora": Peer(("pycleora==3.2.1", "numpy", "scipy")),
+    "implicit": Peer(("implicit==0.7.3",)),
 }
 
 _REPORT_VERSIONS = """

@@ -83,20 +83,17 @@ def _data_file(row: Row, options: Options, name: str) -> Path:
 
 def _time_fit(side: Fit, row: Row, folder: Path, outputs: list[Path], workers: int) -> Result:
     small, matrix = str(folder / "small.npz"), str(folder / "graph.npz")
-
-    def ask(warm_ups: list[str], files: list[str | None]) -> dict:
-        request = asdict(side) | {
-            "workers": workers,
-            "matrix": matrix,
-            "warm_ups": warm_ups,
-            "outputs": files,
-        }
-        return _answer([program(side.tool), HERE / "time_fit.py", json.dumps(request)], workers)
-
     if side.tool == "nodefold":
-        ask([small], [])  # Fills Numba's disk cache, so that the compiler's memory is not in the peak.
+        # This fills Numba's disk cache, so that the compiler's memory is not in the peak.
+        time_fits(side, matrix, [small], [], workers)
     files = [str(output) if row.train else None for output in outputs]
-    return Result(side, **ask([small if row.slow else matrix], files))
+    return Result(side, **time_fits(side, matrix, [small if row.slow else matrix], files, workers))
+
+
+def time_fits(side: Fit, matrix: str, warm_ups: list[str], outputs: list, workers: int) -> dict:
+    """Return the `seconds` of a fit for each output (a path or None) and the `peak_mb`, from the tool's process."""
+    request = asdict(side) | {"workers": workers, "matrix": matrix, "warm_ups": warm_ups, "outputs": outputs}
+    return _answer([program(side.tool), HERE / "time_fit.py", json.dumps(request)], workers)
 
 
 def _time_command(side: Command, row: Row, edges: Path, outputs: list[Path], workers: int) -> Result:

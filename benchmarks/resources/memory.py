@@ -27,6 +27,7 @@ METHODS = {
     "node2vec": f"{WALKS} --q 2 --extend",
     "walklets": f"{WALKS} --combine pca --dimensions 64",
     "line": "--samples 200000 --epochs 1",
+    "cf": "--bipartite --iterations 1",
 }
 JOBS = {
     name: f"embed graph.csv -o out.parquet --method {name} {flags}" for name, flags in METHODS.items()

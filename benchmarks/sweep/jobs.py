@@ -1,7 +1,7 @@
 """What the sweep times: every method and command, as a call and as a command line, and what each is held to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ class Job:
     baseline: Fit | Call
     compared_at: int = 10_000  # A size at which the baseline takes seconds.
     largest: int = 1_000_000
+    any_kind: bool = True  # Whether it also runs on the other kinds of graph.
 
 
 def method(name: str, kind: str, baseline: Fit | Call, settings: dict | None = None, **sizes: int) -> Job:
@@ -120,6 +121,7 @@ METHODS = [
     method("spectral", "components", Call(lambda graph: eigsh(graph, True), title="SciPy's `eigsh`")),
     method("arope", "weighted", Call(lambda graph: eigsh(graph, False), title="SciPy's `eigsh`")),
     method("fastrp", "dense", CLEORA),
+    replace(method("cf", "bipartite", fits("auto")), any_kind=False),
 ]
 
 COMMANDS = [

@@ -43,7 +43,7 @@ def planned() -> Iterator[Key]:
             for job in (job for job in JOBS.values() if nodes <= job.largest):
                 own = kind == job.kind
                 wanted = (
-                    own or nodes <= EVERY_KIND_UP_TO or job.name in AT_EVERY_SIZE_AND_KIND,
+                    own or (job.any_kind and nodes <= EVERY_KIND_UP_TO) or job.name in AT_EVERY_SIZE_AND_KIND,
                     own and nodes in COMMAND_SIZES,
                     own and nodes == job.compared_at,
                 )

@@ -34,6 +34,7 @@ from .methods.baselines.hope import HOPE as HOPE
 from .methods.baselines.line import LINE as LINE
 from .methods.baselines.netmf import NetMF as NetMF
 from .methods.baselines.spectral import Spectral as Spectral
+from .methods.cf import CF as CF
 from .methods.mnmf import MNMF as MNMF
 from .methods.node2vec import DeepWalk as DeepWalk
 from .methods.node2vec import Node2Vec as Node2Vec
@@ -54,6 +55,7 @@ from .tasks.explore.node_map import NodeMap as NodeMap
 from .tasks.extend.new_nodes import extend as extend
 from .tasks.links.missing import links as links
 from .tasks.ranking import Ranking as Ranking
+from .tasks.sets.ranking import SetRanking as SetRanking
 from .tasks.similar import similar as similar
 from .tasks.walks import Walks as Walks
 from .tasks.walks import random_walks as random_walks

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from any_method import ONE_SIDED
 
 import nodefold as nf
 from nodefold.cli import COMMANDS
-from nodefold.methods import METHODS
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_SIDED)
 def test_embed_writes_what_python_gives(nodefold, method):
     run = nodefold(
         f"embed --input edges.csv --output out.npz --method {method} --dimensions 8 --seed 4 --json"

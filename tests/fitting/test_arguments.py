@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from any_method import suited
 from graphs import barbell, ring
 from scipy.sparse import eye_array
 from sklearn.base import clone
@@ -55,6 +56,7 @@ def test_an_embedding_is_its_matrix_to_numpy(embedding):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_second_argument_of_fit_must_be_labels(method):
     model = METHODS[method](dimensions=4)
+    graph = suited(ring(5) if model.abilities.two_sides else barbell(), method)
     for meant in (
         np.ones((10, 3)),
         np.ones((10, 1)),
@@ -65,8 +67,8 @@ def test_a_second_argument_of_fit_must_be_labels(method):
     ):
         for fit in (model.fit, model.fit_transform):
             with pytest.raises(nf.InputError, match="would be ignored"):
-                fit(barbell(), meant)
-    assert model.fit_transform(barbell(), list("aaaaabbbbb")).shape == (10, 4)
+                fit(graph, meant)
+    assert model.fit_transform(graph, list("aaaaabbbbb")).shape == (10, 4)
 
 
 @pytest.mark.parametrize(
@@ -88,8 +90,9 @@ def test_a_parameter_without_effect_is_refused(model):
 
 def test_recorded_parameters_give_the_same_fit():
     for method in METHODS:
-        first = nf.embed(ring(30), method, dimensions=6, preset="paper" if method != "walklets" else None)
-        np.testing.assert_array_equal(nf.embed(ring(30), method, **first.parameters).vectors, first.vectors)
+        graph = suited(ring(30), method)
+        first = nf.embed(graph, method, dimensions=6, preset="paper" if method != "walklets" else None)
+        np.testing.assert_array_equal(nf.embed(graph, method, **first.parameters).vectors, first.vectors)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """One rule for graphs of several components, from two to very many."""
 
+import any_method
 import networkx as nx
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def embed(graph, method, **parameters):
     brief = {"num_walks": 2} if hasattr(METHODS[method], "num_walks") else {}
-    return nf.embed(graph, method, **brief, **parameters)
+    return any_method.embed(graph, method, **brief, **parameters)
 
 
 @pytest.mark.parametrize(

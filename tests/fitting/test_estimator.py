@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from any_method import suited
 from graphs import barbell, ring
 from meaning import groups
 
@@ -45,7 +46,7 @@ def test_a_model_saves_what_it_learned(tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_model_can_be_saved(method, tmp_path):
-    fitted = METHODS[method](dimensions=4).fit([(f"n{a}", f"n{b}") for a, b in barbell()])
+    fitted = METHODS[method](dimensions=4).fit(suited([(f"n{a}", f"n{b}") for a, b in barbell()], method))
     fitted.model_.save(tmp_path / "model.nodefold")
     stored = nf.load(tmp_path / "model.nodefold")
     assert stored.parameters == fitted.embedding_.parameters

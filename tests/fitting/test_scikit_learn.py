@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn
+from any_method import suited
 from meaning import groups
 from sklearn.base import clone
 from sklearn.cluster import KMeans
@@ -53,9 +54,10 @@ def test_a_pipeline_clusters_a_graph(method):
     pipeline = make_pipeline(
         METHODS[method](dimensions=2 if method == "spectral" else 8), KMeans(3, n_init=3, random_state=0)
     )
-    found = pipeline.fit_predict(MATRIX)
-    assert adjusted_rand_score(LABELS, found) > 0.5
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(pipeline)).predict(MATRIX), found)
+    graph = suited(MATRIX, method)
+    found = pipeline.fit_predict(graph)
+    assert adjusted_rand_score(LABELS, found[: len(LABELS)]) > 0.5
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(pipeline)).predict(graph), found)
 
 
 def test_transform_takes_nodes_or_the_fitted_graph_and_refuses_another():

@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from any_method import embed, suited
 from graphs import barbell, cosines, from_dense, planted, ring, star
 
 import nodefold as nf
@@ -42,7 +43,7 @@ def test_one_huge_weight_does_not_starve_line():
 def test_weights_over_twenty_orders_leave_no_node_at_zero(method):
     graph, rng = nx.barabasi_albert_graph(600, 2, seed=1), np.random.default_rng(0)
     nx.set_edge_attributes(graph, {edge: 10 ** rng.uniform(-10, 10) for edge in graph.edges}, "weight")
-    vectors = nf.embed(graph, method, dimensions=16).vectors
+    vectors = embed(graph, method, dimensions=16).vectors
     assert np.isfinite(vectors).all()
     assert vectors.any(axis=1).all()
 
@@ -53,15 +54,16 @@ def test_netmf_does_not_return_rounding_error():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_small_equal_components_stay_apart(method):
-    vectors = nf.embed(nx.disjoint_union_all([nx.complete_graph(9)] * 20), method).vectors
+    vectors = embed(nx.disjoint_union_all([nx.complete_graph(9)] * 20), method).vectors
     assert nearest_agree(vectors, np.arange(180) // 9) == 1
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_small_numpy_integers_mean_what_plain_ones_do(method):
     model = METHODS[method](dimensions=np.uint8(100), seed=np.uint64(3))
+    graph = suited(barbell(), method)
     np.testing.assert_array_equal(
-        model.fit_transform(barbell()), nf.embed(barbell(), method, dimensions=100, seed=3).vectors
+        model.fit_transform(graph), nf.embed(graph, method, dimensions=100, seed=3).vectors
     )
     assert type(model.dimensions) is np.uint8
     assert len(nf.random_walks(ring(2000), num_walks=np.int16(40))) == 80_000

@@ -3,6 +3,7 @@
 import copy
 from functools import partial
 
+import any_method
 import networkx as nx
 import numpy as np
 import pytest
@@ -33,7 +34,7 @@ every_method = on_every_device(METHODS)
 
 @pytest.fixture
 def embed(method, device):
-    return partial(nf.embed, method=method, device=device)
+    return partial(any_method.embed, method=method, device=device)
 
 
 def briefly(method):
@@ -223,7 +224,7 @@ def test_exactly_the_nodes_with_an_edge_get_vectors(method, device, edges, direc
     graph = (nx.DiGraph if directed else nx.Graph)()
     graph.add_weighted_edges_from(edges)
     graph = nf.as_graph(graph)
-    vectors = nf.embed(graph, method, dimensions=dimensions, device=device, **briefly(method)).vectors
+    vectors = any_method.embed(graph, method, dimensions=dimensions, device=device, **briefly(method)).vectors
     assert vectors.shape == (graph.n_nodes, dimensions)
     assert np.isfinite(vectors).all()
     np.testing.assert_array_equal(vectors.any(axis=1), ~graph.isolated)
@@ -244,8 +245,9 @@ def test_estimator_conventions(method, device):
     estimator = METHODS[method](dimensions=np.int64(8), seed=2, device=device)
     twin = clone(estimator)
     assert twin.get_params() == estimator.get_params()
-    assert estimator.fit(barbell()) is estimator
-    np.testing.assert_array_equal(twin.fit_transform(barbell()), estimator.embedding_.vectors)
+    graph = any_method.suited(barbell(), method)
+    assert estimator.fit(graph) is estimator
+    np.testing.assert_array_equal(twin.fit_transform(graph), estimator.embedding_.vectors)
     assert estimator.set_params(seed=3).get_params()["seed"] == 3
     assert (estimator.embedding_.method, estimator.embedding_.parameters["seed"]) == (method, 2)
     assert getattr(nf, type(estimator).__name__) is METHODS[method]

@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from any_method import embed
 from meaning import (
     correlations,
     groups,
@@ -37,7 +38,7 @@ WEIGHTS = {
 def test_groups_and_neighbours_are_found_under_uneven_weights(method, seed, kind):
     matrix, labels = groups(8, 60, seed)
     matrix = reweighted(matrix, lambda *ends: WEIGHTS[kind](np.random.default_rng(seed), *ends))
-    vectors = nf.embed(matrix, method, seed=seed).vectors
+    vectors = embed(matrix, method, seed=seed).vectors
     assert share_in_own_group(vectors, labels) > 0.85
     assert neighbour_auc(matrix, vectors) > 0.85
     assert share_distinct(vectors) > 0.9
@@ -48,7 +49,7 @@ def test_a_heavy_edge_changes_only_its_surroundings(method):
     matrix = small_world(600, seed=0)
     heavy = reweighted(matrix, lambda rows, columns: np.where((rows == 0) & (columns == 1), 1e6, 1))
     far = np.flatnonzero(shortest_path(matrix, unweighted=True, indices=0) > 3)[::3]
-    before, after = (nf.embed(each, method, dimensions=32).vectors for each in (matrix, heavy))
+    before, after = (embed(each, method, dimensions=32).vectors for each in (matrix, heavy))
     assert heavy[0, 1] == 1e6
     assert neighbour_auc(matrix, after, nodes=far) > neighbour_auc(matrix, before, nodes=far) - 0.02
     assert method != "prone" or nearest(after)[:2].tolist() == [1, 0]
@@ -74,14 +75,14 @@ def test_ordinary_weights_keep_their_ratios():
 @pytest.mark.parametrize("seed", range(2))
 def test_sectors_are_found_in_a_matrix_of_correlations(method, seed):
     matrix, sectors = correlations(seed, *[(240, 8), (90, 3)][seed])
-    assert share_in_own_group(nf.embed(matrix, method, seed=seed).vectors, sectors) > 0.9
+    assert share_in_own_group(embed(matrix, method, seed=seed).vectors, sectors) > 0.9
 
 
 @every_method
 @pytest.mark.parametrize("shape", [(40, 40), (3, 200), (500, 1)], ids=str)
 def test_near_nodes_rank_near_on_a_grid(method, shape):
     matrix = matrix_of(nx.grid_2d_graph(*shape))
-    vectors = nf.embed(
+    vectors = embed(
         matrix, method, **{"num_walks": 3} if hasattr(METHODS[method], "num_walks") else {}
     ).vectors
     assert vectors.any(axis=1).all()
@@ -93,7 +94,7 @@ def test_near_nodes_rank_near_on_a_grid(method, shape):
 @pytest.mark.parametrize("method", ["sepne", "nystrom"])
 @pytest.mark.parametrize("seed", range(3))
 def test_landmarks_leave_no_node_of_a_large_grid_at_zero(method, seed):
-    assert nf.embed(matrix_of(nx.grid_2d_graph(70, 70)), method, seed=seed).vectors.any(axis=1).all()
+    assert embed(matrix_of(nx.grid_2d_graph(70, 70)), method, seed=seed).vectors.any(axis=1).all()
 
 
 @every_method
@@ -103,6 +104,6 @@ def test_very_few_dimensions_are_distinct_or_refused(method, dimensions):
     fewest = {"grarep": 4, "walklets": 3, "deepwalk": 1, "node2vec": 1, "netmf": 1, "spectral": 1, "arope": 1}
     if dimensions < fewest.get(method, 2):
         with pytest.raises(nf.InputError, match="at least"):
-            nf.embed(matrix, method, dimensions=dimensions)
+            embed(matrix, method, dimensions=dimensions)
     else:
-        assert len(np.unique(nf.embed(matrix, method, dimensions=dimensions).vectors, axis=0)) > 45
+        assert len(np.unique(embed(matrix, method, dimensions=dimensions).vectors, axis=0)) > 45

@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from any_method import embed
 from graphs import cosines, edges_of, ring, shared_file, unit
 
 import nodefold as nf
@@ -53,7 +54,7 @@ def with_small_components(size, pairs):
 @pytest.mark.parametrize("pairs", [20, 1000])
 def test_untouched_components_do_not_drift(method, pairs):
     edges = with_small_components(400, pairs)
-    old, new = (nf.embed(each, method, dimensions=32) for each in (edges, [*edges, (10, 210)]))
+    old, new = (embed(each, method, dimensions=32) for each in (edges, [*edges, (10, 210)]))
     found = nf.drift(old, new)
     assert found.distances[found.ids >= 400].max() < 1e-4
     moved = 1 - np.vecdot(unit(old[found.ids]), unit(found.aligned[found.ids]))

@@ -22,9 +22,9 @@ def test_one_node_and_all_nodes_match_a_dense_search():
     assert nf.similar(emb, "7", k=4).to_polars()["neighbour"].to_list() == expected[7].tolist()
 
 
-def test_a_set_ranks_the_other_candidates_by_mean_cosine(caplog):
+def test_a_set_ranks_the_other_candidates_by_mean_cosine_if_asked(caplog):
     emb = scattered(range(60))
-    found = nf.similar(emb, to=[1, 2, 3, 99], among=range(2, 30), k=100)
+    found = nf.similar(emb, to=[1, 2, 3, 99], among=range(2, 30), k=100, metric="cosine")
     means = cosines(emb.vectors)[1:4].mean(axis=0)[4:30]
     assert found.to_polars()["neighbour"].to_list() == (4 + best(means, 100)).tolist()
     np.testing.assert_allclose(found.cosines[0], np.sort(means)[::-1], atol=1e-6)

@@ -49,6 +49,11 @@ def add_graph(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--input", action="append", metavar="GRAPH", help="The graph, given as a flag instead."
     )
+    add_reading(parser)
+
+
+def add_reading(parser: ArgumentParser) -> None:
+    """Add the flags for reading a graph."""
     add_fields(parser, ReadOptions, "reading the graph")
     for name in ("directed", "weighted"):
         parser.add_argument(f"--un{name}", action="store_true", help=f"The same as --no-{name}.")

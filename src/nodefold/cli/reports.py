@@ -42,9 +42,10 @@ def show_table(
         print_json(report | ({"output": options.output} if options.output else {key: table.to_dicts()}))
 
 
-def show_ranking(ranking: "Ranking", options: Namespace) -> None:
+def show_ranking(ranking: "Ranking", options: Namespace, **more: Any) -> None:
     unmatched = [node if isinstance(node, int) else printed(node) for node in ranking.unmatched]
-    show_table(ranking.to_polars(), options, {"k": options.k, "rows": len(ranking), "unmatched": unmatched})
+    report = {"k": options.k, "rows": len(ranking), "unmatched": unmatched, **more}
+    show_table(ranking.to_polars(), options, report)
 
 
 def save_vectors(

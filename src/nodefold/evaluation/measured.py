@@ -78,8 +78,9 @@ class FitRunner:
         if estimator.client is not None:
             problem = "Time and memory are measured in one process."
             raise InputError(problem, f"Leave out {option_name('client')}.", "client")
-        # A user's subclass may look at the ids.
-        graph = self._numbered if type(estimator) in METHODS.values() else self._graph
+        # A user's subclass may look at the ids, and they hold the sides.
+        needs_ids = type(estimator) not in METHODS.values() or estimator.abilities.two_sides
+        graph = self._graph if needs_ids else self._numbered
         unfitted = estimator.checked_copy()
         vars(unfitted).update(
             workers=estimator.workers or current_workers(),

@@ -12,6 +12,7 @@ class Abilities:
     """A method starts from its family's abilities below, and changes some with `dataclasses.replace`."""
 
     follows_direction: bool = False
+    two_sides: bool = False  # It fits only a bipartite graph.
     gpu: bool = False
     cluster: bool = False
     parts: bool = False  # A cluster's workers can write its vectors without gathering them.

@@ -27,12 +27,14 @@ def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: 
         parameters = parameters.checked_copy().set_params(dimensions=dimensions).checked_copy()
     edges = restricted(problem.whole_adjacency, rows)
     weights = None if problem.graph.weights is None else edges.data.astype(np.float64)
+    sides = problem.graph.sides if parameters.abilities.two_sides else None
     graph = Graph(
-        Nodes(np.arange(len(rows))),
+        problem.graph.nodes.take(rows) if sides else Nodes(np.arange(len(rows))),
         edges.indptr.astype(np.int64),
         edges.indices,
         weights,
         problem.graph.directed,
+        sides,
     )
     with Session(parameters) as own:
         alone = Problem(graph, np.arange(len(rows)), problem.weight_limits)

@@ -8,6 +8,7 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, restricted, row_sums
+from nodefold.errors import InputError, option
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
 from nodefold.fitting.components import (
@@ -41,6 +42,7 @@ class Problem:
     @classmethod
     def of(cls, graph: Graph, method: str, abilities: Abilities, dimensions: int) -> "Problem":
         """Choose the nodes to fit, by the rule in `components`."""
+        graph = with_two_sides(graph, method) if abilities.two_sides else graph
         graph = graph if abilities.follows_direction else symmetric(graph, method)
         labels = graph.components()
         divides = abilities.divides_dimensions
@@ -112,3 +114,18 @@ def symmetric(graph: Graph, method: str) -> Graph:
     if graph.directed:
         log.warning(f"{method} needs an undirected graph, so the edges' direction was dropped.")
     return graph.undirected()
+
+
+def with_two_sides(graph: Graph, method: str) -> Graph:
+    """Return a bipartite graph. One whose ids are (side, id) pairs need not have been read as such."""
+    if graph.sides:
+        return graph
+    kinds = graph.nodes.kinds
+    if len(graph.nodes.kind_names) != 2 or (kinds[graph.entry_rows()] == kinds[graph.indices]).any():
+        raise InputError(
+            f"{method} needs a graph of two sides, such as users and items, with every edge between them.",
+            f"If this is one, read it with {option('bipartite', True)}. Otherwise use another method.",
+            "method",
+        )
+    first, second = graph.nodes.kind_names
+    return replace(graph, sides=(first, second), reading=graph.reading | {"sides": [first, second]})

@@ -18,6 +18,7 @@ from nodefold.methods.baselines.hope import HOPE
 from nodefold.methods.baselines.line import LINE
 from nodefold.methods.baselines.netmf import NetMF
 from nodefold.methods.baselines.spectral import Spectral
+from nodefold.methods.cf import CF
 from nodefold.methods.mnmf import MNMF
 from nodefold.methods.node2vec import DeepWalk, Node2Vec
 from nodefold.methods.prone import ProNE
@@ -27,7 +28,7 @@ from nodefold.runtime.docstrings import described
 
 _PAPERS = (ProNE, Node2Vec, Walklets, SepNE, MNMF)
 _BASELINES = (DeepWalk, LINE, NetMF, GraRep, HOPE, Spectral, AROPE, FastRP, Nystrom)
-METHODS: dict[str, type[Estimator]] = {method.name: method for method in (Auto, *_PAPERS, *_BASELINES)}
+METHODS: dict[str, type[Estimator]] = {method.name: method for method in (Auto, *_PAPERS, *_BASELINES, CF)}
 DEFAULT_METHOD = "auto"
 
 

@@ -33,7 +33,7 @@ def scores_and_cosines(
     embedding: Embedding, sources: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return what `pair_scores` does, and the cosines of the same pairs."""
-    width, offset = _columns(embedding)
+    width, offset = scored_columns(embedding)
     products, cosines = products_and_cosines(embedding.vectors, sources, targets, width, offset)
     return cosines if embedding.metric == "cosine" else products, cosines
 
@@ -48,7 +48,7 @@ def best_in_pool(
 ) -> Found:
     """Return each query's `k` best of the ascending rows `pool`. `exclude` has positions in the pool."""
     vectors = embedding.vectors
-    width, offset = _columns(embedding)
+    width, offset = scored_columns(embedding)
     mirrored = not offset and np.array_equal(queries, pool)
     copied = len(pool) * (len(pool) < len(vectors)) + len(queries) * (not mirrored)
     require_room(4 * copied * width, "Choosing the nodes", inputs=vectors.nbytes)
@@ -72,7 +72,7 @@ def merged(parts: list[tuple[np.ndarray, Found]], count: int, k: int) -> Found:
     return whole[0], whole[1], whole[2]
 
 
-def _columns(embedding: Embedding) -> tuple[int, int]:
+def scored_columns(embedding: Embedding) -> tuple[int, int]:
     """Return how many columns are multiplied, and the first of them in a candidate's vector."""
     if embedding.metric != "source_target":
         return embedding.dimensions, 0

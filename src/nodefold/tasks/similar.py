@@ -10,19 +10,20 @@ from nodefold.data.embedding import Embedding, is_one_id
 from nodefold.data.metric import Metric
 from nodefold.data.nodes import Nodes, printed
 from nodefold.engines.search.approximate import index_class, roughly_nearest
-from nodefold.engines.search.exact import directions, nearest, renumbered
+from nodefold.engines.search.exact import nearest
 from nodefold.errors import InputError, option
-from nodefold.io import NodesLike, VectorsLike
+from nodefold.io import GraphLike, NodesLike, ReadOptions, VectorsLike
 from nodefold.runtime import log
 from nodefold.runtime.device import on_device
-from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.by_metric import Search
 from nodefold.tasks.checks import finite_embedding, limited_to
+from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, listed_rows, match_rows
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.neighbours import neighbours
 from nodefold.tasks.ranking import Ranking
+from nodefold.tasks.sets.ranking import SetRanking, best_for_set
 
 
 def similar(
@@ -31,6 +32,7 @@ def similar(
     *,
     k: int = 10,
     to: NodesLike | None = None,
+    graph: GraphLike | None = None,
     among: NodesLike | None = None,
     side: str | None = None,
     names: LabelsLike | None = None,
@@ -39,6 +41,7 @@ def similar(
     workers: int | None = None,
     memory: str | float | None = None,
     device: str = "cpu",
+    **reading: Any,
 ) -> Ranking:
     """Rank the nodes that are nearest to one node, to each node, or to a set.
 
@@ -51,7 +54,9 @@ def similar(
     k : int, default 10
         The number of neighbours for each.
     to : list of ids, mask, or path, optional
-        A set of nodes, in place of `node`. The others are ranked by their mean cosine to it.
+        A set of nodes, in place of `node`. The others are ranked by what sets its vectors apart from the rest.
+    graph : Graph, path, or anything that `as_graph` takes, optional
+        With `to`, a restart walk from the set over this graph adds to the scores.
     among : list of ids, mask, or path, optional
         The nodes that may be neighbours.
     side : str, optional
@@ -61,6 +66,7 @@ def similar(
     metric : {'cosine', 'dot', 'source_target'}, optional
         What to rank every pair by. Default: the embedding's metric, except that users and items that are scored by
         dot product get the nodes of their own kind, by cosine, unless `side` or `among` leaves only the other kind.
+        With `to`, a metric ranks by the mean of its scores from the set's nodes.
     approximate : bool, default False
         Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
         for very many queries.
@@ -69,12 +75,15 @@ def similar(
     memory : str or number of bytes, optional
         The most memory to use, such as "6GB". A job that cannot stay within it is refused.
     device : str, default 'cpu'
-        "cuda" runs the exact search on a GPU.
+        "cuda" runs the exact search on a GPU. A set is ranked on the CPU.
+    **reading
+        Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
     Returns
     -------
     Ranking
-        The neighbours, nearest first. An isolated node has none, and is no other node's.
+        The neighbours, nearest first. An isolated node has none, and is no other node's. With `to` it is a
+        `SetRanking`, which has a cross-validated `quality`.
 
     Examples
     --------
@@ -89,6 +98,10 @@ def similar(
             f"{option('to')} makes one exact ranking, so it cannot go with a node or {option('approximate', True)}.",
             option="to",
         )
+    if graph is not None and to is None:
+        raise InputError(f"{option('graph')} is only for ranking by a set.", f"Give {option('to')}.", "graph")
+    if graph is None and (given := ReadOptions.from_keywords(reading).given()):
+        raise InputError(f"{option(min(given))} is for reading a graph, and there is no {option('graph')}.")
     if approximate and str(device) != "cpu":
         problem = f"{option('approximate', True)} has no GPU path."
         raise InputError(problem, "Leave it out: a GPU searches exactly.", "approximate")
@@ -102,8 +115,9 @@ def similar(
         pool, unmatched = chosen_rows(embedding, among, side, "among", named)
         if to is not None:
             members, absent = listed_rows(embedding, to, "to", named)
-            rows, cosines = _near_set(embedding.vectors, members, np.setdiff1d(pool, members), k, search)
-            return Ranking(embedding.nodes, None, rows, cosines, cosines, absent + unmatched, shown)
+            edges = None if graph is None else read_like(embedding, graph, reading)
+            found, quality = best_for_set(embedding, members, pool, k, edges, metric)
+            return SetRanking(embedding.nodes, None, *found, absent + unmatched, shown, quality=quality)
         queries = _queries(embedding, node, named)
         found = neighbours(embedding, queries, pool, k, metric, search)
     return Ranking(embedding.nodes, queries, *found, unmatched, shown)
@@ -121,17 +135,3 @@ def _queries(embedding: Embedding, node: Any, names: Names | None) -> np.ndarray
     if len(isolated := rows[~embedding.vectors[rows].any(axis=1)]):
         log.warning(f"{printed(embedding.nodes.id_at(isolated[0]))} is isolated, so it has no neighbours.")
     return rows
-
-
-def _near_set(
-    vectors: np.ndarray, members: np.ndarray, pool: np.ndarray, k: int, search: Search
-) -> tuple[np.ndarray, np.ndarray]:
-    require_room(
-        4 * max(2 * len(members), len(pool)) * vectors.shape[1], "Choosing the nodes", inputs=vectors.nbytes
-    )
-    centre = directions(vectors[members]).mean(axis=0, dtype=np.float64, keepdims=True)
-    if not centre.any():
-        problem = f"The vectors of {option('to')} cancel out, so every node is as close to them as any other."
-        raise InputError(problem, option="to")
-    rows, cosines = search(centre, vectors[pool], k)
-    return renumbered(rows, pool), cosines * np.float32(np.linalg.norm(centre))

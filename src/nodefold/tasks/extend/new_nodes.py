@@ -23,6 +23,7 @@ from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
 from nodefold.tasks.checks import finite_embedding, limited_to, notice_metric
+from nodefold.tasks.extend.by_least_squares import can_solve, solve_new
 from nodefold.tasks.extend.from_neighbours import (
     Moments,
     Neighbourhoods,
@@ -58,6 +59,8 @@ def extend(
     **reading: Any,
 ) -> Embedding:
     """Add vectors for the new nodes of a graph, and keep the old vectors as they are.
+
+    New nodes are placed near their neighbours. Among the vectors of `CF`, they are solved for by its own loss.
 
     Parameters
     ----------
@@ -101,9 +104,12 @@ def extend(
         require_room(_peak_bytes(old, graph, is_new), "extend", inputs=old.vectors.nbytes)
         vectors = _with_room(old.vectors, len(nodes))
         fitted = int(old.parameters.get("fitted_rows", len(old)))
-        notice_metric(old, "new nodes are only placed near their neighbours. Fit again for their scores.")
+        was_zero = ~is_new & ~nonzero_rows(vectors)[rows] & ~graph.isolated
+        if can_solve(old, graph):
+            solve_new(old, graph, nodes, vectors, rows)
+        else:
+            notice_metric(old, "new nodes are only placed near their neighbours. Fit again for their scores.")
         placer = _Placer(graph, vectors, rows, fitted)
-        was_zero = ~is_new & ~placer.known & ~graph.isolated
         # The stream depends on the size, so that each call in a chain gives unreachable nodes other directions.
         reached = placer.place(stream(seed, len(old)))
     if not fill_isolated:

@@ -1,0 +1,130 @@
+"""Collaborative filtering by alternating least squares (Hu, Koren and Volinsky, ICDM 2008)."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nodefold.data.model import Model
+from nodefold.engines.linalg.sparse import Csr, row_sums
+from nodefold.fitting.abilities import Abilities
+from nodefold.fitting.alone import nearest_turn
+from nodefold.fitting.components import without_missed
+from nodefold.fitting.configured import declared
+from nodefold.fitting.estimator import Estimator, method
+from nodefold.fitting.factorising import begin, fill_in
+from nodefold.fitting.problem import Problem
+from nodefold.fitting.session import Session
+from nodefold.runtime.parameters import param
+from nodefold.runtime.random import stream
+
+_SHARE_OF_NOISE = 0.45
+_SHARE_OF_LARGEST = 0.5
+_TABLES = 1.25  # The vectors, and the Gram matrices of their blocks.
+
+
+@declared
+class CF(Estimator):
+    """Vectors of users and items whose dot product ranks a user's items, by alternating least squares.
+
+    It minimises Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / `alpha` + `regularization` Σ_nodes (degree + 24) |x|².
+    The graph must have two sides. The metric is 'dot', and `extend` solves for new users and items.
+
+    Examples
+    --------
+    >>> import nodefold as nf
+    >>> bought = [("ann", "tea"), ("ann", "milk"), ("bo", "tea"), ("cy", "nails"), ("cy", "milk")]
+    >>> emb = CF(dimensions=2).fit(nf.as_graph(bought, bipartite=True)).embedding_
+    >>> emb.metric, emb.vectors.shape
+    ('dot', (6, 2))
+    """
+
+    name = "cf"
+    abilities = Abilities(
+        two_sides=True,
+        tuning={"regularization": [0.03, 0.05, 0.08, 0.12], "alpha": [3, 10, 30, 100], "iterations": [6, 15]},
+    )
+
+    alpha: float | None = param(
+        None,
+        "How many times more an edge counts than a pair without one. Default: 1/√density.",
+        low=1e-3,
+        high=1e6,
+    )
+    regularization: float | None = param(
+        None,
+        "The L2 penalty on a node's vector, for each of its edges. Default: it follows the graph's noise.",
+        low=1e-6,
+        high=1,
+    )
+    iterations: int = param(6, "The number of sweeps over both sides.", low=1, high=1000)
+
+
+@method(CF)
+def cf(session: Session, problem: Problem, parameters: CF) -> Model:
+    """Fit the main components, and give the others vectors that keep their own dot products."""
+    tables = _TABLES * 4 * problem.size * parameters.dimensions
+    shared = problem.size and problem.component_count > 1
+    begin(
+        session,
+        problem,
+        matrices=3 if shared else 1,
+        products=2 * parameters.iterations + 1,
+        resident=tables,
+        resumes=False,
+    )
+    if problem.size:
+        _fit_main(session, problem, parameters)
+    if shared:
+        _drop_missed(session, problem)
+    fill_in(session, problem, _turned)
+    model = session.model(problem.graph.nodes, session.output, problem.graph.reading)
+    model.embedding.metric = "dot"
+    return model
+
+
+def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
+    from nodefold.engines.linalg.als import Loss, alternate
+
+    sides = [np.flatnonzero(problem.graph.node_sides[problem.rows] == side) for side in (0, 1)]
+    edges = problem.adjacency[sides[0]][:, sides[1]]
+    loss = Loss(
+        parameters.alpha or _rounded(np.sqrt(edges.shape[0] * edges.shape[1] / edges.nnz)),
+        parameters.regularization or _rounded(_usual_regularization(edges)),
+    )
+    session.chosen |= loss._asdict()
+    rank = min(parameters.dimensions, *edges.shape)
+    tables = alternate(edges, rank, loss, parameters.iterations, stream(parameters.seed))
+    for side, table in zip(sides, tables, strict=True):
+        session.output[problem.rows[side], :rank] = table
+
+
+def _drop_missed(session: Session, problem: Problem) -> None:
+    ops = session.ops
+    kept = without_missed(ops, ops.tall(session.output[problem.rows]), problem.components)
+    ops.write(kept, session.output, problem.rows)
+
+
+def _usual_regularization(edges: Csr) -> float:
+    """Return a share of the largest singular value that a random graph with these degrees would have.
+
+    The penalty drops the singular values below it, of the edges divided by the roots of their ends' shifted
+    degrees. In a tiny or very sparse graph none may stand out, so it is also kept well below the largest.
+    """
+    from nodefold.engines.linalg.als import DEGREE_SHIFT
+
+    rows, columns = (row_sums(each) + DEGREE_SHIFT for each in (edges, edges.T.tocsr()))
+    noise = np.sqrt((1 / rows) @ (edges.power(2) @ (1 / columns))) * (
+        len(rows) ** -0.5 + len(columns) ** -0.5
+    )
+    largest = row_sums(edges).sum() / np.sqrt(rows.sum() * columns.sum())  # This is a lower bound.
+    return float(min(_SHARE_OF_NOISE * noise, _SHARE_OF_LARGEST * largest))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _turned(fit: Callable[[int], Model], columns: int, noise: Callable[[int], np.ndarray]) -> np.ndarray:
+    """Fit a component alone and only turn it, which keeps its dot products."""
+    vectors = fit(columns).embedding.vectors
+    return vectors @ nearest_turn(vectors, noise(vectors.shape[1]))
