@@ -59,7 +59,7 @@ def test_the_gene_tutorial_finds_the_pathway(follow):
     for table in (pl.read_csv("candidates.tsv", separator="\t"), names["ranking"].to_polars()):
         assert len(table) == 30
         assert len(pathway.intersection(table["neighbour_name"])) >= 27
-    assert np.median(names["ranks"]) < 40
+    assert names["quality"]["ranking"]["median_rank"] < 40 < 200 < names["quality"]["degree"]["median_rank"]
 
 
 def test_the_recommendation_tutorial_keeps_to_each_genre(follow):

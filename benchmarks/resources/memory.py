@@ -41,6 +41,7 @@ JOBS = {
     "enhance": "enhance all.parquet graph.csv -o out.npz",
     "extend": "extend old.nodefold graph.csv -o out.emb",
     "similar": "similar all.parquet --among some.txt -k 20 -o out.csv",
+    "similar to a set": "similar all.parquet --to some.txt --graph graph.csv -o out.csv",
     "links": "links all.parquet graph.csv --nodes some.txt --json",
     "drift": "drift old.nodefold all.parquet --aligned out.bin",
     "communities": "communities graph.csv --iterations 2 --communities 20",

@@ -31,7 +31,7 @@ def tables(emb, graph):
 def best_rows(weights, others, parameters):
     """Solve each row's normal equations."""
     shared = others.T.astype(float) @ others / parameters["alpha"]
-    penalties = parameters["regularization"] * (weights.sum(axis=1) + 24)
+    penalties = parameters["regularisation"] * (weights.sum(axis=1) + 24)
     return np.array(
         [
             np.linalg.solve(shared + penalty * np.eye(len(shared)) + others.T * row @ others, row @ others)
@@ -86,7 +86,7 @@ def test_the_command_reports_the_metric_and_the_chosen_loss(tmp_path, monkeypatc
     assert main(["embed", "bought.csv", "-o", "v.parquet", "--method", "cf", "--alpha", "5", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert (report["metric"], nf.load("v.parquet").metric, report["parameters"]["alpha"]) == ("dot", "dot", 5)
-    assert 0 < report["parameters"]["regularization"] < 1
+    assert 0 < report["parameters"]["regularisation"] < 1
 
 
 def test_neither_workers_nor_an_output_on_disk_changes_the_bytes(monkeypatch, tmp_path):

@@ -26,7 +26,7 @@ _TABLES = 1.25  # The vectors, and the Gram matrices of their blocks.
 class CF(Estimator):
     """Vectors of users and items whose dot product ranks a user's items, by alternating least squares.
 
-    It minimises Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / `alpha` + `regularization` Σ_nodes (degree + 24) |x|².
+    It minimises Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / `alpha` + `regularisation` Σ_nodes (degree + 24) |x|².
     The graph must have two sides. The metric is 'dot', and `extend` solves for new users and items.
 
     Examples
@@ -41,7 +41,7 @@ class CF(Estimator):
     name = "cf"
     abilities = Abilities(
         two_sides=True,
-        tuning={"regularization": [0.03, 0.05, 0.08, 0.12], "alpha": [3, 10, 30, 100], "iterations": [6, 15]},
+        tuning={"regularisation": [0.03, 0.05, 0.08, 0.12], "alpha": [3, 10, 30, 100], "iterations": [6, 15]},
     )
 
     alpha: float | None = param(
@@ -50,7 +50,7 @@ class CF(Estimator):
         low=1e-3,
         high=1e6,
     )
-    regularization: float | None = param(
+    regularisation: float | None = param(
         None,
         "The L2 penalty on a node's vector, for each of its edges. Default: it follows the graph's noise.",
         low=1e-6,
@@ -89,7 +89,7 @@ def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
     edges = problem.adjacency[sides[0]][:, sides[1]]
     loss = Loss(
         parameters.alpha or _rounded(np.sqrt(edges.shape[0] * edges.shape[1] / edges.nnz)),
-        parameters.regularization or _rounded(_usual_regularization(edges)),
+        parameters.regularisation or _rounded(_usual_regularisation(edges)),
     )
     session.chosen |= loss._asdict()
     rank = min(parameters.dimensions, *edges.shape)
@@ -104,7 +104,7 @@ def _drop_missed(session: Session, problem: Problem) -> None:
     ops.write(kept, session.output, problem.rows)
 
 
-def _usual_regularization(edges: Csr) -> float:
+def _usual_regularisation(edges: Csr) -> float:
     """Return a share of the largest singular value that a random graph with these degrees would have.
 
     The penalty drops the singular values below it, of the edges divided by the roots of their ends' shifted

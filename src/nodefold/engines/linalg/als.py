@@ -29,10 +29,10 @@ _AHEAD = 4  # Edges between a row's prefetch and its use.
 
 
 class Loss(NamedTuple):
-    """Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / alpha + regularization Σ_nodes (degree + DEGREE_SHIFT) |x|²."""
+    """Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / alpha + regularisation Σ_nodes (degree + DEGREE_SHIFT) |x|²."""
 
     alpha: float
-    regularization: float
+    regularisation: float
 
 
 def alternate(edges: Csr, rank: int, loss: Loss, sweeps: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +82,7 @@ def _improve(
     values, axes = symmetric_eigen(moments)
     axes = np.ascontiguousarray(axes[:, ::-1], np.float32)
     diagonal = (values[::-1].clip(0) / loss.alpha).astype(np.float32)
-    penalties = (loss.regularization * (row_sums(edges) + DEGREE_SHIFT)).astype(np.float32)
+    penalties = (loss.regularisation * (row_sums(edges) + DEGREE_SHIFT)).astype(np.float32)
     arrays = edges.indptr.astype(np.int64), edges.indices.astype(np.int32, copy=False), edges.data
     advance = advancer()
 

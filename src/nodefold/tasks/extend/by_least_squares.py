@@ -24,7 +24,7 @@ def solve_new(old: Embedding, graph: Graph, nodes: Nodes, vectors: np.ndarray, r
     from nodefold.engines.linalg.als import Loss, fold_in
 
     assert graph.sides
-    loss = Loss(old.parameters["alpha"], old.parameters["regularization"])
+    loss = Loss(old.parameters["alpha"], old.parameters["regularisation"])
     adjacency = adjacency_matrix(graph) if graph.weights is None else moderated(adjacency_matrix(graph))
     adjacency = csr(adjacency.data, rows[adjacency.indices].astype(np.int32), adjacency.indptr, len(vectors))
     wanted = ~nonzero_rows(vectors)[rows] & ~graph.isolated
