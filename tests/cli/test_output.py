@@ -118,7 +118,7 @@ def test_standard_streams_are_utf8_whatever_the_locale(nodefold):
         python("-m", "nodefold", *line.split(), PYTHONIOENCODING="cp1252")
         for line in ("similar v.npz b", "communities --help", "similar v.npz c")
     )
-    assert table.stdout.decode().startswith("node\trank\tneighbour\tcosine\nb\t1\tŁukasz\t")
+    assert table.stdout.decode().startswith("node\trank\tneighbour\tcosine\tscore\nb\t1\tŁukasz\t")
     assert (help.returncode, help.stdout.decode().isascii()) == (0, False)
     assert "Łukasz" in error.stderr.decode()
 
