@@ -12,6 +12,7 @@ from sklearn.metrics import ndcg_score
 
 import nodefold as nf
 from nodefold.cli import main
+from nodefold.evaluation.comparison import default_methods
 from nodefold.evaluation.held_edges import hide_at_random
 from nodefold.evaluation.queries import Queries
 from nodefold.evaluation.ranking_baselines import baseline_figures, baseline_picks
@@ -34,7 +35,7 @@ def as_kind(edges, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_recall_agrees_with_the_independent_judge(kind, tmp_path):
+def test_recall_agrees_with_the_independent_judge(kind, tmp_path, monkeypatch):
     judge = runpy.run_path(str(shared_file("judge_ranking.py")))
     edges = grouped_edges(kind)
     is_hidden = (np.random.default_rng(1).random(len(edges)) < 0.1) | (edges[:, 1] == 7)  # 7 is a new node.
@@ -46,13 +47,12 @@ def test_recall_agrees_with_the_independent_judge(kind, tmp_path):
             np.savetxt(file, part, "%d", "\t", header=header, comments="")
     graph = nf.read_graph(train, directed=kind == "directed")
     embedding = nf.embed(graph, "prone", dimensions=8)
-    report = nf.evaluate_links(graph, embedding, test=test, repeats=1)
     side = "user" if graph.sides else None
-    # The ranker is given the new node too, since it may draw its own hidden edges by row.
-    rankings = {
-        "vectors": nf.links(embedding, graph, k=20, side=side, score="cosine"),
-        "ranker": nf.LinkRanker().fit(nf.split_edges(graph, test=test).train).top(k=20, side=side),
-    }
+    rankings = {"vectors": nf.links(embedding, graph, k=20, side=side, score="cosine")}
+    top = nf.LinkRanker.top
+    monkeypatch.setattr(nf.LinkRanker, "top", lambda *given: rankings.setdefault("ranker", top(*given)))
+    report = nf.evaluate_links(graph, embedding, test=test, repeats=1)
+    assert len(rankings) == 2
     expected = {}
     for name, ranking in rankings.items():
         ranking.save(picks)
@@ -209,6 +209,15 @@ def test_vectors_are_ranked_by_their_metric_or_by_both_if_none_is_recorded():
     assert nf.compare(split, methods=[], vectors=degrees, ranker=False).rows[0].setting == {"metric": "dot"}
     degrees.metric = "dot"
     assert nf.evaluate_links(split, degrees, repeats=1, ranker=False)["vectors"] == report["popularity"]
+
+
+def test_a_comparison_on_two_sides_includes_the_method_for_them():
+    graph = as_kind(grouped_edges("two sides", 200), "two sides")
+    assert "cf" in default_methods(graph)
+    assert "cf" not in default_methods(nf.as_graph([(0, 1)]))
+    report = nf.compare(graph, methods="cf", dimensions=16, ranker=False)
+    assert report.rows[0].setting == {"metric": "dot"}
+    assert report.rows[0].score > 0.4  # By chance it would be 0.1.
 
 
 def test_given_vectors_need_only_cover_the_labelled_nodes():

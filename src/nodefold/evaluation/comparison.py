@@ -255,7 +255,7 @@ def default_methods(graph: Graph) -> list[str]:
     fitting = (
         names for nodes, edges, names in _DEFAULT_METHODS if graph.n_nodes <= nodes and graph.n_edges <= edges
     )
-    return [name for names in fitting for name in names]
+    return [name for names in fitting for name in names] + ["cf"] * bool(graph.sides)
 
 
 def make_estimators(methods: Any, dimensions: int | None = None, **shared: Any) -> list[Estimator]:
