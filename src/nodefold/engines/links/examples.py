@@ -10,17 +10,18 @@ from nodefold.engines.links.edges import Edges, entries_where
 from nodefold.engines.links.lists import Lists
 from nodefold.engines.links.network import Examples
 from nodefold.engines.links.paths import Pool
-from nodefold.engines.links.signals import CANDIDATES, Signals
+from nodefold.engines.links.signals import Signals
 from nodefold.engines.links.spectrum import spectrum
 from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.random import fill_random, stream
 
 FOLDS = 10
-QUERIES = 6000  # For each side. A small graph hides one tenth after another until it has about this many.
-_ALWAYS_KEPT = 24  # The candidate in place r of the fixed blend is kept with the chance 24 / r.
+# For each side, the queries to learn from. One tenth after another is hidden until there are the fewest.
+FEWEST_QUERIES, MOST_QUERIES = 4000, 20000
+_ALWAYS_KEPT = 16  # The candidate in place r of the fixed blend is kept with the chance 16 / r.
 _DRAWN = 8  # Random nodes for each query, which show what a pair that is no candidate looks like.
 _MOST_HIDDEN = 64  # A hub teaches with only this many of its hidden edges, on average.
-_FAR_WEIGHT = 0.25  # The pairs that are no candidates count less, since the first places are not among them.
+_FAR_WEIGHT = 0.1  # The pairs that are no candidates count less, since the first places are not among them.
 _BLOCK = 64
 
 
@@ -52,7 +53,7 @@ def _draws(keys: np.ndarray, seed: int) -> np.ndarray:
 def examples(edges: Edges, seed: int) -> list[Examples | None]:
     """Return the examples of each side, or None for a side that has none."""
     parts: list[list[Examples]] = [[] for _ in edges.sides]
-    wanted = [QUERIES for _ in edges.sides]
+    wanted = [MOST_QUERIES for _ in edges.sides]
     for fold, (rest, hidden) in enumerate(folds(edges, seed)):
         signals = Signals(rest, spectrum(rest, stream(seed, 2, fold)))
         for side, nodes in enumerate(edges.sides):
@@ -64,7 +65,7 @@ def examples(edges: Edges, seed: int) -> list[Examples | None]:
             wanted[side] -= len(askers)
             sample = partial(_sampled, signals, pool, findable, stream(seed, 3, fold))
             parts[side] += parallel_map(sample, [askers[block] for block in blocks(len(askers), _BLOCK)])
-        if max(wanted) < QUERIES // 4:
+        if MOST_QUERIES - max(wanted) >= FEWEST_QUERIES:
             break
     return [Examples(*map(np.concatenate, zip(*part, strict=True))) if part else None for part in parts]
 
@@ -78,7 +79,7 @@ def _sampled(signals: Signals, pool: Pool, hidden: Csr, seed: int, nodes: np.nda
     drawn = (n * np.arange(len(nodes))[:, None] + rng.choice(pool.nodes, (len(nodes), _DRAWN))).ravel()
     known = np.concatenate([queries.neighbours.keys(n), n * np.arange(len(nodes)) + nodes])
     given = Lists.from_keys(np.union1d(answers.keys(n), np.setdiff1d(drawn, known)), n, len(nodes))
-    found = signals.find(queries, pool, CANDIDATES, given=given)
+    found = signals.find(queries, pool, signals.n_candidates, given=given)
 
     owners, keys = found.pairs.owners(), found.pairs.keys(n)
     is_given = np.arange(len(keys)) - found.pairs.starts[owners] < given.sizes[owners]
@@ -96,5 +97,9 @@ def _sampled(signals: Signals, pool: Pool, hidden: Csr, seed: int, nodes: np.nda
 
     # Each query counts about alike, as it does in a recall.
     weights = sizes**-0.5 * np.where(is_far, _FAR_WEIGHT, 1)
-    columns = (column[kept].astype(np.float32) for column in (labels, np.log(answer_rates / rates), weights))
-    return Examples(signals.features(queries, found.where(kept)), *columns)
+    found = found.where(kept)
+    offsets = (
+        signals.prior(found) + np.log(answer_rates / rates)[kept]
+    )  # The second term undoes the sampling.
+    columns = (column.astype(np.float32) for column in (labels[kept], offsets, weights[kept]))
+    return Examples(signals.features(queries, found).astype(np.float16), *columns)

@@ -1,4 +1,4 @@
-"""A small neural network that turns a pair's features into the log-odds of an edge."""
+"""A small neural network that turns a pair's features into a term of the log-odds of an edge."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from nodefold.runtime import blocks
 
 _HIDDEN = (48, 24)
 _BATCH = 2048
-_MOST_STEPS = 1200
-_MOST_EPOCHS = 40
+_STEPS = 1200
+_EPOCHS = (3, 10)  # The fewest and the most. More would learn a small graph by heart.
 _RATE = 0.01
 _WARM_UP = 20
 _DECAY = 0.1
-_PRIOR = -5.0  # The log-odds that training starts from, since few candidates are edges.
+_PRIOR = -3.0  # The output that training starts from, since few candidates are edges.
 _MEMORIES = (0.9, 0.99)  # Adam's β₁ and β₂.
 
 
@@ -23,9 +23,7 @@ class Examples(NamedTuple):
 
     features: np.ndarray
     labels: np.ndarray
-    offsets: (
-        np.ndarray
-    )  # −log of the chance that a non-edge in this place was kept, which undoes the sampling.
+    offsets: np.ndarray  # Fixed log-odds, to which the network adds.
     weights: np.ndarray
 
 
@@ -69,17 +67,16 @@ def trained(examples: Examples, seed: int) -> Network:
     """Fit a network by AdamW, with a rate that rises briefly and then falls to zero."""
     rng = np.random.default_rng(seed)
     order = rng.permutation(len(examples.labels))
-    examples = Examples(*(column.take(order, axis=0) for column in examples))
-    sample = examples.features[: 2**16]
+    sample = examples.features[order[: 2**14]].astype(np.float32)
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 0.05
-    np.divide(np.subtract(examples.features, centre, out=examples.features), spread, out=examples.features)
     network = _untrained(examples.features.shape[1], rng)
     parameters = network.weights + network.biases
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
     batches = blocks(len(order), _BATCH)
-    steps = min(_MOST_STEPS, _MOST_EPOCHS * len(batches))
+    steps = int(np.clip(_STEPS, *(len(batches) * epochs for epochs in _EPOCHS)))
     for step in range(1, steps + 1):
-        batch = Examples(*(column[batches[step % len(batches)]] for column in examples))
+        features, *others = (column.take(order[batches[step % len(batches)]], axis=0) for column in examples)
+        batch = Examples((features - centre) / spread, *others)
         rate = _RATE * min(step / _WARM_UP, 1 - step / (steps + 1))
         first, second = (1 - memory**step for memory in _MEMORIES)
         for values, gradient, mean, square in zip(

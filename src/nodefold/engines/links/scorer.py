@@ -10,7 +10,7 @@ from nodefold.engines.links.examples import examples
 from nodefold.engines.links.lists import Lists
 from nodefold.engines.links.network import Network, chances, trained
 from nodefold.engines.links.paths import Found, Pool
-from nodefold.engines.links.signals import CANDIDATES, Queries, Signals
+from nodefold.engines.links.signals import Queries, Signals
 from nodefold.engines.links.spectrum import spectrum
 from nodefold.runtime import blocks, parallel_map, phase
 from nodefold.runtime.progress import advancer
@@ -21,6 +21,7 @@ Evidence = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 FEWEST_EDGES = 200  # A smaller graph is ranked by the fixed blend.
 _PAIRS_PER_BLOCK = 6400
+_QUERIES_PER_BLOCK = 32
 _TIE_BREAK = 1e-3  # The weight of popularity in the fixed blend.
 
 
@@ -55,7 +56,7 @@ class Scorer:
         evidence: Evidence | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the `k` best nodes of the pool for queries of one side, and their scores. −1 and NaN pad them."""
-        most = max(CANDIDATES, 2 * k)
+        most = max(self.signals.n_candidates, 2 * k)
         nodes = np.full((len(queries.nodes), k), -1)
         scores = np.full(nodes.shape, np.nan, np.float32)
         advance = advancer()
@@ -90,13 +91,14 @@ class Scorer:
             advance(len(asked.nodes))
             return chances(self._log_odds(asked, side, found))
 
-        return np.concatenate(parallel_map(score, blocks(len(queries.nodes), _PAIRS_PER_BLOCK // CANDIDATES)))
+        return np.concatenate(parallel_map(score, blocks(len(queries.nodes), _QUERIES_PER_BLOCK)))
 
     def _log_odds(self, queries: Queries, side: int, found: Found) -> np.ndarray:
         """Return each pair's log-odds. A query from which no path leads to a new node gets the popular ones."""
         popularity = self.signals.popularity(found.pairs.nodes) + 1e-20
         if self.networks:
             log_odds = self.networks[side].log_odds(self.signals.features(queries, found))
+            log_odds += self.signals.prior(found)
         else:
             log_odds = np.log(found.blend + _TIE_BREAK * popularity)
         is_cold = ~found.peaks.any(axis=1)

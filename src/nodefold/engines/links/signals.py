@@ -11,7 +11,7 @@ from nodefold.engines.links.lists import Lists
 from nodefold.engines.links.paths import Found, Paths, Pool, Step
 from nodefold.engines.links.spectrum import Spectrum
 
-CANDIDATES = 200  # The nodes that are scored for each query.
+_CANDIDATES = (160, 320)  # The nodes scored for each query, on a large graph and on a small one.
 _FAINTEST = 1e-3  # Counts below this share of the query's greatest look alike.
 _LEAST_PEAK = 1e-4
 _ENTRY_SCALE = 30  # Reconstructed entries are compressed from about 1/30 upward.
@@ -38,7 +38,9 @@ class Signals:
         self.spectrum = spectrum
         self.degrees = edges.degrees()
         self.linked = self.degrees.max(axis=1) > 0
-        self.paths = Paths(*_families(edges), entries_per_step(edges))
+        entries = entries_per_step(edges.n_nodes, edges.matrix.nnz)
+        self.paths = Paths(*_families(edges), entries)
+        self.n_candidates = int(np.clip(entries // 100, *_CANDIDATES))
         self._log_degrees = np.log1p(self.degrees, dtype=np.float32)
         self._pools = [self._pool(side, self.linked) for side in range(len(edges.sides))]
 
@@ -87,7 +89,21 @@ class Signals:
         # Only a pair that has an edge can pass the peak, and nothing was learned about such values.
         np.log(np.minimum(shares, 1, out=shares) + _FAINTEST, out=shares)
         others = self._log_degrees.take(found.pairs.nodes, axis=0)
-        return np.hstack([shares, np.arcsinh(entries), cosines, others, own.repeat(sizes, axis=0)])
+        return np.hstack(
+            [
+                self.prior(found)[:, None],
+                shares,
+                np.arcsinh(entries),
+                cosines,
+                others,
+                own.repeat(sizes, axis=0),
+            ]
+        )
+
+    @staticmethod
+    def prior(found: Found) -> np.ndarray:
+        """Return the fixed blend as log-odds. A network corrects them, and so is sound after few examples."""
+        return np.log(found.blend + _FAINTEST)
 
     def popularity(self, nodes: np.ndarray) -> np.ndarray:
         """Return the share of all edges that end at each node."""
@@ -95,12 +111,12 @@ class Signals:
         return (self.degrees[nodes, 1] / max(n_edges, 1)).astype(np.float32)
 
 
-def entries_per_step(edges: Edges) -> int:
+def entries_per_step(n_nodes: int, n_entries: int) -> int:
     """Return the entries that one step of a query may read.
 
     A large graph gets fewer, so that ranking all of its nodes takes a time in proportion to its edges.
     """
-    return int(min(2**16, max(2**32, 400 * edges.matrix.nnz) // edges.n_nodes))
+    return int(min(2**16, max(2**32, 300 * n_entries) // n_nodes))
 
 
 def _families(edges: Edges) -> tuple[list[Csr], list[Step]]:

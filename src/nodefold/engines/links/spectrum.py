@@ -15,7 +15,7 @@ from nodefold.runtime.jit.simd import full, item, load, prefetch, store
 
 FILTERS = 8
 _PRODUCTS = 14
-_ITERATIONS = 3
+_ITERATIONS = 8
 
 
 class Spectrum(NamedTuple):
