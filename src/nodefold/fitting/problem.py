@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.engines.linalg.sparse import Csr, restricted, row_sums
+from nodefold.engines.linalg import Operator
+from nodefold.engines.linalg.sparse import Csr, reciprocal, restricted, row_sums
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
 from nodefold.fitting.components import (
@@ -90,6 +91,11 @@ class Problem:
     def degrees(self) -> np.ndarray:
         """The sum of each row of `adjacency`."""
         return row_sums(self.adjacency)
+
+    @property
+    def walk(self) -> Operator:
+        """P = D⁻¹A, the transition matrix of a random walk on `adjacency`."""
+        return Operator(self.adjacency, rows=reciprocal(self.degrees))
 
     @cached_property
     def components(self) -> np.ndarray:

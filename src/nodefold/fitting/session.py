@@ -126,6 +126,7 @@ class Session(ExitStack):
         tall_bytes = 4 * graph.n_nodes * cost.columns
         output_bytes = 4 * shape[0] * shape[1]
         strip = 0 if self.cluster else strip_width(job, fixed, graph.n_nodes, cost, shape[1])
+        known_to_fit = 0 if self.cluster else tall_bytes  # Reading the limits again would slow a small fit.
         scratch = self.enter_context(self.scratch([*graph.arrays(), *inputs], strip, directed=graph.directed))
         if strip:
             copies = 2 if cost.resumes and self._storage.checkpoint else 1
@@ -142,7 +143,7 @@ class Session(ExitStack):
             from nodefold.fitting.parts import SpreadVectors
 
             self.output = SpreadVectors(self.ops, shape)
-        elif strip or not fits_in_memory(fixed + output_bytes):
+        elif strip or (output_bytes > known_to_fit and not fits_in_memory(fixed + output_bytes)):
             self.output = mapped_zeros(scratch.folder, *shape)
             self.enter_context(evicting(self.output))
         else:

@@ -19,7 +19,7 @@ Apply = Callable[[Tall], Tall]
 
 _OVERSAMPLING = 10
 _SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
-_GATHERED_VALUES = 2**22  # A dense matrix is converted this many values at a time.
+_GATHERED_VALUES = 2**18  # Each thread converts this many values at a time, which stay in its cache.
 _FLOAT32_SUFFICES = 1e-4  # The smallest squared ratio that a float32 Gram matrix resolves well.
 _NOISE = 1e-10  # A smaller squared ratio is the rounding of the float32 matrix itself.
 
@@ -121,13 +121,17 @@ def dense_svd(
 
 
 def _as_sparse(ops: Backend, x: Tall) -> Csr:
+    width = x.shape[1]
+
     def entries(block: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        places = np.flatnonzero(filled := block != 0)
-        return block.take(places), (places % x.shape[1]).astype(np.int32), np.count_nonzero(filled, axis=1)
+        places = np.flatnonzero(block != 0)
+        starts = np.arange(len(block) + 1) * width
+        counts = np.diff(np.searchsorted(places, starts))
+        return block.take(places), (places - np.repeat(starts[:-1], counts)).astype(np.int32), counts
 
     parts = []
-    for rows in blocks(x.shape[0], max(1, _GATHERED_VALUES // x.shape[1])):
+    for rows in blocks(x.shape[0], current_workers() * max(1, _GATHERED_VALUES // width)):
         gathered = ops.gather(x, np.arange(rows.start, rows.stop))
         parts += parallel_map(entries, np.array_split(gathered, current_workers()))
     values, indices, counts = map(np.concatenate, zip(*parts, strict=True))
-    return csr(values, indices, np.concatenate([[0], np.cumsum(counts)]), x.shape[1])
+    return csr(values, indices, np.concatenate([[0], np.cumsum(counts)]), width)

@@ -39,7 +39,7 @@ class Views:
         self._problem = problem
         self._rank = rank
         self._seed = seed
-        self._walk = Operator.walk(problem.adjacency).formed()
+        self._walk = problem.walk.formed()
         n = problem.size
         self._sampled = np.sort(
             np.random.default_rng(stream(seed, 42)).choice(n, min(n, SAMPLE_ROWS), replace=False)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nodefold.engines.linalg import (
-    Operator,
     Tall,
     unit_rows,
 )
@@ -55,5 +54,5 @@ def fastrp(session: Session, problem: Problem, parameters: FastRP) -> Tall:
     scale = problem.degrees**parameters.degree_exponent
     x = ops.random(problem.size, min(problem.size, parameters.dimensions), stream(parameters.seed))
     x = ops.map_rows(lambda xp, block, factor: block * factor, x, scale / scale.mean())
-    x = ops.filter(ops.prepare(Operator.walk(problem.adjacency)), power_series([0, *weights]), x)
+    x = ops.filter(ops.prepare(problem.walk), power_series([0, *weights]), x)
     return without_missed(ops, unit_rows(ops, x), problem.components)

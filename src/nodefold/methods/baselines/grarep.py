@@ -66,7 +66,7 @@ def grarep(session: Session, problem: Problem, parameters: GraRep) -> Tall:
         resumes=False,
         remedy=_REMEDY,
     )
-    step = Operator.walk(problem.adjacency).formed()
+    step = problem.walk.formed()
     # The transposes are held, so that the sums to divide by belong to rows.
     backward = ops.prepare(Operator(step.T.tocsr()))
     power = ops.tall(np.eye(n, dtype=np.float32))

@@ -116,7 +116,7 @@ def _from_whole(session: Session, problem: Problem, parameters: NetMF) -> Tall:
     ops = begin(
         session, problem, matrices=3, products=products, resident=12 * n**2, resumes=False, remedy=remedy
     )
-    walk = ops.prepare(Operator.walk(problem.adjacency))
+    walk = ops.prepare(problem.walk)
     lifts = degrees.sum() / parameters.negatives / degrees
     x = side_by_side(
         ops, pooled_columns(ops, walk, window_series(window), np.arange(n), lifts, log_above_one)
