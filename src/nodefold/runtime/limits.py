@@ -180,12 +180,17 @@ def _cgroup_numbers(controller: str, name: str) -> list[list[int]]:
 
     Version 2 has the controller "". An absent limit reads "max" or -1, and is left out.
     """
-    entries = (line.split(":", 2) for line in _text(_OWN_GROUPS).splitlines())
-    group = next(
-        (Path(path.strip("/")) for _, kinds, path in entries if controller in kinds.split(",")), Path()
-    )
-    files = (_CGROUPS / controller / folder / name for folder in (group, *group.parents))
+    files = _cgroup_files(_CGROUPS, controller, name)
     return [[int(word) for word in _text(file).split() if word.isdigit()] for file in files]
+
+
+@functools.cache
+def _cgroup_files(root: Path, controller: str, name: str) -> list[Path]:
+    """Finding the files takes longer than reading them, which every fit does, since a limit may change."""
+    entries = (line.split(":", 2) for line in _text(_OWN_GROUPS).splitlines())
+    group = next((path for _, kinds, path in entries if controller in kinds.split(",")), "")
+    own = Path(group.strip("/"))
+    return [root / controller / folder / name for folder in (own, *own.parents)]
 
 
 def _text(path: Path) -> str:

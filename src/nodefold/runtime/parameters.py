@@ -47,9 +47,11 @@ def without_none(kind: Any) -> tuple[Any, bool]:
 
 def checked_values(owner: Any) -> dict[str, Any]:
     """Return a dataclass's values as plain Python ones, or raise an error that names the first bad one."""
-    return {
-        each.name: checked(each.name, getattr(owner, each.name), each.type, **each.metadata.get("limits", {}))
+    values = {each.name: getattr(owner, each.name) for each in fields(owner)}
+    return values | {
+        each.name: checked(each.name, values[each.name], each.type, **each.metadata.get("limits", {}))
         for each in fields(owner)
+        if values[each.name] is not None or each.default is not None
     }
 
 
