@@ -63,3 +63,9 @@ def test_the_scale_of_the_input_does_not_matter(noisy, factor):
 def test_unusable_vectors_are_refused(noisy, ids, vectors, message):
     with pytest.raises(nf.InputError, match=message):
         nf.enhance(nf.Embedding(ids, vectors), noisy[1])
+
+
+@pytest.mark.parametrize("shape", [(0, 2), (2, 0)])
+def test_an_empty_embedding_is_refused(shape):
+    with pytest.raises(nf.InputError, match="There are no vectors"):
+        nf.enhance(nf.Embedding(range(shape[0]), np.zeros(shape)), [(0, 1)])

@@ -27,6 +27,7 @@ from nodefold.runtime import blocks, log, parallel_map
 from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
 from nodefold.runtime.parameters import param, redeclared
+from nodefold.tasks.inputs import shared_rows
 
 
 @declared
@@ -113,6 +114,8 @@ def enhance(embedding: VectorsLike, graph: GraphLike, **parameters: Any) -> Embe
 
 def _enhanced(session: Session, parameters: Enhancer, source: VectorsLike, edges: GraphLike) -> Model:
     embedding = source if isinstance(source, Embedding) else load_or_map(source)
+    if not embedding.vectors.size:
+        raise InputError("There are no vectors.")
     given_graph = symmetric(as_graph(edges), parameters.name)
     nodes, rows = _rows_of_graph(embedding, given_graph)
     shape = (len(nodes), embedding.dimensions)
@@ -151,14 +154,8 @@ def _fill_start(start: np.ndarray, embedding: Embedding, graph: Graph, adjacency
 
 def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[Nodes, np.ndarray]:
     """Return the output's nodes, and the row among them of each of the graph's."""
-    rows = embedding.nodes.find(graph.nodes)
-    added = np.flatnonzero(rows < 0)
-    if len(added) == len(rows):
-        raise InputError(
-            "The vectors and the graph share no id. "
-            f"One has ids like {printed(embedding.nodes.id_at(0))}, the other like {printed(graph.nodes.id_at(0))}."
-        )
-    if len(added):
+    rows = shared_rows(embedding.nodes, graph.nodes, "The vectors and the graph")
+    if len(added := np.flatnonzero(rows < 0)):
         log.warning(f"{len(added):,} of the graph's nodes had no vector, and start from their neighbours'.")
     if absent := len(embedding) - (len(rows) - len(added)):
         log.warning(f"{absent:,} of the vectors' nodes are not in the graph, and get zeros.")
