@@ -32,6 +32,12 @@ def test_a_fit_never_changes_the_parameters_even_for_a_moment():
     assert seen == [(np.uint8, int, False)] * 2
 
 
+@pytest.mark.parametrize("method", METHODS.values())
+def test_a_graph_without_edges_leaves_every_learned_attribute(method):
+    learned = [method(dimensions=4).fit(graph).model_.learned for graph in (barbell(), np.zeros((5, 5)))]
+    assert list(learned[0]) == list(learned[1])
+
+
 def test_a_model_saves_what_it_learned(tmp_path):
     fitted = nf.MNMF(dimensions=4).fit(barbell())
     fitted.model_.save(tmp_path / "model.nodefold")

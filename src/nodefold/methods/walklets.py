@@ -96,10 +96,11 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
         raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
     widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
     training = Training(session, problem, _RATE, sum(widths))
-    if not training.has_pairs:
-        return training.model()
     tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
-    vectors = training.run(training.walks(), tables, parameters.seed)
+    if training.has_pairs:
+        vectors = training.run(training.walks(), tables, parameters.seed)
+    else:
+        vectors = np.zeros((problem.graph.n_nodes, sum(widths)), np.float32)
     parts = np.split(vectors, np.cumsum(widths)[:-1], axis=1)
     for part in parts:
         part[:] = unit_part(training.completed(part))
