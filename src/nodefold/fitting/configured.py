@@ -2,7 +2,6 @@
 
 import copy
 import difflib
-import os
 from collections.abc import Iterable
 from dataclasses import Field, dataclass, fields
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
@@ -167,10 +166,6 @@ class Configured:
     def _check_resources(self) -> None:
         if self.memory is not None:
             parse_size(self.memory)
-        if not isinstance(scratch := getattr(self, "scratch", None), str | os.PathLike | None):
-            raise InputError(
-                f"{option_name('scratch')} must be a folder's path, not {scratch!r}.", option="scratch"
-            )
         if self.client is not None and not self.abilities.cluster:
             remedy = "The factorisations, sepne, nystrom, enhance and walks can."
             raise InputError(f"{self.name} cannot use a cluster.", remedy, "client")

@@ -14,7 +14,7 @@ from nodefold.data.graph import Graph
 from nodefold.data.model import Model
 from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, open_backend
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.configured import Configured
 from nodefold.fitting.cost import Cost, fixed_bytes, graph_bytes, least_strip_bytes, strip_width
 from nodefold.io import check_writable
@@ -36,6 +36,11 @@ class Storage:
         "The folder for checkpoints, and for matrices that do not fit in memory. Default: the user's cache.",
     )
     checkpoint: float = param(60.0, "The fewest seconds between checkpoints; 0 for none.", low=0)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.scratch, str | os.PathLike | None):
+            problem = f"{option_name('scratch')} must be a folder's path, not {self.scratch!r}."
+            raise InputError(problem, option="scratch")
 
 
 class Session(ExitStack):
