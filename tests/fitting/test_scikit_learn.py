@@ -67,6 +67,35 @@ def test_transform_takes_nodes_or_the_fitted_graph_and_refuses_another():
         model.transform([*edges, ("a", "d")])
 
 
+@pytest.mark.parametrize(
+    "edges",
+    [
+        nx.karate_club_graph().edges,
+        nx.karate_club_graph().edges(data=True),
+        list(nx.karate_club_graph().edges(data=True)),
+        nx.MultiGraph(nx.karate_club_graph()).edges,
+        set(nx.karate_club_graph().edges),
+        list(np.array(nx.karate_club_graph().edges)),
+    ],
+    ids=lambda edges: type(edges).__name__,
+)
+def test_transform_takes_edges_in_any_form_that_fit_does(edges):
+    model = nf.ProNE(dimensions=2).fit(edges)
+    np.testing.assert_array_equal(model.transform(edges), model.embedding_.vectors)
+
+
+def test_transform_refuses_the_same_edges_among_other_nodes():
+    graph = nx.karate_club_graph()
+    with pytest.raises(nf.InputError, match="not the graph"):
+        nf.ProNE(dimensions=2).fit(graph).transform(nx.relabel_nodes(graph, lambda node: 33 - node))
+
+
+def test_a_fit_to_walks_forgets_the_earlier_graph():
+    model = nf.DeepWalk(dimensions=2).fit([(0, 1), (1, 2)]).fit_walks([[1, 0, 2]])
+    with pytest.raises(nf.InputError, match="not the graph"):
+        model.transform([(0, 1), (1, 2)])
+
+
 def test_transform_names_an_unknown_id_even_if_it_comes_first():
     model = nf.ProNE(dimensions=2).fit(pd.DataFrame({"user": [1, 2], "item": [1, 1]}))
     with pytest.raises(nf.UnknownNodeError):

@@ -51,7 +51,10 @@ class Model:
         -------
         Embedding
         """
-        rows = without_repeats(self.nodes.require(nodes))
+        return self.at(without_repeats(self.nodes.require(nodes)))
+
+    def at(self, rows: np.ndarray) -> Embedding:
+        """Return the vectors at some rows of `nodes`, which may repeat."""
         own = self.embedding
         return Embedding(
             self.nodes.take(rows), self._vectors(rows), own.method, own.parameters, reading=own.reading

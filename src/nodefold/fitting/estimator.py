@@ -2,7 +2,7 @@
 
 import sys
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar, cast
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.model import Model
+from nodefold.data.model import Model, without_repeats
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.configured import Configured, declared
@@ -96,18 +96,8 @@ class Estimator(Configured):
         >>> nf.ProNE(dimensions=2).fit([("a", "b"), ("b", "c")]).embedding_["a"].shape
         (2,)
         """
-        self._require(init=init, nodes=nodes)
-        parameters = self.checked_copy()
-        with Session(parameters) as session:
-            graph = as_graph(graph)
-            _refuse_all_but_labels(y, graph.n_nodes)
-            problem = Problem.of(graph, self.name, self.abilities, parameters.dimensions)
-            problem.start = _rows_to_start_from(init, graph.nodes, parameters.dimensions)
-            problem.wanted = None if nodes is None else graph.nodes.require(nodes)
-            self._keep(type(self).run(session, problem, parameters))
-            if self.abilities.divides_dimensions:
-                notice_rank(self.embedding_.vectors)
-        self._checksum_ = _checksum(graph)
+        graph, model = fit_model(self, graph, y, init, nodes)
+        self._keep(model, _checksum(graph))
         return self
 
     def fit_walks(
@@ -142,11 +132,10 @@ class Estimator(Configured):
             given = walks if isinstance(walks, NumberedWalks) else NumberedWalks(*as_walks(walks))
             nodes = Nodes.of(given.ids)
             edgeless = Graph(nodes, np.zeros(len(nodes) + 1, np.int64), np.zeros(0, np.int32))
+            rows = np.arange(len(nodes))
             start = _rows_to_start_from(init, nodes, parameters.dimensions)
-            problem = Problem(
-                edgeless, np.arange(len(nodes)), self.abilities.weight_limits, start, walks=given
-            )
-            self._keep(type(self).run(session, problem, parameters))
+            problem = Problem(edgeless, rows, self.abilities.weight_limits, start, walks=given)
+            self._keep(type(self).run(session, problem, parameters), None)
         return self
 
     def write_parts(self, graph: GraphLike, folder: PathLike) -> None:
@@ -186,10 +175,7 @@ class Estimator(Configured):
         >>> nf.SepNE(dimensions=4).fit(ring, nodes=[3]).embed([7, 21]).ids.tolist()
         [7, 21]
         """
-        with threads(checked("workers", self.workers, int | None, low=0)):
-            embedding = self._fitted().embed(nodes)
-        self._show_learned()
-        return embedding
+        return self._embedding_at(without_repeats(self._fitted().nodes.require(nodes)))
 
     def transform(self, nodes: Iterable[Any] | GraphLike) -> Any:
         """Return a row for each of some nodes, or for each node of the fitted graph.
@@ -211,18 +197,18 @@ class Estimator(Configured):
         (3, 2)
         """
         known = self._fitted().nodes
-        if isinstance(nodes, Iterable) and iter(nodes) is nodes:
+        if isinstance(nodes, Iterator):
             nodes = list(nodes)
         elif isinstance(nodes, np.ndarray) and nodes.shape[1:] == (1,):
             nodes = nodes[:, 0]
         if not _is_graph(nodes, known):
-            wanted = known.selected(cast(Iterable[Any], nodes))
-        elif _checksum(graph := as_graph(nodes)) == getattr(self, "_checksum_", None):
-            wanted = graph.nodes
-        else:
+            return self._contained(self._embedding_at(known.require(cast(Iterable[Any], nodes))))
+        graph = as_graph(nodes)
+        rows = np.arange(len(known))
+        if _checksum(graph) != self._checksum_ or not np.array_equal(known.find(graph.nodes), rows):
             remedy = "Fit again, or give the new nodes vectors with extend."
             raise InputError(f"This is not the graph that {self.name} was fitted to.", remedy)
-        return self._contained(Embedding(wanted, self.embed(wanted)[wanted.ids]))
+        return self._contained(self._embedding_at(rows))
 
     def fit_transform(self, graph: GraphLike, y: object = None, **options: Any) -> Any:
         """Embed a graph, and return the vectors.
@@ -308,10 +294,17 @@ class Estimator(Configured):
             if value is not None and not getattr(self.abilities, ability):
                 raise InputError(f"{self.name} cannot {_ABLE_METHODS[ability]}.", option=ability)
 
-    def _keep(self, model: Model) -> None:
+    def _keep(self, model: Model, checksum: int | None) -> None:
         self.model_ = model
         self.embedding_ = model.embedding
+        self._checksum_ = checksum
         self._show_learned()
+
+    def _embedding_at(self, rows: np.ndarray) -> Embedding:
+        with threads(checked("workers", self.workers, int | None, low=0)):
+            embedding = self.model_.at(rows)
+        self._show_learned()
+        return embedding
 
     def _show_learned(self) -> None:
         self.__dict__.update({f"{name}_": value for name, value in self.model_.learned.items()})
@@ -334,6 +327,28 @@ class Estimator(Configured):
 
             return pl.DataFrame(embedding.vectors, self.get_feature_names_out().tolist(), orient="row")
         return embedding.vectors
+
+
+def fit_model(
+    estimator: Estimator,
+    source: GraphLike,
+    y: object = None,
+    init: VectorsLike | None = None,
+    nodes: Iterable[Any] | None = None,
+) -> tuple[Graph, Model]:
+    """Return the graph and its model. Unlike `fit`, this takes no checksum, which only `transform` needs."""
+    estimator._require(init=init, nodes=nodes)
+    parameters = estimator.checked_copy()
+    with Session(parameters) as session:
+        graph = as_graph(source)
+        _refuse_all_but_labels(y, graph.n_nodes)
+        problem = Problem.of(graph, estimator.name, estimator.abilities, parameters.dimensions)
+        problem.start = _rows_to_start_from(init, graph.nodes, parameters.dimensions)
+        problem.wanted = None if nodes is None else graph.nodes.require(nodes)
+        model = type(estimator).run(session, problem, parameters)
+        if estimator.abilities.divides_dimensions:
+            notice_rank(model.embedding.vectors)
+    return graph, model
 
 
 def method(estimator: type[Estimator]) -> Callable[[Run], Run]:
@@ -376,16 +391,21 @@ def _rows_to_start_from(init: VectorsLike | None, nodes: Nodes, dimensions: int)
 
 def _is_graph(given: Any, nodes: Nodes) -> bool:
     """Tell a graph from a list of nodes. A list of pairs is one of edges unless its first could be an id."""
-    if isinstance(given, np.ndarray) and given.dtype.kind in "OU":
+    if isinstance(given, np.ndarray) and given.dtype.kind in "OUV":
         given = given[:1].tolist()
-    if isinstance(given, list | tuple):
-        return bool(given) and isinstance(given[0], list | tuple) and not _could_be_id(given[0], nodes)
-    is_listing = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "edges")
-    return not is_listing or len(getattr(given, "shape", ())) > 1
+    is_listing = (
+        isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "is_directed")
+    )
+    if not is_listing or len(getattr(given, "shape", ())) > 1:
+        return True
+    first = next(iter(given), None)
+    return isinstance(first, list | tuple | np.ndarray) and not _could_be_id(tuple(first), nodes)
 
 
-def _could_be_id(pair: Any, nodes: Nodes) -> bool:
-    return bool(set(Nodes.of([pair]).kind_names) & set(nodes.kind_names)) or tuple(pair) in nodes
+def _could_be_id(pair: tuple[Any, ...], nodes: Nodes) -> bool:
+    if not all(isinstance(part, Hashable) for part in pair):  # It is an edge with its attributes.
+        return False
+    return bool(set(Nodes.of([pair]).kind_names) & set(nodes.kind_names)) or pair in nodes
 
 
 def _checksum(graph: Graph) -> int:

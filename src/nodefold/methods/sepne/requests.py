@@ -172,6 +172,7 @@ class LandmarkModel(Model):
         return self.requests.nodes
 
     def _vectors(self, rows: np.ndarray) -> np.ndarray:
-        vectors = self.requests.vectors(rows)
+        distinct, places = np.unique(rows, return_inverse=True)
+        vectors = self.requests.vectors(distinct)[places]
         self.learned["unreached"] = self.requests.unreached
         return vectors
