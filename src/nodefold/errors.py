@@ -85,6 +85,11 @@ def option_name(name: str) -> str:
     return name if _flags is None else option(name)
 
 
+def undecided(question: str, name: str) -> InputError:
+    """Return the error for a question that the input cannot answer, and the yes-or-no option `name` does."""
+    return InputError(question, f"Give {option(name, True)} or {option(name, False)}.", name)
+
+
 @contextmanager
 def as_flags(renamed: Mapping[str, str] | None = None) -> Iterator[None]:
     """Have `option` spell flags in the body. `renamed` adds options whose flag has another name."""

@@ -382,12 +382,8 @@ def _index_of_ids(mask: Any) -> Any:
     if not hasattr(mask, "iloc"):
         return None
     index = mask.index
-    is_default = type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (
-        0,
-        1,
-        None,
-    )
-    return None if is_default else index
+    is_count = type(index).__name__ == "RangeIndex" and (index.start, index.step) == (0, 1)
+    return None if is_count and index.name is None else index
 
 
 def _rows_by(values: list[Any]) -> dict[Hashable, int]:

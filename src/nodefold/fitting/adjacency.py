@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.data.graph import Graph, component_labels
+from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.sparse import Csr, csr, row_sums, with_values
 from nodefold.runtime import kernel
 
@@ -41,6 +42,14 @@ def adjacency_matrix(graph: Graph) -> Csr:
         weights, indices = np.delete(weights, loops), np.delete(indices, loops)
         indptr = indptr - np.searchsorted(loops, indptr)
     return csr(weights, indices, indptr)
+
+
+def graph_of(adjacency: Csr, like: Graph) -> Graph:
+    """Return a matrix as a graph of numbered nodes, which has weights and direction if `like` has them."""
+    nodes = Nodes(np.arange(adjacency.shape[0]))
+    indices = adjacency.indices.astype(np.int32, copy=False)
+    weights = None if like.weights is None else adjacency.data.astype(np.float64, copy=False)
+    return Graph(nodes, adjacency.indptr.astype(np.int64), indices, weights, like.directed)
 
 
 def moderated(adjacency: Csr, limits: LevelLimits = FOR_NORMALISED) -> Csr:

@@ -5,12 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from nodefold.data.graph import Graph
 from nodefold.data.model import Model
-from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import restricted
 from nodefold.errors import InputError
+from nodefold.fitting.adjacency import graph_of
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
@@ -25,15 +24,7 @@ def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: 
     parameters = session.parameters.checked_copy().set_params(client=None)
     with suppress(InputError):
         parameters = parameters.checked_copy().set_params(dimensions=dimensions).checked_copy()
-    edges = restricted(problem.whole_adjacency, rows)
-    weights = None if problem.graph.weights is None else edges.data.astype(np.float64)
-    graph = Graph(
-        Nodes(np.arange(len(rows))),
-        edges.indptr.astype(np.int64),
-        edges.indices,
-        weights,
-        problem.graph.directed,
-    )
+    graph = graph_of(restricted(problem.whole_adjacency, rows), problem.graph)
     with Session(parameters) as own:
         alone = Problem(graph, np.arange(len(rows)), problem.weight_limits)
         model: Model = type(parameters).run(own, alone, parameters)  # type: ignore[attr-defined]

@@ -22,22 +22,17 @@ from nodefold.runtime.random import stream
 _INTEGER = re.compile(PLAIN_INTEGER)
 _FEWEST_NODES = 8
 LARGE = 256  # From this many nodes, a component is worth a fit of its own.
-_MOST_FITS = (
-    64  # Each has a fixed cost. With more components than this, a classifier gains nothing from the fits.
-)
+# Each has a fixed cost. With more components than this, a classifier gains nothing from the fits.
+_MOST_FITS = 64
 _LEAST_SHARE_TRAINED = 1 / 16
-_COLUMNS_TO_FACTORISE = (
-    16  # With fewer, singular vectors describe a component worse than smoothed noise does.
-)
+_COLUMNS_TO_FACTORISE = 16  # With fewer, smoothed noise describes a component better.
 _LEAST_SHARE_HELD = 0.25  # Of the columns that a component's size entitles it to.
 _FEWEST_COLUMNS = 24  # Enough to tell thousands of components apart.
 _FIXED_SHARE = 0.2  # Of the columns, on top of these nodes' share of the rest.
 # While such nodes are few, a classifier can learn each component by heart, and a further share of columns helps it.
 _SPARE_SHARE, _FEW_NODES_PER_COLUMN = 1 / 8, 16
 _COLUMNS_PER_DOUBLING = 2.5  # Of the number of nodes to tell apart.
-_NODES_AT_EQUAL_WEIGHT = (
-    33  # In a component of this size, a node's place weighs as much as the component's direction.
-)
+_NODES_AT_EQUAL_WEIGHT = 33  # At this size, a node's place weighs as much as its component's direction.
 _MOST_OWN_WEIGHT = 1.5
 
 
@@ -64,10 +59,8 @@ def large_components(components: np.ndarray) -> list[np.ndarray]:
     """Return the rows of each large component, or of the largest few dozen. Those of equal size are treated alike."""
     sizes = np.bincount(components)
     largest_left_out = np.partition(sizes, -_MOST_FITS - 1)[-_MOST_FITS - 1] if len(sizes) > _MOST_FITS else 0
-    return [
-        np.flatnonzero(components == label)
-        for label in np.flatnonzero(sizes > max(LARGE - 1, largest_left_out))
-    ]
+    labels = np.flatnonzero(sizes > max(LARGE - 1, largest_left_out))
+    return [np.flatnonzero(components == label) for label in labels]
 
 
 def _with_share(components: np.ndarray, least: float) -> np.ndarray:

@@ -29,9 +29,7 @@ class Cost:
     columns: int  # The total width of its tall matrices, which may go to disk.
     resident: float  # The bytes that cannot go to disk, apart from the graph's.
     products: float  # About how many sparse products it takes, for the progress bar.
-    resumes: bool = (
-        True  # A checkpoint holds every small result, which is too much if those are many or large.
-    )
+    resumes: bool = True  # False if its small results are too many or too large for a checkpoint.
     remedy: str = MORE_MEMORY  # What else to try if it cannot fit.
 
 

@@ -45,23 +45,20 @@ class Problem:
         graph = graph if abilities.follows_direction else symmetric(graph, method)
         labels = graph.components()
         divides = abilities.divides_dimensions
-        rows = np.flatnonzero(
-            in_main_component(labels, dimensions) if divides else in_trained_component(labels)
-        )
-        if not len(rows) and not graph.isolated.all() and not large_components(labels):
+        fitted = in_main_component(labels, dimensions) if divides else in_trained_component(labels)
+        if not fitted.any() and not graph.isolated.all() and not large_components(labels):
             log.warning(
                 f"The graph is all small components, too many or too small for {method} to fit. "
                 "They get random vectors smoothed along their edges, as they would from any method."
             )
-        return cls(graph, rows, abilities.weight_limits)
+        return cls(graph, np.flatnonzero(fitted), abilities.weight_limits)
 
     def widened(self, share: float, fewest: int = 0) -> "Problem":
         """Return the problem with each further component that has this share of the nodes, and `fewest` nodes."""
         components = self.graph.components()
         sizes = np.bincount(components)
-        fitted = (sizes >= max(fewest, share * sizes[sizes > 1].sum()))[components] & ~in_tiny_component(
-            components
-        )
+        least = max(fewest, share * sizes[sizes > 1].sum())
+        fitted = (sizes >= least)[components] & ~in_tiny_component(components)
         fitted[self.rows] = True
         return replace(self, rows=np.flatnonzero(fitted))
 

@@ -76,15 +76,11 @@ class Training:
         self._rate = usual_rate
         self._losses: list[float] = []
         self._pairs = 0
-        graph = problem.graph
-        dimensions = session.dimensions
-        training = held + training_bytes(
-            graph.n_nodes, tables * graph.n_nodes, width, on_cpu=not session.device
-        )
-        filling = 4 * dimensions * (graph.n_nodes + _MISSED_MATRICES * int(problem.left_out.sum()))
-        require_room_beside(
-            graph, max(training, filling), f"{session.parameters.name} on this graph", FEWER_DIMENSIONS
-        )
+        n = problem.graph.n_nodes
+        training = held + training_bytes(n, tables * n, width, on_cpu=not session.device)
+        filling = 4 * session.dimensions * (n + _MISSED_MATRICES * int(problem.left_out.sum()))
+        job = f"{session.parameters.name} on this graph"
+        require_room_beside(problem.graph, max(training, filling), job, FEWER_DIMENSIONS)
 
     def walks(self) -> "Corpus":
         """Return the walks that were given, or else those that the method's parameters define."""
@@ -99,9 +95,8 @@ class Training:
         if graph.weights is not None:
             # Where nearly all pairs are linked, as by correlations, a step says little, so it takes many more.
             density = len(graph.indices) / len(starts) ** 2
-            asked = min(
-                1, walking.num_walks * walking.walk_length / (Walking.num_walks * Walking.walk_length)
-            )
+            visits = walking.num_walks * walking.walk_length
+            asked = min(1, visits / (Walking.num_walks * Walking.walk_length))
             self._fewest_visits += _VISITS_IF_COMPLETE * asked * len(starts) * density**2
         walker = walking.walker(graph, self._session.device)
         return RandomWalks(walker, starts, walking.num_walks, walking.walk_length, parameters.seed)
@@ -111,24 +106,20 @@ class Training:
         from nodefold.engines.skipgram import train
 
         problem = self._problem
+        graph = problem.graph
         schedule = self._schedule
         wanted = max(self._fewest_visits, corpus.planned_visits / 4)
-        epochs = self._session.chosen["epochs"] = schedule.epochs or min(
-            _MOST_EPOCHS, math.ceil(wanted / corpus.visits)
-        )
+        usual = min(_MOST_EPOCHS, math.ceil(wanted / corpus.visits))
+        epochs = self._session.chosen["epochs"] = schedule.epochs or usual
         rate = self.stable_rate(corpus, tables, options.get("subsample", 0))
         if not problem.size and problem.start is None:  # `completed` will replace every row.
-            return np.zeros((problem.graph.n_nodes, sum(table.dimensions for table in tables)), np.float32)
+            return np.zeros((graph.n_nodes, sum(table.dimensions for table in tables)), np.float32)
         options = {"negatives": schedule.negatives, "rate": rate, "start": problem.start, **options}
         if device := self._session.device:
             from nodefold.engines.skipgram.torch_learner import TensorLearner
 
             options["new_learner"] = partial(TensorLearner, device)
-        inputs = (
-            [*problem.walks[1:]]
-            if problem.walks
-            else [*problem.graph.arrays(), np.array(problem.graph.directed)]
-        )
+        inputs = [*problem.walks[1:]] if problem.walks else [*graph.arrays(), np.array(graph.directed)]
         inputs += [] if problem.start is None else [problem.start]
         with self._session.scratch(inputs, stream=int(seed)) as scratch:
             trained = train(corpus, tables, epochs=epochs, seed=seed, scratch=scratch, **options)
@@ -162,9 +153,8 @@ class Training:
         if self._problem.walks:
             return vectors
         dropped = self._problem.left_out
-        if (
-            start := self._problem.start
-        ) is not None:  # A component that had earlier vectors goes on from them.
+        start = self._problem.start
+        if start is not None:  # A component that had earlier vectors goes on from them.
             dropped &= (np.bincount(graph.components(), nonzero_rows(start)) == 0)[graph.components()]
         vectors[dropped | graph.isolated] = 0
         if missed := np.count_nonzero(~nonzero_rows(vectors) & ~graph.isolated):

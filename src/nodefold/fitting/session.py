@@ -55,9 +55,7 @@ class Session(ExitStack):
     def __init__(self, parameters: Configured, parts: str | os.PathLike[str] | None = None) -> None:
         super().__init__()
         self.parameters = parameters
-        self.chosen: dict[
-            str, Any
-        ] = {}  # The values that the method chose for parameters that follow the graph.
+        self.chosen: dict[str, Any] = {}  # The method's values for parameters that follow the graph.
         self._storage = parameters.group(Storage)
         self._parts = None if parts is None else _new_folder(parts, parameters)
 

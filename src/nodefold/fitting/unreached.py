@@ -13,12 +13,7 @@ _LENGTH_SAMPLE = 4096
 
 
 def complete(
-    ops: Backend,
-    adjacency: Csr,
-    components: np.ndarray,
-    vectors: np.ndarray,
-    seed: int,
-    names: Nodes,
+    ops: Backend, adjacency: Csr, components: np.ndarray, vectors: np.ndarray, seed: int, names: Nodes
 ) -> np.ndarray:
     """Fill, in place, every zero row of a node with an edge, and return the nodes that got `component_vectors`.
 

@@ -5,7 +5,7 @@ import numpy as np
 from nodefold.data.graph import Graph
 from nodefold.data.repeats import DisagreementError, Pairs, merge_repeats
 from nodefold.errors import InputError, option, option_name
-from nodefold.io.edges import MAX_NODES, Edges
+from nodefold.io.edges import MAX_NODES, Edges, bad_weight
 from nodefold.io.node_list import with_listed_nodes
 from nodefold.io.options import OF_ONE_INPUT, ReadOptions
 
@@ -59,12 +59,8 @@ def _chosen_weights(edges: Edges, options: ReadOptions) -> tuple[np.ndarray | No
     weights = np.asarray(edges.weights, dtype=np.float64)
     if len(weights) and not (weights.min() >= 0 and np.isfinite(weights.max())):
         edge = int(np.argmin((weights >= 0) & np.isfinite(weights)))
-        raise InputError(
-            f"{edges.describe(edge)} has weight {weights[edge]:g}. Weights are strengths, so they must be finite "
-            "and not negative.",
-            f"Mend it, or ignore all weights with {option('unweighted', True)}.",
-            option="weighted",
-        )
+        rule = "Weights are strengths, so they must be finite and not negative."
+        raise bad_weight(f"{edges.describe(edge)} has weight {weights[edge]:g}. {rule}")
     return weights, f"weights from {edges.weights_from}"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.nodes import Nodes, printed
-from nodefold.errors import InputError
+from nodefold.errors import InputError, option
 from nodefold.io.options import ReadOptions
 from nodefold.runtime.limits import require_room
 
@@ -48,6 +48,12 @@ class Edges:
     def describe(self, edge: int) -> str:
         ends = " – ".join(printed(self.nodes.id_at(end[edge])) for end in (self.sources, self.targets))
         return f"{self.locate(edge)}: the edge {ends}" if self.locate else f"The edge {ends}"
+
+
+def bad_weight(problem: str) -> InputError:
+    """Return the error for a weight that cannot be used."""
+    remedy = f"Mend it, or ignore all weights with {option('unweighted', True)}."
+    return InputError(problem, remedy, "weighted")
 
 
 def two_sided(sides: tuple[str, str], first: np.ndarray, second: np.ndarray) -> Nodes:

@@ -35,6 +35,4 @@ Paths: TypeAlias = PathLike | Iterable[PathLike]
 EdgeRows: TypeAlias = Iterable[Iterable[Any]]  # Each is (source, target) or (source, target, weight).
 GraphLike: TypeAlias = Graph | Paths | EdgeRows | np.ndarray | Matrix | LazyTable | LibraryGraph
 VectorsLike: TypeAlias = Embedding | PathLike
-NodesLike: TypeAlias = (
-    Iterable[Hashable] | Nodes | PathLike
-)  # Ids, a mask of True and False, or a file of ids.
+NodesLike: TypeAlias = Iterable[Hashable] | Nodes | PathLike  # Ids, a mask, or a file of ids.

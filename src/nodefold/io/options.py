@@ -75,9 +75,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, value in checked_values(self).items():
-            if isinstance(
-                value, bool
-            ):  # Readers compare with False by identity, which NumPy's False would fail.
+            if isinstance(value, bool):  # Readers test `is False`, which NumPy's False would fail.
                 object.__setattr__(self, name, value)
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError(

@@ -1,6 +1,6 @@
 """Dividing the dimensions, or the weight, among the powers or scales of a method."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,9 +12,9 @@ def shares(dimensions: int, parts: int) -> list[int]:
     return [(dimensions + parts - 1 - part) // parts for part in range(parts)]
 
 
-def order_weights(given: Any) -> np.ndarray:
+def order_weights(given: Sequence[float]) -> np.ndarray:
     """Return the weights of a matrix's powers, scaled to sum to 1."""
-    weights = np.atleast_1d(np.asarray(given, float))
+    weights = np.array(given, float)
     if not weights.any() or len(weights) > 30:
         raise InputError(
             f"{option_name('order_weights')} needs from 1 to 30 values, and one above 0.",

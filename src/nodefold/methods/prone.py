@@ -73,14 +73,9 @@ def prone(session: Session, problem: Problem, parameters: ProNE) -> Tall:
     f, f_transposed = (
         partial(ops.product, ops.prepare(Operator(each))) for each in parallel_map(Operator.formed, both)
     )
-    x = randomized_svd(
-        ops,
-        f,
-        f_transposed,
-        ops.random(n, sketch_width(rank, n), stream(parameters.seed)),
-        rank,
-        parameters.iterations,
-    )[0]
+    iterations = parameters.iterations
+    seed = stream(parameters.seed)
+    x = randomized_svd(ops, f, f_transposed, ops.random(n, sketch_width(rank, n), seed), rank, iterations)[0]
     del f, f_transposed
     x = unit_rows(ops, without_missed(ops, x, problem.components))
     return propagation.apply(ops, problem.adjacency, x) if parameters.propagate else x
@@ -98,6 +93,5 @@ def shifted_log(
         values -= np.float32(np.log(ratio))
         return values
 
-    return Operator(adjacency, of_source, of_target, logarithm), Operator(
-        adjacency, of_target, of_source, logarithm
-    )
+    f = Operator(adjacency, of_source, of_target, logarithm)
+    return f, replace(f, rows=of_target, columns=of_source)

@@ -7,10 +7,7 @@ from typing import Literal
 import numpy as np
 
 from nodefold.data.model import Model
-from nodefold.engines.linalg import (
-    open_backend,
-    principal_axes,
-)
+from nodefold.engines.linalg import open_backend, principal_axes
 from nodefold.engines.linalg.rows import unit_part
 from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.abilities import SKIP_GRAM

@@ -30,9 +30,7 @@ _MANIFEST = "manifest"
 _BYTES_PER_SECOND = 5e8  # The speed that a disk is assumed to have.
 _WORK_PER_SAVING = 10  # Checkpoints then take at most a tenth of the time.
 _ABANDONED_SECONDS = 14 * 86400
-_OTHER_CODE_SECONDS = (
-    86400  # Another installation may share the scratch folder, so its checkpoints get a day.
-)
+_OTHER_CODE_SECONDS = 86400  # Another installation may share the folder, so its checkpoints get a day.
 _CHECKED_BYTES = 2**26  # Each checksum covers this many bytes.
 _READ_BYTES = 2**18
 

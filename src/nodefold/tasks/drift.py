@@ -10,13 +10,10 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.nodes import Nodes
 from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
-from nodefold.io import VectorsLike
-from nodefold.io.result_tables import to_frame, write_table
-from nodefold.io.text import PathLike
+from nodefold.io import PathLike, VectorsLike, to_frame, write_table
 from nodefold.runtime import blocks, log, parallel_map, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.runtime.parameters import checked
-from nodefold.tasks.checks import finite_embedding
+from nodefold.runtime.limits import require_room
+from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import node_columns
@@ -83,11 +80,13 @@ class Drift:
         """The whole new embedding, turned into the old one's space."""
         new = self.new
         require_room(4 * len(new) * self.rotation.shape[1], "Aligning the vectors")
+        vectors = np.empty((len(new), self.rotation.shape[1]), np.float32)
+        parts = blocks(len(new), _BLOCK)
         with threads():
-            vectors = _turned(new.vectors, self.rotation)
+            parallel_map(lambda part: np.matmul(new.vectors[part], self.rotation, out=vectors[part]), parts)
         if len(self.unturned):
             vectors[self.unturned] = new.vectors[self.unturned]
-        return Embedding(new.ids, vectors, new.method, new.parameters, reading=new.reading)
+        return Embedding(new.nodes, vectors, new.method, new.parameters, reading=new.reading)
 
     def __repr__(self) -> str:
         return (
@@ -104,9 +103,8 @@ class Drift:
             The columns ``rank``, ``node`` and ``drift``, with the side and name if there are any.
         """
         ranks = np.arange(1, len(self.ids) + 1)
-        return to_frame(
-            {"rank": ranks, **node_columns(Nodes.of(self.ids), self.names), "drift": self.distances}
-        )
+        nodes = node_columns(Nodes.of(self.ids), self.names)
+        return to_frame({"rank": ranks, **nodes, "drift": self.distances})
 
     def save(self, path: PathLike) -> None:
         """Write the table.
@@ -125,7 +123,7 @@ def drift(
     *,
     names: LabelsLike | None = None,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
@@ -140,9 +138,9 @@ def drift(
     names : mapping or path, optional
         A display name for each id, for the table.
     workers : int, optional
-        The number of threads. Default: all usable cores.
-    memory : str, optional
-        The most memory to use, such as '6GB'.
+        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+    memory : str or number of bytes, optional
+        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
 
     Returns
     -------
@@ -154,7 +152,7 @@ def drift(
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked("workers", workers, int | None, low=0)), budget(memory):
+    with limited_to(workers, memory):
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
@@ -173,12 +171,12 @@ def drift(
     unturned = _unturned_rows(new, compared, stays)
     distances = np.where(np.isin(compared, unturned), plain, turned)
     order = np.argsort(-distances, kind="stable")
-    ids = new.ids[compared[order]]
+    nodes = new.nodes.take(compared[order])
     removed = np.delete(old.ids, rows[rows >= 0])
-    isolated = int((rows >= 0).sum()) - len(ids)
-    shown = display_names(Nodes.of(ids), names)
+    isolated = int((rows >= 0).sum()) - len(nodes)
+    shown = display_names(nodes, names)
     added = new.ids[rows < 0]
-    return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
+    return Drift(nodes.ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 
 
 def _check_count(nodes: int, dimensions: int) -> None:
@@ -277,9 +275,3 @@ def _notice_seeds(old: Embedding, new: Embedding) -> None:
             f"The two fits have the seeds {seeds[0]} and {seeds[1]}, so any small components will seem to have "
             "moved. Fit both with one seed."
         )
-
-
-def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    out = np.empty((len(vectors), rotation.shape[1]), np.float32)
-    parallel_map(lambda part: np.matmul(vectors[part], rotation, out=out[part]), blocks(len(out), _BLOCK))
-    return out

@@ -15,7 +15,7 @@ from nodefold.engines.linalg.neu import neu
 from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.errors import InputError
 from nodefold.fitting.abilities import FACTORISATION
-from nodefold.fitting.adjacency import adjacency_matrix, moderated
+from nodefold.fitting.adjacency import adjacency_matrix, graph_of, moderated
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.cost import Cost
 from nodefold.fitting.problem import symmetric
@@ -176,13 +176,7 @@ def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
     degrees[1 + rows[order]] = np.diff(moved.indptr)
     moved = csr(moved.data, rows.astype(np.int32)[moved.indices], np.cumsum(degrees))
     moved.sort_indices()
-    weights = None if graph.weights is None else moved.data
-    return Graph(
-        Nodes(np.arange(count)),
-        moved.indptr.astype(np.int64),
-        moved.indices.astype(np.int32, copy=False),
-        weights,
-    )
+    return graph_of(moved, graph)
 
 
 def _largest_value(embedding: Embedding, rows: slice) -> float:

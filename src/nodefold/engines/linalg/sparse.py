@@ -108,9 +108,7 @@ def spectral_radius(matrix: Csr) -> float:
         earlier, radius = radius, float(np.linalg.norm(image))
         if abs(radius - earlier) <= 1e-5 * radius:
             break
-        vector = (
-            image + vector * shift
-        )  # The shift stops the iteration from oscillating on a bipartite graph.
+        vector = image + vector * shift  # Unshifted, it would oscillate on a bipartite graph.
         vector /= np.linalg.norm(vector)
     return radius
 

@@ -33,11 +33,7 @@ def end_columns(table: Table, options: ReadOptions) -> tuple[int, int]:
         )
     for column, given in ((source, options.source), (target, options.target)):
         if table.header and given is None and table.header[column].lower() in names.WEIGHTS:
-            raise InputError(
-                f"{table.path}: cannot tell an edge's two ends among the columns {', '.join(table.header)}.",
-                f"Give {option('source')} and {option('target')}.",
-                option="source",
-            )
+            raise _ask(table, f"cannot tell an edge's two ends among the columns {', '.join(table.header)}.")
     return source, target
 
 
@@ -80,8 +76,9 @@ def _refuse_likelier_ends(table: Table, header: list[str], ends: tuple[int, int]
 
 def _which_ends(table: Table, header: list[str], *choices: tuple[int, int]) -> InputError:
     listed = ", or ".join(f"{header[first]!r} and {header[second]!r}" for first, second in choices)
-    return InputError(
-        f"{table.path}: are an edge's ends {listed}?",
-        f"Give {option('source')} and {option('target')}.",
-        option="source",
-    )
+    return _ask(table, f"are an edge's ends {listed}?")
+
+
+def _ask(table: Table, problem: str) -> InputError:
+    remedy = f"Give {option('source')} and {option('target')}."
+    return InputError(f"{table.path}: {problem}", remedy, "source")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from nodefold.data.nodes import PLAIN_INTEGER
-from nodefold.errors import InputError, option
+from nodefold.errors import option, undecided
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import NUMBER, Layout, is_count, is_number
 from nodefold.io.options import ReadOptions
@@ -65,11 +65,7 @@ def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptio
         return True
     if names.is_numbered_header(first) and not _are_numbered_like(first[0], rest[:, 0]):
         return True
-    raise InputError(
-        f"{place}: is {', '.join(first[:5])!r} a header or data?",
-        f"Give {option('header', True)} or {option('header', False)}.",
-        option="header",
-    )
+    raise undecided(f"{place}: is {', '.join(first[:5])!r} a header or data?", "header")
 
 
 def _other_meaning(first: list[str], rest: pl.DataFrame) -> str | None:

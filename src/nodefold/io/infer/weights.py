@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError, option
-from nodefold.io.edges import Edges
+from nodefold.errors import InputError, option, undecided
+from nodefold.io.edges import Edges, bad_weight
 from nodefold.io.infer import names
 from nodefold.io.infer.times import are_elapsed_seconds, kind_of_time
 from nodefold.io.options import ReadOptions
@@ -61,10 +61,7 @@ def read_weights(table: Table, column: int, decimal_comma: bool | None) -> np.nd
         weights = plain.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
     if weights.has_nulls():
         row = weights.is_null().arg_true()[0]
-        raise InputError(
-            f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number.",
-            f"Mend it, or ignore all weights with {option('unweighted', True)}.",
-        )
+        raise bad_weight(f"{table.locate(row)}: {cells[row]!r} in {table.title(column)} is not a number.")
     return weights.to_numpy()
 
 
@@ -101,9 +98,6 @@ def _has_decimal_commas(table: Table, cells: pl.Series) -> bool:
     if table.separator == ";":  # Semicolons come from the countries that write 1500 as 1.500.
         doubtful |= either_way
     if len(rows := doubtful.arg_true()):
-        raise InputError(
-            f"{table.locate(rows[0])}: in {cells[rows[0]]!r}, is the decimal mark a comma or a point?",
-            f"Give {option('decimal_comma', True)} or {option('decimal_comma', False)}.",
-            option="decimal_comma",
-        )
+        question = f"in {cells[rows[0]]!r}, is the decimal mark a comma or a point?"
+        raise undecided(f"{table.locate(rows[0])}: {question}", "decimal_comma")
     return False

@@ -7,7 +7,7 @@ import numpy as np
 
 from nodefold.data.nodes import as_ids
 from nodefold.errors import InputError, option
-from nodefold.io.edges import Edges
+from nodefold.io.edges import Edges, bad_weight
 from nodefold.io.infer import names
 from nodefold.io.infer.times import kind_of_time
 from nodefold.io.numbering import number_ends
@@ -48,9 +48,8 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
             f"Edge {odd} is {rows[odd]!r}.", "All must be (source, target), or all (source, target, weight)."
         )
     columns = [[row[column] for row in rows] for column in range(widths[0])]
-    if len(rows) == widths[0] == 3 and all(
-        isinstance(row, list) and row[at] == 0 for at, row in enumerate(rows)
-    ):
+    is_square = len(rows) == widths[0] == 3
+    if is_square and all(isinstance(row, list) and row[at] == 0 for at, row in enumerate(rows)):
         return from_array(np.array(rows), options)  # A matrix typed by hand.
     if len(columns) == 3 and all(isinstance(attributes, dict) for attributes in columns[2]):
         edges = from_columns(columns[:2], options)
@@ -90,11 +89,8 @@ def as_weights(values: Any, edges: Edges) -> np.ndarray:
             try:
                 float(value)
             except (TypeError, ValueError, OverflowError):
-                raise InputError(
-                    f"{edges.describe(edge)} has weight {value!r}, which is not a number.",
-                    f"Mend it, or ignore all weights with {option('unweighted', True)}.",
-                    option="weighted",
-                ) from None
+                problem = f"{edges.describe(edge)} has weight {value!r}, which is not a number."
+                raise bad_weight(problem) from None
         raise
 
 
@@ -144,9 +140,8 @@ def _end_ids(column: Any) -> np.ndarray:
     ids = as_ids(column)
     if ids.dtype == object and not set(map(type, ids)) <= {int, str}:
         for edge, node in enumerate(ids):
-            if type(node).__name__ in _MISSING_TYPES or (
-                isinstance(node, float | np.floating) and node != node
-            ):
+            is_nan = isinstance(node, float | np.floating) and node != node
+            if is_nan or type(node).__name__ in _MISSING_TYPES:
                 raise InputError(f"Edge {edge} lacks an end: it has {node!r}.")
             if not isinstance(node, Hashable):
                 raise InputError(f"Edge {edge} has the end {node!r}, but an id must be hashable.")

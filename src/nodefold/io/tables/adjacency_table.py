@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, undecided
 from nodefold.io.edges import Edges
 from nodefold.io.infer.names import is_header
 from nodefold.io.infer.weights import read_weights
@@ -50,11 +50,7 @@ def from_matrix_table(table: Table, options: ReadOptions) -> Edges:
     if first and table.header is None and table.is_numeric(0):
         raise InputError(f"{table.path}: a matrix with a column of row numbers needs a header of them too.")
     if table.header is None and options.header is None and _is_square_under_numbers(table):
-        raise InputError(
-            f"{table.locate(0)}: are these the nodes' numbers?",
-            f"Give {option('header', True)} or {option('header', False)}.",
-            option="header",
-        )
+        raise undecided(f"{table.locate(0)}: are these the nodes' numbers?", "header")
     for column in range(first, width):  # An empty cell is no edge.
         if table.columns[column].has_nulls():
             table.columns[column] = table.text(column).fill_null("0")

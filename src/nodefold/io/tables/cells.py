@@ -48,9 +48,8 @@ class Cells(NamedTuple):
 
 def read_lines(data: bytes, path: str, layout: Layout) -> Cells:
     require_room_for_lines(data, path, layout.width)
-    rows, comments = _split(
-        _numbered_lines(data).slice(len(layout.above) + 1), path, layout.dialect, layout.width
-    )
+    lines = _numbered_lines(data).slice(len(layout.above) + 1)
+    rows, comments = _split(lines, path, layout.dialect, layout.width)
     cell_at = [pl.col("cells").list.get(column, null_on_oob=True) for column in range(layout.width)]
     rows = rows.select(
         "line",
@@ -65,12 +64,7 @@ def read_lines(data: bytes, path: str, layout: Layout) -> Cells:
         raise width_error(path, line, count, layout)
     needed = max(column for column, cell in enumerate(layout.rows[0], 1) if cell or column == 1)
     short = rows.filter(pl.col("count") < needed).select("line", "count")
-    return Cells(
-        rows.select(columns),
-        rows["line"].item,
-        comments,
-        short.row(0) if short.height else None,
-    )
+    return Cells(rows.select(columns), rows["line"].item, comments, short.row(0) if short.height else None)
 
 
 def ragged_rows(data: bytes, path: str, dialect: Dialect) -> pl.DataFrame:
@@ -160,6 +154,5 @@ def _split_quoted(
     firsts = np.asarray(starts)[:-1]
     found = lines[firsts]
     skipped = is_comment[firsts]
-    return found.select("line", cells=pl.concat(batches).str.split("\0")).filter(~skipped), found.filter(
-        skipped
-    )
+    split = found.select("line", cells=pl.concat(batches).str.split("\0"))
+    return split.filter(~skipped), found.filter(skipped)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from nodefold.data.nodes import PLAIN_INTEGER
-from nodefold.errors import InputError, counted, option
+from nodefold.errors import InputError, counted, undecided
 from nodefold.io.infer import names
 from nodefold.io.infer.dialect import Layout, find_layout, is_number
 from nodefold.io.infer.header import commented_header, is_header
@@ -107,10 +107,8 @@ def _repeats_header(row: list[str], first_part: Table, options: ReadOptions) -> 
 def _prepend(cell: str, column: pl.Series) -> pl.Series:
     if column.dtype == pl.Int64 and re.fullmatch(PLAIN_INTEGER, cell):
         return pl.Series([int(cell)]).append(column)
-    if (
-        column.dtype == pl.Float64
-        and not (number := pl.Series([cell]).cast(pl.Float64, strict=False)).has_nulls()
-    ):
+    number = pl.Series([cell]).cast(pl.Float64, strict=False)
+    if column.dtype == pl.Float64 and not number.has_nulls():
         return number.append(column)
     return pl.Series([cell or None], dtype=pl.String).append(column.cast(pl.String))
 
@@ -123,11 +121,7 @@ def _refuse_rows_as_comments(path: str, layout: Layout, cells: Cells, has_commen
         if re.match(r"[#%]\w", line) and len(layout.dialect.split(line)) == layout.width:
             if is_number(layout.rows[-1][0]) and not re.match(_SPREADSHEET_ERROR, line):
                 continue
-            raise InputError(
-                f"{path}, line {number}: is {line[:60]!r} a comment or data?",
-                f"Give {option('comments', True)} or {option('comments', False)}.",
-                option="comments",
-            )
+            raise undecided(f"{path}, line {number}: is {line[:60]!r} a comment or data?", "comments")
 
 
 def _refuse_second_header(table: Table) -> None:

@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 
 from nodefold.engines.graphs.voronoi import grow_cells
-from nodefold.engines.linalg import (
-    Backend,
-    Operator,
-    Tall,
-    principal_axes,
-    unit_rows,
-)
+from nodefold.engines.linalg import Backend, Operator, Tall, principal_axes, unit_rows
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.fitting.components import without_missed
@@ -26,9 +20,8 @@ _CELLS_PER_DIMENSION, _FEWEST_CELLS = 4, 256
 _TOLERANCE = 5e-3
 _EIGEN_PRODUCTS = 24
 _EDGE_ITERATIONS = 4
-_REGULARISATION = (
-    0.15  # This share of the mean degree is added to each, to keep eigenvectors off dangling chains.
-)
+# This share of the mean degree is added to each, to keep eigenvectors off dangling chains.
+_REGULARISATION = 0.15
 
 
 class Views:
@@ -40,10 +33,8 @@ class Views:
         self._rank = rank
         self._seed = seed
         self._walk = problem.walk.formed()
-        n = problem.size
-        self._sampled = np.sort(
-            np.random.default_rng(stream(seed, 42)).choice(n, min(n, SAMPLE_ROWS), replace=False)
-        )
+        random = np.random.default_rng(stream(seed, 42))
+        self._sampled = np.sort(random.choice(problem.size, min(problem.size, SAMPLE_ROWS), replace=False))
 
     def far(self, window: int) -> Tall:
         """Return ln(1 + NetMF's matrix) with its columns pooled by cell, which keeps it narrow and loses no walk."""
@@ -114,9 +105,8 @@ def cell_count(nodes: int, dimensions: int) -> int:
 
 def projected(ops: Backend, parts: list[Tall], axes: np.ndarray, finish: Callable[[Any, Any], Any]) -> Tall:
     """Return finish([parts] · axes) in one pass, without a matrix as wide as all the parts."""
-    pieces = np.split(
-        np.ascontiguousarray(axes, np.float32), np.cumsum([part.shape[1] for part in parts])[:-1]
-    )
+    cuts = np.cumsum([part.shape[1] for part in parts])[:-1]
+    pieces = np.split(np.ascontiguousarray(axes, np.float32), cuts)
 
     def project(xp: Any, *rows: Any) -> Any:
         total = rows[0] @ xp.asarray(pieces[0])

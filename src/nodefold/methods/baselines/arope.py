@@ -5,10 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import (
-    Operator,
-    Tall,
-)
+from nodefold.engines.linalg import Operator, Tall
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.engines.linalg.sparse import spectral_radius
 from nodefold.fitting.abilities import FACTORISATION

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nodefold.engines.linalg import (
-    Tall,
-    unit_rows,
-)
+from nodefold.engines.linalg import Tall, unit_rows
 from nodefold.engines.linalg.filters import power_series
 from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.components import without_missed

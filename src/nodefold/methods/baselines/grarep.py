@@ -4,11 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import (
-    Operator,
-    Tall,
-    principal_axes,
-)
+from nodefold.engines.linalg import Operator, Tall, principal_axes
 from nodefold.engines.linalg.decompose import dense_svd
 from nodefold.engines.linalg.rows import log_above_one, side_by_side, unit_part
 from nodefold.engines.linalg.sparse import reciprocal
@@ -57,14 +53,9 @@ class GraRep(Estimator):
 def grarep(session: Session, problem: Problem, parameters: GraRep) -> Tall:
     """Return the factors of each power's logarithm, side by side."""
     n = problem.size
+    order = parameters.order
     ops = begin(
-        session,
-        problem,
-        matrices=3,
-        products=parameters.order,
-        resident=12 * n**2,
-        resumes=False,
-        remedy=_REMEDY,
+        session, problem, matrices=3, products=order, resident=12 * n**2, resumes=False, remedy=_REMEDY
     )
     step = problem.walk.formed()
     # The transposes are held, so that the sums to divide by belong to rows.
@@ -72,7 +63,7 @@ def grarep(session: Session, problem: Problem, parameters: GraRep) -> Tall:
     power = ops.tall(np.eye(n, dtype=np.float32))
     arrivals = np.ones(n)
     parts = []
-    for rank in shares(parameters.dimensions, parameters.order):
+    for rank in shares(parameters.dimensions, order):
         power = ops.product(backward, power)
         arrivals = arrivals @ step
         logs = ops.map_rows(

@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.chebyshev import chebval
 
-from nodefold.engines.linalg import (
-    Operator,
-    Tall,
-    orthonormalise,
-    unit_rows,
-)
+from nodefold.engines.linalg import Operator, Tall, orthonormalise, unit_rows
 from nodefold.engines.linalg.decompose import dense_svd, symmetric_eigen
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.engines.linalg.rows import log_above_one, side_by_side

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import (
-    Operator,
-    Tall,
-)
+from nodefold.engines.linalg import Operator, Tall
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.fitting.abilities import FACTORISATION
 from nodefold.fitting.components import without_missed

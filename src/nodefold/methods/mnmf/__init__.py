@@ -8,10 +8,7 @@ import numpy as np
 
 from nodefold.data.model import Model
 from nodefold.engines.graphs.leiden import merged_in_pairs, partition_into
-from nodefold.engines.linalg import (
-    Tall,
-    unit_rows,
-)
+from nodefold.engines.linalg import Tall, unit_rows
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.errors import InputError, option_name
 from nodefold.fitting.abilities import FACTORISATION

@@ -99,14 +99,11 @@ def sepne(session: Session, problem: Problem, parameters: SepNE) -> Model:
         radius = choice.hops * (2 if parameters.global_weight else 1)
         proximities = partial(choice.proximities, adjacency)
     first = Landmarks(landmarks, *proximities(landmarks), parameters.dimensions) if len(landmarks) else None
-    solver = BlockSolver(first, adjacency, parameters.group(BlockSettings)) if first else None
-    requests = Requests(
-        problem.graph, adjacency, solver, radius, choice.hops, parameters.dimensions, parameters.seed
-    )
+    settings = parameters.group(BlockSettings)
+    solver = BlockSolver(first, adjacency, settings) if first else None
+    requests = Requests(session, problem.graph, adjacency, solver, radius, choice.hops)
     is_whole = problem.wanted is None or len(np.unique(problem.wanted)) == problem.graph.n_nodes
-    session.chosen["partition"] = parameters.group(BlockSettings).partition_for(
-        is_whole or parameters.high_order == "neu"
-    )
+    session.chosen["partition"] = settings.partition_for(is_whole or parameters.high_order == "neu")
     if parameters.high_order == "neu":
         requests.replace_all(lambda ops, x: neu(ops, adjacency, x), session.cluster)
     return LandmarkModel.of(session, problem, requests)
@@ -143,15 +140,7 @@ def nystrom(session: Session, problem: Problem, parameters: Nystrom) -> Model:
     """Factorise the landmarks, and project the nodes that are wanted."""
     choice, adjacency, landmarks = choose_landmarks(session, problem)
     rank = parameters.dimensions
-    seed = parameters.seed
     first = Landmarks(landmarks, *choice.proximities(adjacency, landmarks), rank) if len(landmarks) else None
-    requests = Requests(
-        problem.graph,
-        adjacency,
-        Projector(first, seed) if first else None,
-        choice.hops,
-        choice.hops,
-        rank,
-        seed,
-    )
+    solver = Projector(first, parameters.seed) if first else None
+    requests = Requests(session, problem.graph, adjacency, solver, choice.hops, choice.hops)
     return LandmarkModel.of(session, problem, requests)

@@ -40,12 +40,11 @@ class Kept:
         """Keep the directions of new nodes' `vectors`, which may lack the last columns."""
         self.reserve(len(rows))
         start = self._count
-        self._count = self._count + len(rows)
+        self._count += len(rows)
         out = self._table[start:, : vectors.shape[1]]
         parallel_map(
             lambda part: np.multiply(unit_block(np, vectors[part]), _LENGTH, out=out[part]),
             blocks(len(rows), _BLOCK_ROWS),
         )
-        self._slots[rows] = np.arange(
-            start, self._count
-        )  # Last, so that an interrupt leaves no node at zero.
+        # Last, so that an interrupt leaves no node at zero.
+        self._slots[rows] = np.arange(start, self._count)

@@ -20,9 +20,7 @@ from nodefold.runtime.parameters import param
 SMALL_NODES, SMALL_PATHS = 20_000, 2e7  # Up to these nodes and two-step paths, a graph counts as small.
 _TERMS = {"I+P": (1, 1, 0), "P+P2": (0, 1, 1)}
 _MOST_LANDMARKS = 1000  # By default. Each block solves two systems of this size.
-_LEAST_SHARE = (
-    1 / 32
-)  # A large component with this share of the nodes has landmarks, even if it is not a main one.
+_LEAST_SHARE = 1 / 32  # A large component with this share of the nodes has landmarks, main or not.
 PER_ENTRY = 24  # Bytes of the scaled copies of an edge.
 
 
@@ -50,9 +48,8 @@ class LandmarkChoice:
         """Return M and M'."""
         inverse = reciprocal(row_sums(adjacency))
         terms = _TERMS[str(self.proximity)]
-        both = parallel_map(
-            Operator.formed, [Operator(adjacency, rows=inverse), Operator(adjacency, columns=inverse)]
-        )
+        scalings = [Operator(adjacency, rows=inverse), Operator(adjacency, columns=inverse)]
+        both = parallel_map(Operator.formed, scalings)
         m, transposed = parallel_map(lambda i: Polynomial(both[i], both[1 - i], terms, landmarks), (0, 1))
         return m, transposed
 

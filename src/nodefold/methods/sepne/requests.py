@@ -13,14 +13,13 @@ from nodefold.data.model import Model, without_repeats
 from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, Tall, open_backend
 from nodefold.engines.linalg.sparse import Csr, restricted
-from nodefold.errors import option_name
 from nodefold.fitting.components import columns_apart, component_vectors, node_keys
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.methods.sepne.kept import Kept
 from nodefold.methods.sepne.landmarks import PER_ENTRY
 from nodefold.methods.sepne.reach import Reach
-from nodefold.methods.sepne.solvers import BlockSolver, Projector, stepped
+from nodefold.methods.sepne.solvers import Solver, stepped
 from nodefold.runtime import blocks, current_workers, log, parallel_map, phase
 from nodefold.runtime.cluster import Cluster
 from nodefold.runtime.limits import FEWER_DIMENSIONS, require_room
@@ -39,14 +38,7 @@ class Requests:
     """
 
     def __init__(
-        self,
-        graph: Graph,
-        adjacency: Csr,
-        solver: BlockSolver | Projector | None,
-        radius: int,
-        hops: int,
-        dimensions: int,
-        seed: int,
+        self, session: Session, graph: Graph, adjacency: Csr, solver: Solver | None, radius: int, hops: int
     ) -> None:
         self.nodes = graph.nodes
         self.landmarks = sources = solver.first.nodes if solver else np.zeros(0, np.int64)
@@ -55,8 +47,8 @@ class Requests:
         self._components = graph.components()
         self._solver = solver
         self._hops = hops
-        self._dimensions = dimensions
-        self._seed = seed
+        self._dimensions = dimensions = session.dimensions
+        self._seed = session.parameters.seed
         self._kept = Kept(graph.n_nodes, dimensions)
         if solver:
             lengths = np.linalg.norm(solver.first.phi, axis=1)
@@ -96,11 +88,7 @@ class Requests:
         reached, rings = self._reach.ways(rows[~apart], self._kept)
         if self._solver and len(reached):
             parts = self._solver.blocks(reached, is_whole_graph)
-            solved = (
-                cluster.map(self._solver.solve, parts)
-                if cluster
-                else self._on_threads(self._solver.solve, parts)
-            )
+            solved = (cluster.map if cluster else self._on_threads)(self._solver.solve, parts)
             with phase("solving", len(reached)) as advance:
                 for block, vectors in zip(parts, solved, strict=True):
                     nonzero = vectors.any(axis=1)
@@ -119,7 +107,7 @@ class Requests:
     ) -> Iterator[np.ndarray]:
         at_once = min(len(parts), current_workers())
         needed = at_once * max(map(self._block_bytes, parts)) + 8 * self._dimensions * sum(map(len, parts))
-        require_room(needed, "Solving the blocks", f"Raise {option_name('memory')}, or use fewer workers.")
+        require_room(needed, "Solving the blocks", "Raise $memory, or use fewer workers.")
         for some in blocks(len(parts), 16 * current_workers()):
             yield from parallel_map(solve, parts[some])
 
@@ -135,18 +123,14 @@ class Requests:
         """Embed, whole, the components of these rows, which have no landmark."""
         nodes = np.flatnonzero(np.isin(self._components, self._components[rows], kind="table"))
         columns = self._columns_apart
-        require_room(
-            4 * len(nodes) * (2 * self._dimensions + 4 * columns),
-            "Placing the small components",
-            FEWER_DIMENSIONS,
-        )
+        needed = 4 * len(nodes) * (2 * self._dimensions + 4 * columns)
+        require_room(needed, "Placing the small components", FEWER_DIMENSIONS)
         ops = open_backend()
         edges = restricted(self._adjacency, nodes)
         keys = node_keys(self.nodes.take(nodes))
         vectors = np.zeros((len(nodes), self._dimensions), np.float32)
-        vectors[:, -columns:] = ops.gather(
-            component_vectors(ops, edges, self._components[nodes], keys, columns, self._seed)
-        )
+        fill = component_vectors(ops, edges, self._components[nodes], keys, columns, self._seed)
+        vectors[:, -columns:] = ops.gather(fill)
         self._kept.add(nodes, vectors)
 
 

@@ -92,6 +92,9 @@ class Projector:
         return vectors
 
 
+Solver = BlockSolver | Projector
+
+
 def stepped(rows: np.ndarray, vectors: np.ndarray, seed: int) -> np.ndarray:
     """Move each node a random step from a direction that it would otherwise share with others."""
     steps = np.empty_like(vectors)

@@ -112,7 +112,7 @@ def _require_room(embedding: Embedding, shown: int, chosen: MapParameters) -> No
     if chosen.layout == "tsne":
         load_library("openTSNE", _OPEN_TSNE)
         needed += _PER_SAMPLED * sampled
-    remedy = f"Raise {option_name('memory')}, or lower {option_name('max_nodes')}."
+    remedy = f"Raise $memory, or lower {option_name('max_nodes')}."
     require_room(needed, "The map", remedy, embedding.vectors.nbytes)
 
 

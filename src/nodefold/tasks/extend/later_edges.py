@@ -8,13 +8,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
-from nodefold.data.nodes import (
-    PLAIN_INTEGER,
-    Nodes,
-    as_ids,
-    printed,
-    printed_forms,
-)
+from nodefold.data.nodes import PLAIN_INTEGER, Nodes, as_ids, printed, printed_forms
 from nodefold.errors import InputError, option
 from nodefold.io import ReadOptions, as_graph
 from nodefold.io.objects.dispatch import are_paths

@@ -141,9 +141,8 @@ class _Placer:
         # Give each node a rough vector, in breadth-first order, so that edges among new nodes can count too.
         for level in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
             self._write(*self._by_rule(plain_mean, level))
-        homogeneity = homogeneity_of(
-            self.adjacency[order], ~self.known, len(order) / (len(order) + self.nonzero.sum())
-        )
+        new_share = len(order) / (len(order) + self.nonzero.sum())
+        homogeneity = homogeneity_of(self.adjacency[order], ~self.known, new_share)
         spread = partial(by_mean, old=self.old, homogeneity=homogeneity)
         sides = [order[self.graph.node_sides[order] == side] for side in (0, 1)]
         # Refine them twice. In the second round, the new neighbours no longer have only their rough vectors.
@@ -205,9 +204,8 @@ class _Placer:
         columns = columns_apart(self.vectors.shape[1], len(nodes), len(nodes) / len(self.vectors))
         keys = node_keys(self.graph.nodes.take(nodes))
         fill = ops.gather(component_vectors(ops, among, components, keys, columns, seed))
-        self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * usual_length(
-            self.vectors, self.nonzero
-        )
+        length = usual_length(self.vectors, self.nonzero)
+        self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * length
 
 
 def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
@@ -235,11 +233,8 @@ def _restore_zeros(old: Embedding, vectors: np.ndarray, rows: np.ndarray) -> Non
 
 def _report(is_new: np.ndarray, unreachable: Nodes) -> dict[str, int]:
     counts = {"known": int((~is_new).sum()), "new": int(is_new.sum()), "unreachable": len(unreachable)}
-    log.info(
-        "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable.".format(
-            **counts
-        )
-    )
+    template = "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable."
+    log.info(template.format(**counts))
     if len(unreachable):
         log.warning(
             f"No path leads from a known node to {listing(unreachable)}. Their vectors say nothing of the others."

@@ -85,9 +85,8 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
         return summed([term] for term in self.cluster.results(terms))[0]
 
     def times(self, x: DaskTall, small: np.ndarray) -> DaskTall:
-        return _of_blocks(
-            x.shape[0], small.shape[1], self._on_blocks(MemoryBackend.times, x.shape[0], x, small)
-        )
+        futures = self._on_blocks(MemoryBackend.times, x.shape[0], x, small)
+        return _of_blocks(x.shape[0], small.shape[1], futures)
 
     def map_rows(self, function: BlockFunction, *inputs: DaskTall | np.ndarray) -> DaskTall:
         rows = inputs[0].shape[0]
