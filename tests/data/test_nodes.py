@@ -89,3 +89,10 @@ def test_reading_and_saving_a_bipartite_graph_makes_no_pairs(tmp_path, monkeypat
     emb.save(tmp_path / f"v{extension}")
     assert emb.nodes is graph.nodes
     assert (graph.sides, graph.node_sides.tolist()) == (("user", "item"), [0, 0, 1])
+
+
+@pytest.mark.parametrize("extension", [".parquet", ".npz", ".csv", ".nodefold"])
+def test_a_key_that_is_a_pair_is_found_again_in_a_file(tmp_path, extension):
+    ids = [("user", ("eu", 1)), ("item", ("eu", 1))]
+    nf.Embedding(ids, [[1], [2]]).save(path := tmp_path / f"v{extension}")
+    assert nf.load(path)[ids].tolist() == [[1], [2]]

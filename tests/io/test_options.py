@@ -18,7 +18,18 @@ def test_every_option_is_a_documented_keyword(function):
         assert f"\n{each.name} : " in function.__doc__
 
 
-@pytest.mark.parametrize("options", [{"directed": "no"}, {"repeats": "min"}, {"min_weight": np.nan}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"directed": "no"},
+        {"undirected": "no"},
+        {"repeats": "min"},
+        {"repeats": np.array(["sum", "max"])},
+        {"min_weight": np.nan},
+        {"delimiter": 9},
+        {"encoding": 8},
+    ],
+)
 def test_a_bad_value_names_its_option(options):
     with pytest.raises(nf.InputError) as caught:
         nf.as_graph([(0, 1, 2)], **options)
@@ -45,3 +56,17 @@ def test_labels_names_and_nodes_name_their_own_keywords(tmp_path):
             reader(path, **{keyword: "z"})
     with pytest.raises(nf.InputError, match=r"could be the name\. Choose one with name=\.$"):
         read_names(path)
+
+
+@pytest.mark.parametrize("reader", [nf.read_nodes, nf.read_labels, read_names])
+@pytest.mark.parametrize("end", ["source", "target"])
+def test_an_edges_end_is_refused_for_a_table_of_nodes(tmp_path, reader, end):
+    (path := tmp_path / "t.csv").write_text("node,label\n1,x\n")
+    with pytest.raises(nf.InputError, match=f"{end}= is only for a table of edges"):
+        reader(path, **{end: 2})
+
+
+def test_multi_label_must_be_true_or_false(tmp_path):
+    (path := tmp_path / "t.csv").write_text("node,label\n1,Mr. Hi\n")
+    with pytest.raises(nf.InputError, match="multi_label must be True or False"):
+        nf.read_labels(path, multi_label="no")

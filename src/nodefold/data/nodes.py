@@ -152,8 +152,11 @@ class Nodes:
 
     def columns(self, key: str = "id") -> dict[str, Any]:
         """Return a table's columns: `side` if the nodes have kinds, and then the keys as integers or text."""
-        keys = printed_forms(self.keys) if self.keys.dtype == object else self.keys
-        return {"side": self.kind_column(), key: keys} if self.kind_names else {key: keys}
+        is_text = self.keys.dtype == object
+        if not self.kind_names:
+            return {key: self.printed() if is_text else self.keys}
+        # A key that is itself a pair must print as it does after its kind, or it would not be found again.
+        return {"side": self.kind_column(), key: list(map(str, self.keys)) if is_text else self.keys}
 
     def printed(self) -> list[str]:
         """Return each id as the text that a one-column format holds, such as ``user:7``."""

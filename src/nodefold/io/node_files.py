@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from nodefold.errors import InputError, option
 from nodefold.io.boundary import call
 from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions, with_options_described
+from nodefold.runtime.parameters import checked
 
 
 @with_options_described
@@ -53,15 +55,15 @@ def read_labels(
     >>> nodes.tolist(), labels.tolist()
     (['a', 'b'], ['red', 'blue'])
     """
-    options = ReadOptions.among(locals(), **others | {"source": node, "target": label})
-    return call("tables.labels.labels_in", path, options, multi_label)
+    options = ReadOptions.among(locals(), **_with_columns(others, node, label))
+    return call("tables.labels.labels_in", path, options, checked("multi_label", multi_label, bool | None))
 
 
 def read_names(
     path: Paths, *, node: str | int | None = None, name: str | int | None = None, **others: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Read nodes and their display names, as `read_labels` does with one label in a row."""
-    options = ReadOptions.from_keywords(others | {"source": node, "target": name})
+    options = ReadOptions.from_keywords(_with_columns(others, node, name))
     return call("tables.labels.labels_in", path, options, False, "name")
 
 
@@ -103,5 +105,14 @@ def read_nodes(
     ...     read_nodes(f"{folder}/nodes.txt").tolist()
     [7, 3]
     """
-    options = ReadOptions.among(locals(), **others | {"source": node})
+    options = ReadOptions.among(locals(), **_with_columns(others, node))
     return call("tables.node_columns.nodes_in", path, options)
+
+
+def _with_columns(others: dict[str, Any], node: object, value: object = None) -> dict[str, Any]:
+    """Add the two columns to the keywords, under the names that a table's reader gives an edge's ends."""
+    for name in ("source", "target"):
+        if others.get(name) is not None:
+            remedy = f"Choose the nodes' column with {option('node')}."
+            raise InputError(f"{option(name)} is only for a table of edges.", remedy, name)
+    return others | {"source": node, "target": value}

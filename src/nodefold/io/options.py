@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, option_name
 from nodefold.runtime.docstrings import described
-from nodefold.runtime.parameters import checked_values, param
+from nodefold.runtime.parameters import checked, checked_values, param
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -77,6 +77,8 @@ class ReadOptions:
         for name, value in checked_values(self).items():
             if isinstance(value, bool):  # Readers test `is False`, which NumPy's False would fail.
                 object.__setattr__(self, name, value)
+            if name in ("delimiter", "encoding") and not isinstance(value, str | None):
+                raise InputError(f"{option_name(name)} must be text, not {value!r}.", option=name)
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError(
                 f"{option('unweighted', True)} cannot go with {option('weight')} or {option('repeats', 'count')}.",
@@ -94,7 +96,7 @@ class ReadOptions:
         """Make options from keywords. The opposites are accepted too: `undirected=True` is `directed=False`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         for negative, positive in NEGATIVES.items():
-            if given.pop(negative, False):
+            if checked(negative, given.pop(negative, False), bool):
                 if given.get(positive):
                     both = f"{option(positive, True)} or {option(negative, True)}"
                     raise InputError(f"Give {both}, not both.", option=positive)

@@ -5,7 +5,7 @@ import numbers
 import operator
 import types
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import field, fields
 from typing import Any, Literal
 
@@ -84,7 +84,8 @@ def _checked_scalar(name: str, value: Any, kind: Any, limits: dict[str, float]) 
     is_flag = isinstance(value, bool | np.bool_)
     if typing.get_origin(kind) is Literal:
         choices = typing.get_args(kind)
-        return value if value in choices else refuse("one of " + ", ".join(map(repr, choices)))
+        is_choice = isinstance(value, Hashable) and value in choices  # An array would compare item by item.
+        return value if is_choice else refuse("one of " + ", ".join(map(repr, choices)))
     if kind is bool:
         return bool(value) if is_flag else refuse("True or False")
     # It is text on the command line. Python may give a path, a number or a client, checked where it is used.
