@@ -61,3 +61,9 @@ def test_every_model_can_be_saved(method, tmp_path):
 def test_tune_searches_the_values_that_a_method_declares(monkeypatch):
     monkeypatch.setattr(nf.ProNE, "abilities", replace(nf.ProNE.abilities, tuning={"iterations": [1]}))
     assert nf.tune(groups(3, 30, 0)[0], "prone", dimensions=4).best_parameters["iterations"] in (1, 5)
+
+
+def test_embed_takes_no_checksum_of_the_graph(monkeypatch):
+    expected = nf.FastRP(dimensions=4).fit_transform(barbell())
+    monkeypatch.delattr("nodefold.fitting.estimator._checksum")
+    np.testing.assert_array_equal(nf.embed(barbell(), "fastrp", dimensions=4).vectors, expected)

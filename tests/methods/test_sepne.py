@@ -94,7 +94,7 @@ def test_it_reconstructs_better_than_nystrom(kind):
     m, first = first_stage(kind)
     others = np.setdiff1d(np.arange(60), LANDMARKS)
     w, c = nf.separated_factorisation(csr_array(m), LANDMARKS, np.array_split(others, 3), RANK)
-    left, right = first.nystrom(np.arange(60))
+    left, right = (first.nystrom(np.arange(60), side) for side in (0, 1))
     u, s, vt = np.linalg.svd(m[np.ix_(LANDMARKS, LANDMARKS)])
     np.testing.assert_allclose(
         left @ right.T, m[:, LANDMARKS] @ (vt[:RANK].T / s[:RANK]) @ u[:, :RANK].T @ m[LANDMARKS], atol=1e-8

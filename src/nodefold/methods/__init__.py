@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from nodefold.data.embedding import Embedding
 from nodefold.errors import InputError
-from nodefold.fitting.estimator import Estimator
+from nodefold.fitting.estimator import Estimator, fit_model
 from nodefold.io import GraphLike
 from nodefold.methods.auto import Auto
 from nodefold.methods.baselines.arope import AROPE
@@ -88,7 +88,7 @@ def embed(
     estimator = method_class(method)(
         seed=seed, preset=preset, device=device, client=client, **resources, **parameters
     )
-    return estimator.fit(graph).embedding_
+    return fit_model(estimator, graph)[1].embedding
 
 
 def _own_parameters(estimator: type[Estimator]) -> str:

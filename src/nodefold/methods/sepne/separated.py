@@ -40,12 +40,9 @@ class Landmarks:
         right = right[:, kept]
         self.phi, self.psi = self._corner @ right / np.sqrt(self._values), right * np.sqrt(self._values)
 
-    def nystrom(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the W and C that the landmark loss alone gives."""
-        m, transposed = self._sides
-        return m.to_landmarks(rows) @ (self.psi / self._values), transposed.to_landmarks(rows) @ (
-            self.phi / self._values
-        )
+    def nystrom(self, rows: np.ndarray, side: int = 0) -> np.ndarray:
+        """Return the W that the landmark loss alone gives, or for side 1 the C."""
+        return self._sides[side].to_landmarks(rows) @ ((self.phi if side else self.psi) / self._values)
 
     def count_near(self, rows: np.ndarray) -> np.ndarray:
         """Return how many landmarks each row has a proximity to."""
@@ -71,7 +68,7 @@ class Landmarks:
         factors = [reduced[0][0]] * 2  # The first update of W, from C = 0.
         for step in range(1, 2 * sweeps):
             side = step % 2
-            (constant, inverse) = reduced[side]
+            constant, inverse = reduced[side]
             other = factors[1 - side]
             damping = np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
             factors[side] = (constant + local[side] @ other @ inverse) @ damping

@@ -85,7 +85,7 @@ class Projector:
 
     def solve(self, rows: np.ndarray) -> np.ndarray:
         """Return a block's directions."""
-        vectors = _directions(self.first.nystrom(rows)[0])
+        vectors = _directions(self.first.nystrom(rows))
         # All the nodes that are near only one landmark have that landmark's direction.
         alike = (self.first.count_near(rows) == 1) & vectors.any(axis=1)
         vectors[alike] = stepped(rows[alike], vectors[alike], self.seed)
