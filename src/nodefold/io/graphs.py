@@ -33,7 +33,7 @@ def read_graph(
     sheet: str | None = None,
     variable: str | None = None,
     node_list: NodesLike | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
     **opposites: bool | None,
 ) -> Graph:
     """Read a graph from a file, or from the parts of an edge table.
@@ -44,8 +44,8 @@ def read_graph(
     ----------
     path : str, path, or list of them
         A file, ``-`` for standard input, or the parts of an edge table as a list or a folder.
-    {options}
-    memory : str, optional
+    {entries}
+    memory : str or number of bytes, optional
         The most memory to use, such as "6GB". A graph that does not fit is refused.
     **opposites : bool
         ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line.
@@ -94,7 +94,7 @@ def as_graph(
     sheet: str | None = None,
     variable: str | None = None,
     node_list: NodesLike | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
     **opposites: bool | None,
 ) -> Graph:
     """Return a `Graph` from anything that holds one. The argument is never changed.
@@ -104,8 +104,8 @@ def as_graph(
     graph : Graph, path, edges, matrix, or another library's graph
         Paths are read as by `read_graph`. Edges may be a list of tuples, an array, or a table of pandas, Polars
         or Arrow. A matrix may be sparse or dense. The libraries are NetworkX, igraph and PyTorch Geometric.
-    {options}
-    memory : str, optional
+    {entries}
+    memory : str or number of bytes, optional
         The most memory to use, such as "6GB". A graph that does not fit is refused.
     **opposites : bool
         ``undirected``, ``unweighted``, ``no_header`` and ``no_bipartite``, as on the command line.

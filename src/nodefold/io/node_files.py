@@ -36,7 +36,7 @@ def read_labels(
         The column of nodes and the column of labels, each by its name or by its number from 1.
     multi_label : bool, optional
         Whether a row may hold several labels. Default: detected.
-    {options}
+    {entries}
     **others
         Other keywords of `read_graph`, such as ``format``.
 
@@ -87,7 +87,7 @@ def read_nodes(
         A file with one id on each line or all on one, or a table.
     node : str or int, optional
         The column of nodes, by its name or by its number from 1.
-    {options}
+    {entries}
     **others
         Other keywords of `read_graph`, such as ``format``.
 

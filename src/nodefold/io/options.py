@@ -1,15 +1,13 @@
 """The options for reading, declared once for Python and the command line."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from nodefold.errors import InputError, option, option_name
-from nodefold.runtime.docstrings import described
+from nodefold.runtime.docstrings import Function, described, with_entries
 from nodefold.runtime.parameters import checked, checked_values, param
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 NEGATIVES = {
     "undirected": "directed",
@@ -121,8 +119,6 @@ class ReadOptions:
 
 
 def with_options_described(function: Function) -> Function:
-    """Replace ``{options}`` in a docstring with the entries of those parameters that are reading options."""
+    """Replace ``{entries}`` in a docstring with those of its parameters that are reading options."""
     taken = inspect.signature(function).parameters
-    entries = described(each for each in fields(ReadOptions) if each.name in taken)
-    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)
-    return function
+    return with_entries(described(each for each in fields(ReadOptions) if each.name in taken))(function)

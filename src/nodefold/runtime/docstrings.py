@@ -1,16 +1,32 @@
-"""The Parameters section of a class's docstring, made from its declared parameters."""
+"""The entries of a docstring's Parameters section that are made from declared parameters, or are shared."""
 
 import inspect
 import re
 import textwrap
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from nodefold.runtime.parameters import without_none
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+RESOURCE_ENTRIES = """workers : int, optional
+    The number of threads. The result does not depend on it. Default, or 0: all usable cores.
+memory : str or number of bytes, optional
+    The most memory to use, such as "6GB". A job that cannot stay within it is refused."""
 _SECTION = re.compile(r"^\w[\w ]*\n-{3,}$|\Z", re.MULTILINE)
+
+
+def with_entries(entries: str) -> Callable[[Function], Function]:
+    """Replace ``{entries}`` in a function's docstring."""
+
+    def fill(function: Function) -> Function:
+        function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{entries}", entries)
+        return function
+
+    return fill
 
 
 def with_parameters(cls: Any) -> str:

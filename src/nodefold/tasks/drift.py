@@ -12,6 +12,7 @@ from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
 from nodefold.io import PathLike, VectorsLike, to_frame, write_table
 from nodefold.runtime import blocks, log, parallel_map, threads
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.inputs import display_names, shared_rows
@@ -117,6 +118,7 @@ class Drift:
         write_table(self.to_polars(), path)
 
 
+@with_entries(RESOURCE_ENTRIES)
 def drift(
     old: VectorsLike,
     new: VectorsLike,
@@ -137,10 +139,7 @@ def drift(
         The earlier and the later vectors. Their widths may differ.
     names : mapping or path, optional
         A display name for each id, for the table.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
 
     Returns
     -------

@@ -36,7 +36,7 @@ class TaskLearner:
     def __init__(self, corpus: Corpus, rules: Rules, epochs: int) -> None:
         self._corpus = corpus
         self._rules = rules
-        (rows, width) = matrix_shape(rules)
+        rows, width = matrix_shape(rules)
         tasks = self.stride = tasks_per_round(len(corpus.counts))
         slots = 1 + min(rows, 3 * corpus.longest_chunk + rules.shared)
         self._copies = Copies(

@@ -63,7 +63,7 @@ def train(
     """Train several tables on one pass of the corpus, from the vectors `start` if given."""
     rules = rules_for(corpus.counts, tables, negatives, subsample, forward, one_table)
     nodes = len(corpus.counts)
-    (rows, width) = matrix_shape(rules)
+    rows, width = matrix_shape(rules)
     needed = training_bytes(nodes, rows, width, new_learner is TaskLearner, corpus.longest_chunk)
     require_room(needed, "Training", FEWER_DIMENSIONS)
     learner = new_learner(corpus, rules, epochs)

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import (
-    Tall,
-    principal_axes,
-)
+from nodefold.engines.linalg import Tall, principal_axes
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.fitting.abilities import FACTORISATION, WINDOW_SIZES
 from nodefold.fitting.components import without_missed

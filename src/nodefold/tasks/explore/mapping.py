@@ -1,6 +1,5 @@
 """From vectors, labels and names to a map."""
 
-import inspect
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,7 +10,7 @@ from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, option_name
 from nodefold.io import VectorsLike
 from nodefold.runtime import log, threads
-from nodefold.runtime.docstrings import described
+from nodefold.runtime.docstrings import described, with_entries
 from nodefold.runtime.limits import MEMORY_HELP, budget, load_library, require_room
 from nodefold.runtime.parameters import checked_values, param
 from nodefold.tasks.checks import finite_embedding
@@ -45,6 +44,7 @@ class MapParameters:
     memory: str | None = param(None, MEMORY_HELP)
 
 
+@with_entries(described(fields(MapParameters)))
 def explore(
     embedding: VectorsLike,
     labels: LabelsLike | None = None,
@@ -62,7 +62,7 @@ def explore(
         What to colour the nodes by. Default: communities among their vectors.
     names : mapping, pair of arrays, or path, optional
         A display name for each node. Default: its id.
-    {parameters}
+    {entries}
 
     Returns
     -------
@@ -81,9 +81,6 @@ def explore(
     chosen.layout = chosen_layout(chosen.layout)
     with budget(chosen.memory):
         return _map(finite_embedding(embedding), labels, names, chosen)
-
-
-explore.__doc__ = inspect.cleandoc(explore.__doc__ or "").format(parameters=described(fields(MapParameters)))
 
 
 def _map(embedding: Embedding, labels: Any, names: Any, chosen: MapParameters) -> NodeMap:

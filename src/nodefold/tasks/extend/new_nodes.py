@@ -19,6 +19,7 @@ from nodefold.fitting.problem import symmetric
 from nodefold.fitting.unreached import nonzero_rows, usual_length
 from nodefold.io import GraphLike, VectorsLike
 from nodefold.runtime import blocks, log, parallel_map
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
@@ -47,6 +48,7 @@ _PER_ENTRY = 32
 _EXAMPLE_NEIGHBOURS = 2**15
 
 
+@with_entries(RESOURCE_ENTRIES)
 def extend(
     embedding: VectorsLike,
     graph: GraphLike,
@@ -69,10 +71,7 @@ def extend(
         Also place the old nodes whose vector is zero and which now have edges.
     seed : int, default 0
         The random seed for the nodes that no path joins to an old one.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
     **reading
         Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
