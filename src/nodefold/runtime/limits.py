@@ -18,6 +18,7 @@ from contextvars import ContextVar
 from numbers import Real
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from nodefold.errors import InputError, option, option_name
 from nodefold.runtime.address_space import address_limit, memory_within_addresses, reserve_few_addresses
@@ -46,9 +47,7 @@ def usable_cores() -> int:
 
 def usable_memory() -> int:
     """Return the bytes allowed by the budget, the machine, the container and the address-space limit."""
-    import psutil
-
-    limits = [current_budget.get(), psutil.virtual_memory().total, memory_within_addresses(usable_cores())]
+    limits = [current_budget.get(), _installed_memory(), memory_within_addresses(usable_cores())]
     for numbers in _cgroup_numbers("", "memory.max") + _cgroup_numbers("memory", "memory.limit_in_bytes"):
         limits += numbers
     return min(limit for limit in limits if limit > 0)
@@ -161,9 +160,22 @@ def _is_small(size: float) -> bool:
 
 
 def _resident() -> int:
+    return _process(os.getpid()).memory_info().rss
+
+
+@functools.cache
+def _process(pid: int) -> Any:
+    """Finding a process takes longer than reading its memory, which every fit does."""
     import psutil
 
-    return psutil.Process().memory_info().rss
+    return psutil.Process(pid)
+
+
+@functools.cache
+def _installed_memory() -> int:
+    import psutil
+
+    return psutil.virtual_memory().total
 
 
 @functools.cache
