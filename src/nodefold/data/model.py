@@ -55,13 +55,10 @@ class Model:
 
     def at(self, rows: np.ndarray) -> Embedding:
         """Return the vectors at some rows of `nodes`, which may repeat."""
-        own = self.embedding
-        return Embedding(
-            self.nodes.take(rows), self._vectors(rows), own.method, own.parameters, reading=own.reading
-        )
+        return self.embedding.with_rows(self.nodes.take(rows), self._vectors(rows))
 
     def with_vectors(self, vectors: np.ndarray, **parameters: Any) -> Embedding:
-        """Return other vectors of the same nodes, such as some of the columns, with further `parameters`."""
+        """Return other vectors of the same nodes, such as some of the columns, to be compared by cosine."""
         own = self.embedding
         return Embedding(own.nodes, vectors, own.method, own.parameters | parameters, reading=own.reading)
 
@@ -76,9 +73,8 @@ class Model:
         path : str or path
             A file name that ends in .nodefold, the only format that holds them.
         """
-        if not os.fspath(path).lower().endswith(".nodefold"):
-            raise InputError(f"{path} cannot hold a model.", "Use .nodefold, or save only its embedding.")
-        stored = self.with_vectors(self.embedding.vectors)
+        require_model_path(path)
+        stored = self.embedding.with_rows(self.embedding.nodes, self.embedding.vectors)
         # An embedding among the learned values is a part of the vectors, or was made from them.
         arrays = {
             name: np.asarray(value)
@@ -87,6 +83,12 @@ class Model:
         }
         stored.state = {name: array for name, array in arrays.items() if array.dtype != object}
         stored.save(path)
+
+
+def require_model_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a file name of any format but .nodefold."""
+    if not os.fspath(path).lower().endswith(".nodefold"):
+        raise InputError(f"{path} cannot hold a model.", "Use .nodefold.")
 
 
 def without_repeats(rows: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from nodefold.io import PathLike, VectorsLike, to_frame, write_table
 from nodefold.runtime import blocks, log, parallel_map, threads
 from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.checks import finite_embedding, limited_to
+from nodefold.tasks.checks import finite_embedding, limited_to, notice_metric
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import node_columns
@@ -87,6 +87,11 @@ class Drift:
             parallel_map(lambda part: np.matmul(new.vectors[part], self.rotation, out=vectors[part]), parts)
         if len(self.unturned):
             vectors[self.unturned] = new.vectors[self.unturned]
+        if new.metric == "dot" and vectors.shape[1] >= new.dimensions:  # A rotation keeps dot products.
+            return new.with_rows(new.nodes, vectors)
+        notice_metric(
+            new, "aligning them does not keep those scores. The result is to be compared by cosine."
+        )
         return Embedding(new.nodes, vectors, new.method, new.parameters, reading=new.reading)
 
     def __repr__(self) -> str:
