@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,8 @@ def fit_alone(session: Session, problem: Problem, rows: np.ndarray, dimensions: 
     with suppress(InputError):
         parameters = parameters.checked_copy().set_params(dimensions=dimensions).checked_copy()
     graph = graph_of(restricted(problem.whole_adjacency, rows), problem.graph)
+    if parameters.abilities.two_sides:
+        graph = replace(graph, nodes=problem.graph.nodes.take(rows), sides=problem.graph.sides)
     with Session(parameters) as own:
         alone = Problem(graph, np.arange(len(rows)), problem.weight_limits)
         model: Model = type(parameters).run(own, alone, parameters)  # type: ignore[attr-defined]
