@@ -35,7 +35,9 @@ def test_a_fit_never_changes_the_parameters_even_for_a_moment():
 
 @pytest.mark.parametrize("method", METHODS.values())
 def test_a_graph_without_edges_leaves_every_learned_attribute(method):
-    learned = [method(dimensions=4).fit(graph).model_.learned for graph in (barbell(), np.zeros((5, 5)))]
+    matrices = (nf.as_graph(barbell()).to_scipy(), np.zeros((5, 5)))
+    graphs = [nf.as_graph(matrix, bipartite=method.abilities.two_sides) for matrix in matrices]
+    learned = [method(dimensions=4).fit(graph).model_.learned for graph in graphs]
     assert list(learned[0]) == list(learned[1])
 
 
