@@ -33,6 +33,14 @@ def test_a_fit_never_changes_the_parameters_even_for_a_moment():
     assert seen == [(np.uint8, int, False)] * 2
 
 
+@pytest.mark.parametrize("method", METHODS.values())
+def test_a_graph_without_edges_leaves_every_learned_attribute(method):
+    matrices = (nf.as_graph(barbell()).to_scipy(), np.zeros((5, 5)))
+    graphs = [nf.as_graph(matrix, bipartite=method.abilities.two_sides) for matrix in matrices]
+    learned = [method(dimensions=4).fit(graph).model_.learned for graph in graphs]
+    assert list(learned[0]) == list(learned[1])
+
+
 def test_a_model_saves_what_it_learned(tmp_path):
     fitted = nf.MNMF(dimensions=4).fit(barbell())
     fitted.model_.save(tmp_path / "model.nodefold")
@@ -56,3 +64,9 @@ def test_every_model_can_be_saved(method, tmp_path):
 def test_tune_searches_the_values_that_a_method_declares(monkeypatch):
     monkeypatch.setattr(nf.ProNE, "abilities", replace(nf.ProNE.abilities, tuning={"iterations": [1]}))
     assert nf.tune(groups(3, 30, 0)[0], "prone", dimensions=4).best_parameters["iterations"] in (1, 5)
+
+
+def test_embed_takes_no_checksum_of_the_graph(monkeypatch):
+    expected = nf.FastRP(dimensions=4).fit_transform(barbell())
+    monkeypatch.delattr("nodefold.fitting.estimator._checksum")
+    np.testing.assert_array_equal(nf.embed(barbell(), "fastrp", dimensions=4).vectors, expected)

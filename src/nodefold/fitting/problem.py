@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.engines.linalg.sparse import Csr, restricted, row_sums
+from nodefold.engines.linalg import Operator
+from nodefold.engines.linalg.sparse import Csr, reciprocal, restricted, row_sums
 from nodefold.errors import InputError, option
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
@@ -46,23 +47,20 @@ class Problem:
         graph = graph if abilities.follows_direction else symmetric(graph, method)
         labels = graph.components()
         divides = abilities.divides_dimensions
-        rows = np.flatnonzero(
-            in_main_component(labels, dimensions) if divides else in_trained_component(labels)
-        )
-        if not len(rows) and not graph.isolated.all() and not large_components(labels):
+        fitted = in_main_component(labels, dimensions) if divides else in_trained_component(labels)
+        if not fitted.any() and not graph.isolated.all() and not large_components(labels):
             log.warning(
                 f"The graph is all small components, too many or too small for {method} to fit. "
                 "They get random vectors smoothed along their edges, as they would from any method."
             )
-        return cls(graph, rows, abilities.weight_limits)
+        return cls(graph, np.flatnonzero(fitted), abilities.weight_limits)
 
     def widened(self, share: float, fewest: int = 0) -> "Problem":
         """Return the problem with each further component that has this share of the nodes, and `fewest` nodes."""
         components = self.graph.components()
         sizes = np.bincount(components)
-        fitted = (sizes >= max(fewest, share * sizes[sizes > 1].sum()))[components] & ~in_tiny_component(
-            components
-        )
+        least = max(fewest, share * sizes[sizes > 1].sum())
+        fitted = (sizes >= least)[components] & ~in_tiny_component(components)
         fitted[self.rows] = True
         return replace(self, rows=np.flatnonzero(fitted))
 
@@ -92,6 +90,11 @@ class Problem:
     def degrees(self) -> np.ndarray:
         """The sum of each row of `adjacency`."""
         return row_sums(self.adjacency)
+
+    @property
+    def walk(self) -> Operator:
+        """P = D⁻¹A, the transition matrix of a random walk on `adjacency`."""
+        return Operator(self.adjacency, rows=reciprocal(self.degrees))
 
     @cached_property
     def components(self) -> np.ndarray:

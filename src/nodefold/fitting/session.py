@@ -14,7 +14,7 @@ from nodefold.data.graph import Graph
 from nodefold.data.model import Model
 from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg import Backend, open_backend
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.configured import Configured
 from nodefold.fitting.cost import Cost, fixed_bytes, graph_bytes, least_strip_bytes, strip_width
 from nodefold.io import check_writable
@@ -37,6 +37,11 @@ class Storage:
     )
     checkpoint: float = param(60.0, "The fewest seconds between checkpoints; 0 for none.", low=0)
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.scratch, str | os.PathLike | None):
+            problem = f"{option_name('scratch')} must be a folder's path, not {self.scratch!r}."
+            raise InputError(problem, option="scratch")
+
 
 class Session(ExitStack):
     """A `with` block in which a job has the resources that its checked `parameters` allow.
@@ -50,9 +55,7 @@ class Session(ExitStack):
     def __init__(self, parameters: Configured, parts: str | os.PathLike[str] | None = None) -> None:
         super().__init__()
         self.parameters = parameters
-        self.chosen: dict[
-            str, Any
-        ] = {}  # The values that the method chose for parameters that follow the graph.
+        self.chosen: dict[str, Any] = {}  # The method's values for parameters that follow the graph.
         self._storage = parameters.group(Storage)
         self._parts = None if parts is None else _new_folder(parts, parameters)
 
@@ -126,6 +129,7 @@ class Session(ExitStack):
         tall_bytes = 4 * graph.n_nodes * cost.columns
         output_bytes = 4 * shape[0] * shape[1]
         strip = 0 if self.cluster else strip_width(job, fixed, graph.n_nodes, cost, shape[1])
+        known_to_fit = 0 if self.cluster else tall_bytes  # Reading the limits again would slow a small fit.
         scratch = self.enter_context(self.scratch([*graph.arrays(), *inputs], strip, directed=graph.directed))
         if strip:
             copies = 2 if cost.resumes and self._storage.checkpoint else 1
@@ -142,7 +146,7 @@ class Session(ExitStack):
             from nodefold.fitting.parts import SpreadVectors
 
             self.output = SpreadVectors(self.ops, shape)
-        elif strip or not fits_in_memory(fixed + output_bytes):
+        elif strip or (output_bytes > known_to_fit and not fits_in_memory(fixed + output_bytes)):
             self.output = mapped_zeros(scratch.folder, *shape)
             self.enter_context(evicting(self.output))
         else:

@@ -1,15 +1,13 @@
 """The options for reading, declared once for Python and the command line."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from nodefold.errors import InputError, option
-from nodefold.runtime.docstrings import described
-from nodefold.runtime.parameters import checked_values, param
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from nodefold.errors import InputError, option, option_name
+from nodefold.runtime.docstrings import Function, described, with_entries
+from nodefold.runtime.parameters import checked, checked_values, param
 
 NEGATIVES = {
     "undirected": "directed",
@@ -75,10 +73,10 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, value in checked_values(self).items():
-            if isinstance(
-                value, bool
-            ):  # Readers compare with False by identity, which NumPy's False would fail.
+            if isinstance(value, bool):  # Readers test `is False`, which NumPy's False would fail.
                 object.__setattr__(self, name, value)
+            if name in ("delimiter", "encoding") and not isinstance(value, str | None):
+                raise InputError(f"{option_name(name)} must be text, not {value!r}.", option=name)
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError(
                 f"{option('unweighted', True)} cannot go with {option('weight')} or {option('repeats', 'count')}.",
@@ -96,7 +94,7 @@ class ReadOptions:
         """Make options from keywords. The opposites are accepted too: `undirected=True` is `directed=False`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         for negative, positive in NEGATIVES.items():
-            if given.pop(negative, False):
+            if checked(negative, given.pop(negative, False), bool):
                 if given.get(positive):
                     both = f"{option(positive, True)} or {option(negative, True)}"
                     raise InputError(f"Give {both}, not both.", option=positive)
@@ -121,8 +119,6 @@ class ReadOptions:
 
 
 def with_options_described(function: Function) -> Function:
-    """Replace ``{options}`` in a docstring with the entries of those parameters that are reading options."""
+    """Replace ``{entries}`` in a docstring with those of its parameters that are reading options."""
     taken = inspect.signature(function).parameters
-    entries = described(each for each in fields(ReadOptions) if each.name in taken)
-    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)
-    return function
+    return with_entries(described(each for each in fields(ReadOptions) if each.name in taken))(function)

@@ -5,7 +5,7 @@ import numbers
 import operator
 import types
 import typing
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import field, fields
 from typing import Any, Literal
 
@@ -47,9 +47,11 @@ def without_none(kind: Any) -> tuple[Any, bool]:
 
 def checked_values(owner: Any) -> dict[str, Any]:
     """Return a dataclass's values as plain Python ones, or raise an error that names the first bad one."""
-    return {
-        each.name: checked(each.name, getattr(owner, each.name), each.type, **each.metadata.get("limits", {}))
+    values = {each.name: getattr(owner, each.name) for each in fields(owner)}
+    return values | {
+        each.name: checked(each.name, values[each.name], each.type, **each.metadata.get("limits", {}))
         for each in fields(owner)
+        if values[each.name] is not None or each.default is not None
     }
 
 
@@ -82,7 +84,8 @@ def _checked_scalar(name: str, value: Any, kind: Any, limits: dict[str, float]) 
     is_flag = isinstance(value, bool | np.bool_)
     if typing.get_origin(kind) is Literal:
         choices = typing.get_args(kind)
-        return value if value in choices else refuse("one of " + ", ".join(map(repr, choices)))
+        is_choice = isinstance(value, Hashable) and value in choices  # An array would compare item by item.
+        return value if is_choice else refuse("one of " + ", ".join(map(repr, choices)))
     if kind is bool:
         return bool(value) if is_flag else refuse("True or False")
     # It is text on the command line. Python may give a path, a number or a client, checked where it is used.

@@ -10,13 +10,11 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.nodes import Nodes
 from nodefold.engines.search.exact import directions
 from nodefold.errors import InputError
-from nodefold.io import VectorsLike
-from nodefold.io.result_tables import to_frame, write_table
-from nodefold.io.text import PathLike
+from nodefold.io import PathLike, VectorsLike, to_frame, write_table
 from nodefold.runtime import blocks, log, parallel_map, threads
-from nodefold.runtime.limits import budget, require_room
-from nodefold.runtime.parameters import checked
-from nodefold.tasks.checks import finite_embedding, notice_metric
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
+from nodefold.runtime.limits import require_room
+from nodefold.tasks.checks import finite_embedding, limited_to, notice_metric
 from nodefold.tasks.inputs import display_names, shared_rows
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.ranking import node_columns
@@ -83,8 +81,10 @@ class Drift:
         """The whole new embedding, turned into the old one's space."""
         new = self.new
         require_room(4 * len(new) * self.rotation.shape[1], "Aligning the vectors")
+        vectors = np.empty((len(new), self.rotation.shape[1]), np.float32)
+        parts = blocks(len(new), _BLOCK)
         with threads():
-            vectors = _turned(new.vectors, self.rotation)
+            parallel_map(lambda part: np.matmul(new.vectors[part], self.rotation, out=vectors[part]), parts)
         if len(self.unturned):
             vectors[self.unturned] = new.vectors[self.unturned]
         if new.metric == "dot" and vectors.shape[1] >= new.dimensions:  # A rotation keeps dot products.
@@ -92,7 +92,7 @@ class Drift:
         notice_metric(
             new, "aligning them does not keep those scores. The result is to be compared by cosine."
         )
-        return Embedding(new.ids, vectors, new.method, new.parameters, reading=new.reading)
+        return Embedding(new.nodes, vectors, new.method, new.parameters, reading=new.reading)
 
     def __repr__(self) -> str:
         return (
@@ -109,9 +109,8 @@ class Drift:
             The columns ``rank``, ``node`` and ``drift``, with the side and name if there are any.
         """
         ranks = np.arange(1, len(self.ids) + 1)
-        return to_frame(
-            {"rank": ranks, **node_columns(Nodes.of(self.ids), self.names), "drift": self.distances}
-        )
+        nodes = node_columns(Nodes.of(self.ids), self.names)
+        return to_frame({"rank": ranks, **nodes, "drift": self.distances})
 
     def save(self, path: PathLike) -> None:
         """Write the table.
@@ -124,13 +123,14 @@ class Drift:
         write_table(self.to_polars(), path)
 
 
+@with_entries(RESOURCE_ENTRIES)
 def drift(
     old: VectorsLike,
     new: VectorsLike,
     *,
     names: LabelsLike | None = None,
     workers: int | None = None,
-    memory: str | None = None,
+    memory: str | float | None = None,
 ) -> Drift:
     """Rotate `new` onto `old` by their shared ids, and rank those by 1 − the cosine of their two vectors.
 
@@ -144,10 +144,7 @@ def drift(
         The earlier and the later vectors. Their widths may differ.
     names : mapping or path, optional
         A display name for each id, for the table.
-    workers : int, optional
-        The number of threads. Default: all usable cores.
-    memory : str, optional
-        The most memory to use, such as '6GB'.
+    {entries}
 
     Returns
     -------
@@ -159,7 +156,7 @@ def drift(
     >>> drift(old, Embedding(list("abcde"), [[0, 1], [1, 0], [1, -1], [2, 1], [1, 2]])).ids[0]
     'c'
     """
-    with threads(checked("workers", workers, int | None, low=0)), budget(memory):
+    with limited_to(workers, memory):
         old, new = finite_embedding(old), finite_embedding(new)
         sampled = 4 * min(len(new), _SAMPLE) * (old.dimensions + new.dimensions)
         require_room(sampled + _PER_NODE * len(new), "drift", inputs=old.vectors.nbytes + new.vectors.nbytes)
@@ -178,12 +175,12 @@ def drift(
     unturned = _unturned_rows(new, compared, stays)
     distances = np.where(np.isin(compared, unturned), plain, turned)
     order = np.argsort(-distances, kind="stable")
-    ids = new.ids[compared[order]]
+    nodes = new.nodes.take(compared[order])
     removed = np.delete(old.ids, rows[rows >= 0])
-    isolated = int((rows >= 0).sum()) - len(ids)
-    shown = display_names(Nodes.of(ids), names)
+    isolated = int((rows >= 0).sum()) - len(nodes)
+    shown = display_names(nodes, names)
     added = new.ids[rows < 0]
-    return Drift(ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
+    return Drift(nodes.ids, distances[order], added, removed, isolated, rotation, new, unturned, shown)
 
 
 def _check_count(nodes: int, dimensions: int) -> None:
@@ -282,9 +279,3 @@ def _notice_seeds(old: Embedding, new: Embedding) -> None:
             f"The two fits have the seeds {seeds[0]} and {seeds[1]}, so any small components will seem to have "
             "moved. Fit both with one seed."
         )
-
-
-def _turned(vectors: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    out = np.empty((len(vectors), rotation.shape[1]), np.float32)
-    parallel_map(lambda part: np.matmul(vectors[part], rotation, out=out[part]), blocks(len(out), _BLOCK))
-    return out

@@ -15,7 +15,7 @@ from nodefold.engines.linalg.neu import neu
 from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.errors import InputError
 from nodefold.fitting.abilities import FACTORISATION
-from nodefold.fitting.adjacency import adjacency_matrix, moderated
+from nodefold.fitting.adjacency import adjacency_matrix, graph_of, moderated
 from nodefold.fitting.configured import Configured, declared
 from nodefold.fitting.cost import Cost
 from nodefold.fitting.problem import symmetric
@@ -28,6 +28,7 @@ from nodefold.runtime.limits import fits_in_memory
 from nodefold.runtime.mapped import evicting, is_mapped
 from nodefold.runtime.parameters import param, redeclared
 from nodefold.tasks.checks import notice_metric
+from nodefold.tasks.inputs import shared_rows
 
 
 @declared
@@ -114,6 +115,8 @@ def enhance(embedding: VectorsLike, graph: GraphLike, **parameters: Any) -> Embe
 
 def _enhanced(session: Session, parameters: Enhancer, source: VectorsLike, edges: GraphLike) -> Model:
     embedding = source if isinstance(source, Embedding) else load_or_map(source)
+    if not embedding.vectors.size:
+        raise InputError("There are no vectors.")
     notice_metric(embedding, "enhance does not keep those scores. Its result is to be compared by cosine.")
     given_graph = symmetric(as_graph(edges), parameters.name)
     nodes, rows = _rows_of_graph(embedding, given_graph)
@@ -153,14 +156,8 @@ def _fill_start(start: np.ndarray, embedding: Embedding, graph: Graph, adjacency
 
 def _rows_of_graph(embedding: Embedding, graph: Graph) -> tuple[Nodes, np.ndarray]:
     """Return the output's nodes, and the row among them of each of the graph's."""
-    rows = embedding.nodes.find(graph.nodes)
-    added = np.flatnonzero(rows < 0)
-    if len(added) == len(rows):
-        raise InputError(
-            "The vectors and the graph share no id. "
-            f"One has ids like {printed(embedding.nodes.id_at(0))}, the other like {printed(graph.nodes.id_at(0))}."
-        )
-    if len(added):
+    rows = shared_rows(embedding.nodes, graph.nodes, "The vectors and the graph")
+    if len(added := np.flatnonzero(rows < 0)):
         log.warning(f"{len(added):,} of the graph's nodes had no vector, and start from their neighbours'.")
     if absent := len(embedding) - (len(rows) - len(added)):
         log.warning(f"{absent:,} of the vectors' nodes are not in the graph, and get zeros.")
@@ -181,13 +178,7 @@ def _renumbered(graph: Graph, rows: np.ndarray, count: int) -> Graph:
     degrees[1 + rows[order]] = np.diff(moved.indptr)
     moved = csr(moved.data, rows.astype(np.int32)[moved.indices], np.cumsum(degrees))
     moved.sort_indices()
-    weights = None if graph.weights is None else moved.data
-    return Graph(
-        Nodes(np.arange(count)),
-        moved.indptr.astype(np.int64),
-        moved.indices.astype(np.int32, copy=False),
-        weights,
-    )
+    return graph_of(moved, graph)
 
 
 def _largest_value(embedding: Embedding, rows: slice) -> float:

@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.chebyshev import chebval
 
-from nodefold.engines.linalg import (
-    Operator,
-    Tall,
-    orthonormalise,
-    unit_rows,
-)
+from nodefold.engines.linalg import Operator, Tall, orthonormalise, unit_rows
 from nodefold.engines.linalg.decompose import dense_svd, symmetric_eigen
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.engines.linalg.rows import log_above_one, side_by_side
@@ -116,7 +111,7 @@ def _from_whole(session: Session, problem: Problem, parameters: NetMF) -> Tall:
     ops = begin(
         session, problem, matrices=3, products=products, resident=12 * n**2, resumes=False, remedy=remedy
     )
-    walk = ops.prepare(Operator.walk(problem.adjacency))
+    walk = ops.prepare(problem.walk)
     lifts = degrees.sum() / parameters.negatives / degrees
     x = side_by_side(
         ops, pooled_columns(ops, walk, window_series(window), np.arange(n), lifts, log_above_one)

@@ -85,11 +85,14 @@ class Projector:
 
     def solve(self, rows: np.ndarray) -> np.ndarray:
         """Return a block's directions."""
-        vectors = _directions(self.first.nystrom(rows)[0])
+        vectors = _directions(self.first.nystrom(rows))
         # All the nodes that are near only one landmark have that landmark's direction.
         alike = (self.first.count_near(rows) == 1) & vectors.any(axis=1)
         vectors[alike] = stepped(rows[alike], vectors[alike], self.seed)
         return vectors
+
+
+Solver = BlockSolver | Projector
 
 
 def stepped(rows: np.ndarray, vectors: np.ndarray, seed: int) -> np.ndarray:
