@@ -12,6 +12,7 @@ BENCHMARKS = {
     "auto": ("features.auto", "The default method at recommending, and with edges removed."),
     "sepne": ("features.sepne", "SepNE's quality, and the cost of embedding only some nodes."),
     "cf": ("features.cf", "Vectors of users and items beside implicit's ALS: time and Recall@20."),
+    "links": ("features.links", "The link ranker's Recall@20 beside simple baselines, and its speed."),
     "sets": ("features.sets", "Finding the rest of a class from some of its nodes, beside a restart walk."),
     "tasks": ("features.tasks", "The quality and speed of extend, and the speed of similar."),
     "evaluation": ("features.evaluation", "The speed of classifying nodes and of splitting edges."),

@@ -63,7 +63,7 @@ def test_the_gene_tutorial_finds_the_pathway(follow):
 
 
 def test_the_recommendation_tutorial_keeps_to_each_genre(follow):
-    follow("docs/tutorials/recommend.md")
+    assert (follow("docs/tutorials/recommend.md").names["for_basket"]["neighbour"] // 30 == 1).all()
     for day, users in {"monday": range(1000), "tuesday": range(1000, 1100)}.items():
         picks = pl.read_csv(f"{day}_picks.csv")
         assert picks["node"].to_list() == np.repeat(users, 5).tolist()
@@ -71,6 +71,11 @@ def test_the_recommendation_tutorial_keeps_to_each_genre(follow):
         assert set(picks["node", "neighbour"].rows()).isdisjoint(pl.read_csv(f"{day}.csv").rows())
     monday = nf.load("monday.parquet")
     np.testing.assert_array_equal(nf.load("tuesday.parquet")[monday.ids], monday.vectors)
+
+
+def test_the_page_on_links_runs(follow):
+    ranker = follow("docs/links.md", ["python"]).names["ranker"]
+    assert ranker.top_for(["jam"], k=1).to_polars()["neighbour"].to_list() == ["tea"]
 
 
 def test_the_paper_tutorial_makes_its_table(follow):

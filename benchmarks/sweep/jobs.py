@@ -156,8 +156,11 @@ COMMANDS = [
     Job(
         "links",
         "bipartite",
-        Call(lambda *given: nf.links(*given[:2], nodes=given[2]).to_polars(), "vectors graph queries"),
-        "links {vectors} {edges} --nodes {queries}",
+        Call(
+            lambda *given: nf.links(*given[:2], nodes=given[2], score="cosine").to_polars(),
+            "vectors graph queries",
+        ),
+        "links {vectors} {edges} --nodes {queries} --score cosine",
         FEW_QUERIES,
     ),
     Job(

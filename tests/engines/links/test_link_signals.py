@@ -139,7 +139,7 @@ def test_no_hidden_edge_reaches_a_signal(kind, monkeypatch):
     for answers in (hidden, other):
         seen.append({})
         monkeypatch.setattr(examples, "folds", lambda *_, answers=answers: [(rest, answers)])
-        examples.examples(edges._replace(matrix=rest.matrix + answers), 0)
+        examples.examples(edges._replace(matrix=rest.matrix + answers), range(len(edges.sides)), 0)
     shared = seen[0].keys() & seen[1].keys()
     assert len(shared & set(zip(*hidden.nonzero(), strict=True))) >= 10
     assert all(np.array_equal(seen[0][pair], seen[1][pair]) for pair in shared)

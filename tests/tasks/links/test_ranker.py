@@ -53,6 +53,10 @@ def test_users_get_unbought_items_of_their_genre_and_items_get_users(shop):
     assert set(users["node", "neighbour"].rows()).isdisjoint(shoppers().rows())
 
 
+def test_links_fits_only_the_side_that_is_asked_for_and_gets_the_same(shop):
+    assert nf.links(shoppers(), side="item").to_polars().equals(shop.top(side="item").to_polars())
+
+
 def test_scores_fall_and_are_those_of_the_pairs(shop):
     ranking = shop.top(side="user", k=4)
     assert (np.diff(ranking.scores) <= 0).all()

@@ -1,6 +1,6 @@
 """Examples to learn a ranking from: a tenth of the edges is hidden, and every signal is computed without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -22,7 +22,7 @@ _ALWAYS_KEPT = 16  # The candidate in place r of the fixed blend is kept with th
 _DRAWN = 8  # Random nodes for each query, which show what a pair that is no candidate looks like.
 _MOST_HIDDEN = 64  # A hub teaches with only this many of its hidden edges, on average.
 _FAR_WEIGHT = 0.1  # The pairs that are no candidates count less, since the first places are not among them.
-_BLOCK = 64
+_BLOCK = 32
 
 
 def folds(edges: Edges, seed: int) -> Iterator[tuple[Edges, Csr]]:
@@ -50,24 +50,28 @@ def _draws(keys: np.ndarray, seed: int) -> np.ndarray:
     return np.floor(values[:, 0]).astype(np.int8) % (2 * FOLDS)
 
 
-def examples(edges: Edges, seed: int) -> list[Examples | None]:
-    """Return the examples of each side, or None for a side that has none."""
-    parts: list[list[Examples]] = [[] for _ in edges.sides]
-    wanted = [MOST_QUERIES for _ in edges.sides]
+def examples(edges: Edges, sides: Sequence[int], seed: int) -> dict[int, Examples]:
+    """Return the examples of those of the `sides` that have any. A side's do not depend on the others."""
+    parts: dict[int, list[Examples]] = {side: [] for side in sides}
+    asked = dict.fromkeys(sides, 0)
     for fold, (rest, hidden) in enumerate(folds(edges, seed)):
+        if not (wanting := [side for side in sides if asked[side] < FEWEST_QUERIES]):
+            break
         signals = Signals(rest, spectrum(rest, stream(seed, 2, fold)))
-        for side, nodes in enumerate(edges.sides):
+        for side in wanting:
             pool = signals.pool(side)
             findable = entries_where(hidden, pool.mask[hidden.indices])
-            askers = np.flatnonzero(signals.linked & (np.diff(findable.indptr) > 0))
-            askers = askers[(askers >= nodes.start) & (askers < nodes.stop)]
-            askers = np.random.default_rng([seed, fold, side]).permutation(askers)[: wanted[side]]
-            wanted[side] -= len(askers)
+            own = np.arange(edges.sides[side].start, edges.sides[side].stop)
+            queries = own[signals.linked[own] & (np.diff(findable.indptr)[own] > 0)]
+            queries = np.random.default_rng([seed, fold, side]).permutation(queries)[:MOST_QUERIES]
+            asked[side] += len(queries)
             sample = partial(_sampled, signals, pool, findable, stream(seed, 3, fold))
-            parts[side] += parallel_map(sample, [askers[block] for block in blocks(len(askers), _BLOCK)])
-        if MOST_QUERIES - max(wanted) >= FEWEST_QUERIES:
-            break
-    return [Examples(*map(np.concatenate, zip(*part, strict=True))) if part else None for part in parts]
+            parts[side] += parallel_map(sample, [queries[block] for block in blocks(len(queries), _BLOCK)])
+    return {
+        side: Examples(*map(np.concatenate, zip(*parts.pop(side), strict=True)))
+        for side in sides
+        if asked[side]
+    }
 
 
 def _sampled(signals: Signals, pool: Pool, hidden: Csr, seed: int, nodes: np.ndarray) -> Examples:

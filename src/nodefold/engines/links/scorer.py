@@ -1,7 +1,6 @@
 """A fitted ranking of the edges that a graph lacks."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -26,25 +25,25 @@ _TIE_BREAK = 1e-3  # The weight of popularity in the fixed blend.
 
 
 class Scorer:
-    """The signals of a graph, and a network for each of its sides. Without networks, a fixed blend ranks."""
+    """The signals of a graph, and a network for each of its sides. A side without one is ranked by a fixed blend."""
 
-    def __init__(self, signals: Signals, networks: list[Network]) -> None:
+    def __init__(self, signals: Signals, networks: dict[int, Network]) -> None:
         self.signals = signals
         self.networks = networks
 
     @classmethod
-    def fitted(cls, edges: Edges, seed: int) -> "Scorer":
-        """Learn from the graph's own hidden edges how to weigh its signals."""
+    def fitted(cls, edges: Edges, sides: Sequence[int], seed: int) -> "Scorer":
+        """Learn from the graph's own hidden edges how to weigh its signals, for the queries of some sides."""
+        if edges.matrix.nnz < FEWEST_EDGES * (1 if edges.directed else 2):
+            return cls(Signals(edges, None), {})
         with phase("learning to rank", 3) as advance:
-            n_edges = edges.matrix.nnz // (1 if edges.directed else 2)
-            found = [each for each in examples(edges, seed) if each] if n_edges >= FEWEST_EDGES else []
-            if len(found) < len(edges.sides) or min(each.labels.sum() for each in found) < FEWEST_EDGES / 2:
-                return cls(Signals(edges, None), [])
-            advance(1.5)
-            networks = parallel_map(partial(trained, seed=stream(seed, 4)), found)
-            del found
-            advance(0.5)
-            return cls(Signals(edges, spectrum(edges, stream(seed, 5))), networks)
+            found = examples(edges, sides, seed)
+            advance(2)
+            learned = [side for side in found if found[side].labels.sum() >= FEWEST_EDGES / 2]
+            networks = parallel_map(lambda side: trained(found.pop(side), stream(seed, 4)), learned)
+            advance(0.7)
+            signals = Signals(edges, spectrum(edges, stream(seed, 5)) if learned else None)
+        return cls(signals, dict(zip(learned, networks, strict=True)))
 
     def top(
         self,
@@ -96,20 +95,10 @@ class Scorer:
     def _log_odds(self, queries: Queries, side: int, found: Found) -> np.ndarray:
         """Return each pair's log-odds. A query from which no path leads to a new node gets the popular ones."""
         popularity = self.signals.popularity(found.pairs.nodes) + 1e-20
-        if self.networks:
+        if side in self.networks:
             log_odds = self.networks[side].log_odds(self.signals.features(queries, found))
             log_odds += self.signals.prior(found)
         else:
             log_odds = np.log(found.blend + _TIE_BREAK * popularity)
         is_cold = ~found.peaks.any(axis=1)
         return np.where(is_cold.repeat(found.pairs.sizes), np.log(popularity), log_odds)
-
-
-def fitting_bytes(n_nodes: int, entries: int, directed: bool, weighted: bool) -> int:
-    """Return about the most memory that fitting adds to that of the graph."""
-    return 0
-
-
-def ranking_bytes(signals: Signals, k: int) -> int:
-    """Return about the memory that ranking needs beside its result."""
-    return 0

@@ -37,19 +37,16 @@ class Spectrum(NamedTuple):
         return entries, cosines
 
 
-def rank_for(edges: Edges) -> int:
+def rank_for(n_nodes: int, smaller_side: int) -> int:
     """Return the number of singular vectors: fewer on a small graph, and on a large one, where they say less."""
-    smaller_side = min(map(len, edges.sides))
-    return max(
-        1, min(smaller_side // 4, 256 if edges.n_nodes < 2**17 else 128 if edges.n_nodes < 2**19 else 64)
-    )
+    return max(1, min(smaller_side // 4, 256 if n_nodes < 2**17 else 128 if n_nodes < 2**19 else 64))
 
 
 def spectrum(edges: Edges, seed: int) -> Spectrum:
     """Factorise a graph's edges, without their weights."""
     adjacency = pattern(edges.matrix)
     boundary = edges.boundary
-    rank = rank_for(edges)
+    rank = rank_for(edges.n_nodes, min(map(len, edges.sides)))
     # Adding the mean degree keeps small components and long tails from taking the leading vectors.
     mean = adjacency.nnz / edges.n_nodes
     sources, targets = (edges.degrees().T[:2] + mean + 1) ** -0.5

@@ -1,5 +1,6 @@
 """A graph with the scorer of its missing edges, in the graph's own rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,9 +9,10 @@ import numpy as np
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.sparse import Csr
+from nodefold.engines.links.cost import fitting_bytes, ranking_bytes
 from nodefold.engines.links.edges import Edges, arranged
 from nodefold.engines.links.lists import Lists
-from nodefold.engines.links.scorer import Evidence, Scorer, fitting_bytes, ranking_bytes
+from nodefold.engines.links.scorer import Evidence, Scorer
 from nodefold.engines.links.signals import Queries
 from nodefold.engines.links.support import supporters
 from nodefold.errors import InputError
@@ -45,15 +47,18 @@ class Fitted:
     seed: int
 
     @classmethod
-    def of(cls, graph: Graph, context: Csr | None, seed: int) -> "Fitted":
-        """Learn to rank the missing edges of a graph that `prepared` returned."""
-        entries = len(graph.indices) + (0 if context is None else 3 * context.nnz)
-        needed = fitting_bytes(graph.n_nodes, entries, graph.directed, graph.weights is not None)
+    def of(cls, graph: Graph, context: Csr | None, seed: int, sides: Sequence[int] | None = None) -> "Fitted":
+        """Learn to rank the missing edges of a graph that `prepared` returned, for all of its sides or some."""
+        sides = range(len(graph.sides or [None])) if sides is None else sides
+        families = 1 + (graph.weights is not None) + 2 * (context is not None)
+        n_matrices = 2 * families + 1 if graph.directed else families
+        n_entries = len(graph.indices) + (0 if context is None else context.nnz)
+        needed = fitting_bytes(graph.n_nodes, n_entries, n_matrices, len(sides))
         require_room(
             needed, "Learning to rank this graph", inputs=sum(array.nbytes for array in graph.arrays())
         )
         edges, order = arranged_edges(graph, context)
-        return cls(graph, context, order, Scorer.fitted(edges, seed), seed)
+        return cls(graph, context, order, Scorer.fitted(edges, sides, seed), seed)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -67,7 +72,9 @@ class Fitted:
     def top(self, rows: np.ndarray, sides: np.ndarray, picks: Picks) -> tuple[np.ndarray, ...]:
         """Return the picks, scores and supporting nodes of some rows. A row of −1 is a new node of its side."""
         k = picks.k
-        needed = len(rows) * k * (_PER_PICK + 16 * picks.explain) + ranking_bytes(self.scorer.signals, k)
+        needed = len(rows) * k * (_PER_PICK + 16 * picks.explain) + ranking_bytes(
+            self.scorer.signals, len(rows), k
+        )
         require_room(needed, f"Listing {k:,} links of each node")
         found = np.full((len(rows), k), -1)
         tables = found, np.full(found.shape, np.nan, np.float32), np.full((*found.shape, picks.explain), -1)

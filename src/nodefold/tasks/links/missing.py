@@ -12,6 +12,7 @@ from nodefold.data.metric import METRIC_NAMES
 from nodefold.errors import InputError, option, option_name
 from nodefold.io import GraphLike, NodesLike, VectorsLike, as_graph
 from nodefold.runtime import log
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.by_metric import pair_scores, scores_and_cosines, with_metric
@@ -32,6 +33,7 @@ Score = Literal["learned", "vectors", "cosine"]
 _VECTOR_WEIGHT = 0.2
 
 
+@with_entries(RESOURCE_ENTRIES)
 def links(
     embedding: VectorsLike | GraphLike | None = None,
     graph: GraphLike | None = None,
@@ -68,10 +70,7 @@ def links(
         What to rank by: the ranker, the vectors alone under their own metric, or their cosine.
     seed : int, default 0
         The same seed gives the same bytes.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
     **reading
         Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
@@ -108,7 +107,7 @@ def links(
             return _by_vectors(_scored_by(placed, score), read, asked, picks, named)
         asked = listed_queries(read, nodes, side, named)
         picks = picks_for(read, asked, asked.side, k, among, exclude, explain, named)
-        fitted = Fitted.of(read, further, seed)
+        fitted = Fitted.of(read, further, seed, np.unique(asked.sides).tolist())
         if placed is None:
             return ranked(fitted, asked, picks, named)
         has_vector = np.append(~placed.isolated, False)  # The last is that of the row −1.

@@ -37,6 +37,8 @@ class LinkRanker(Configured):
 
     Attributes
     ----------
+    ids : numpy.ndarray
+        The ids of the graph's nodes, and then of those that only the context has.
     learned_ : bool
         Whether the graph was large enough to learn from.
 
@@ -83,6 +85,10 @@ class LinkRanker(Configured):
     @property
     def learned_(self) -> bool:
         return bool(self.fitted_.scorer.networks)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.fitted_.graph.ids
 
     def top(
         self,

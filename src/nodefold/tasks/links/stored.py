@@ -30,7 +30,7 @@ def save(fitted: Fitted, path: PathLike) -> None:
     state = _matrix_arrays("edges", graph.indptr, graph.indices, graph.weights)
     if (context := fitted.context) is not None:
         state |= _matrix_arrays("context", context.indptr, context.indices, context.data)
-    for side, network in enumerate(fitted.scorer.networks):
+    for side, network in fitted.scorer.networks.items():
         for part, arrays in network._asdict().items():
             state |= {f"network/{side}/{part}/{layer}": array for layer, array in enumerate(arrays)}
     vectors = np.zeros((graph.n_nodes, 0), np.float32)
@@ -61,7 +61,7 @@ def restore(stored: Embedding, path: PathLike) -> Fitted:
             context = csr(state["context/weights"], state["context/indices"], state["context/indptr"])
             context.check_format()
         edges, order = arranged_edges(graph, context)
-        networks = [_network(state, side) for side in range(len(edges.sides)) if stored.dimensions]
+        networks = {side: _network(state, side) for side in range(2) if f"network/{side}/weights/0" in state}
         spectrum = None
         if networks:
             spectrum = Spectrum(
