@@ -51,7 +51,10 @@ class Model:
         -------
         Embedding
         """
-        rows = without_repeats(self.nodes.require(nodes))
+        return self.at(without_repeats(self.nodes.require(nodes)))
+
+    def at(self, rows: np.ndarray) -> Embedding:
+        """Return the vectors at some rows of `nodes`, which may repeat."""
         return self.embedding.with_rows(self.nodes.take(rows), self._vectors(rows))
 
     def with_vectors(self, vectors: np.ndarray, **parameters: Any) -> Embedding:

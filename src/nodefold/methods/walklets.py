@@ -7,10 +7,7 @@ from typing import Literal
 import numpy as np
 
 from nodefold.data.model import Model
-from nodefold.engines.linalg import (
-    open_backend,
-    principal_axes,
-)
+from nodefold.engines.linalg import open_backend, principal_axes
 from nodefold.engines.linalg.rows import unit_part
 from nodefold.errors import InputError, option, option_name
 from nodefold.fitting.abilities import SKIP_GRAM
@@ -96,10 +93,11 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
         raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
     widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
     training = Training(session, problem, _RATE, sum(widths))
-    if not training.has_pairs:
-        return training.model()
     tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
-    vectors = training.run(training.walks(), tables, parameters.seed)
+    if training.has_pairs:
+        vectors = training.run(training.walks(), tables, parameters.seed)
+    else:
+        vectors = np.zeros((problem.graph.n_nodes, sum(widths)), np.float32)
     parts = np.split(vectors, np.cumsum(widths)[:-1], axis=1)
     for part in parts:
         part[:] = unit_part(training.completed(part))

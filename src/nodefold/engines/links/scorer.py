@@ -1,7 +1,6 @@
 """A fitted ranking of the edges that a graph lacks."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from nodefold.engines.links.examples import examples
 from nodefold.engines.links.lists import Lists
 from nodefold.engines.links.network import Network, chances, trained
 from nodefold.engines.links.paths import Found, Pool
-from nodefold.engines.links.signals import CANDIDATES, Queries, Signals
+from nodefold.engines.links.signals import Queries, Signals
 from nodefold.engines.links.spectrum import spectrum
 from nodefold.runtime import blocks, parallel_map, phase
 from nodefold.runtime.progress import advancer
@@ -21,29 +20,30 @@ Evidence = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 FEWEST_EDGES = 200  # A smaller graph is ranked by the fixed blend.
 _PAIRS_PER_BLOCK = 6400
+_QUERIES_PER_BLOCK = 32
 _TIE_BREAK = 1e-3  # The weight of popularity in the fixed blend.
 
 
 class Scorer:
-    """The signals of a graph, and a network for each of its sides. Without networks, a fixed blend ranks."""
+    """The signals of a graph, and a network for each of its sides. A side without one is ranked by a fixed blend."""
 
-    def __init__(self, signals: Signals, networks: list[Network]) -> None:
+    def __init__(self, signals: Signals, networks: dict[int, Network]) -> None:
         self.signals = signals
         self.networks = networks
 
     @classmethod
-    def fitted(cls, edges: Edges, seed: int) -> "Scorer":
-        """Learn from the graph's own hidden edges how to weigh its signals."""
+    def fitted(cls, edges: Edges, sides: Sequence[int], seed: int) -> "Scorer":
+        """Learn from the graph's own hidden edges how to weigh its signals, for the queries of some sides."""
+        if edges.matrix.nnz < FEWEST_EDGES * (1 if edges.directed else 2):
+            return cls(Signals(edges, None), {})
         with phase("learning to rank", 3) as advance:
-            n_edges = edges.matrix.nnz // (1 if edges.directed else 2)
-            found = [each for each in examples(edges, seed) if each] if n_edges >= FEWEST_EDGES else []
-            if len(found) < len(edges.sides) or min(each.labels.sum() for each in found) < FEWEST_EDGES / 2:
-                return cls(Signals(edges, None), [])
-            advance(1.5)
-            networks = parallel_map(partial(trained, seed=stream(seed, 4)), found)
-            del found
-            advance(0.5)
-            return cls(Signals(edges, spectrum(edges, stream(seed, 5))), networks)
+            found = examples(edges, sides, seed)
+            advance(2)
+            learned = [side for side in found if found[side].labels.sum() >= FEWEST_EDGES / 2]
+            networks = parallel_map(lambda side: trained(found.pop(side), stream(seed, 4)), learned)
+            advance(0.7)
+            signals = Signals(edges, spectrum(edges, stream(seed, 5)) if learned else None)
+        return cls(signals, dict(zip(learned, networks, strict=True)))
 
     def top(
         self,
@@ -55,7 +55,7 @@ class Scorer:
         evidence: Evidence | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the `k` best nodes of the pool for queries of one side, and their scores. −1 and NaN pad them."""
-        most = max(CANDIDATES, 2 * k)
+        most = max(self.signals.n_candidates, 2 * k)
         nodes = np.full((len(queries.nodes), k), -1)
         scores = np.full(nodes.shape, np.nan, np.float32)
         advance = advancer()
@@ -90,24 +90,15 @@ class Scorer:
             advance(len(asked.nodes))
             return chances(self._log_odds(asked, side, found))
 
-        return np.concatenate(parallel_map(score, blocks(len(queries.nodes), _PAIRS_PER_BLOCK // CANDIDATES)))
+        return np.concatenate(parallel_map(score, blocks(len(queries.nodes), _QUERIES_PER_BLOCK)))
 
     def _log_odds(self, queries: Queries, side: int, found: Found) -> np.ndarray:
         """Return each pair's log-odds. A query from which no path leads to a new node gets the popular ones."""
         popularity = self.signals.popularity(found.pairs.nodes) + 1e-20
-        if self.networks:
+        if side in self.networks:
             log_odds = self.networks[side].log_odds(self.signals.features(queries, found))
+            log_odds += self.signals.prior(found)
         else:
             log_odds = np.log(found.blend + _TIE_BREAK * popularity)
         is_cold = ~found.peaks.any(axis=1)
         return np.where(is_cold.repeat(found.pairs.sizes), np.log(popularity), log_odds)
-
-
-def fitting_bytes(n_nodes: int, entries: int, directed: bool, weighted: bool) -> int:
-    """Return about the most memory that fitting adds to that of the graph."""
-    return 0
-
-
-def ranking_bytes(signals: Signals, k: int) -> int:
-    """Return about the memory that ranking needs beside its result."""
-    return 0

@@ -19,6 +19,7 @@ from nodefold.fitting.problem import symmetric
 from nodefold.fitting.unreached import nonzero_rows, usual_length
 from nodefold.io import GraphLike, VectorsLike
 from nodefold.runtime import blocks, log, parallel_map
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
@@ -48,6 +49,7 @@ _PER_ENTRY = 32
 _EXAMPLE_NEIGHBOURS = 2**15
 
 
+@with_entries(RESOURCE_ENTRIES)
 def extend(
     embedding: VectorsLike,
     graph: GraphLike,
@@ -72,10 +74,7 @@ def extend(
         Also place the old nodes whose vector is zero and which now have edges.
     seed : int, default 0
         The random seed for the nodes that no path joins to an old one.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
     **reading
         Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
@@ -149,9 +148,8 @@ class _Placer:
         # Give each node a rough vector, in breadth-first order, so that edges among new nodes can count too.
         for level in np.split(order, np.flatnonzero(np.diff(hops[order])) + 1):
             self._write(*self._by_rule(plain_mean, level))
-        homogeneity = homogeneity_of(
-            self.adjacency[order], ~self.known, len(order) / (len(order) + self.nonzero.sum())
-        )
+        new_share = len(order) / (len(order) + self.nonzero.sum())
+        homogeneity = homogeneity_of(self.adjacency[order], ~self.known, new_share)
         spread = partial(by_mean, old=self.old, homogeneity=homogeneity)
         sides = [order[self.graph.node_sides[order] == side] for side in (0, 1)]
         # Refine them twice. In the second round, the new neighbours no longer have only their rough vectors.
@@ -213,9 +211,8 @@ class _Placer:
         columns = columns_apart(self.vectors.shape[1], len(nodes), len(nodes) / len(self.vectors))
         keys = node_keys(self.graph.nodes.take(nodes))
         fill = ops.gather(component_vectors(ops, among, components, keys, columns, seed))
-        self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * usual_length(
-            self.vectors, self.nonzero
-        )
+        length = usual_length(self.vectors, self.nonzero)
+        self.vectors[self.rows[nodes]] = neutral_directions(fill, self.old) * length
 
 
 def _peak_bytes(old: Embedding, graph: Graph, is_new: np.ndarray) -> float:
@@ -243,11 +240,8 @@ def _restore_zeros(old: Embedding, vectors: np.ndarray, rows: np.ndarray) -> Non
 
 def _report(is_new: np.ndarray, unreachable: Nodes) -> dict[str, int]:
     counts = {"known": int((~is_new).sum()), "new": int(is_new.sum()), "unreachable": len(unreachable)}
-    log.info(
-        "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable.".format(
-            **counts
-        )
-    )
+    template = "The graph's nodes: {known:,} known, {new:,} new, {unreachable:,} of them unreachable."
+    log.info(template.format(**counts))
     if len(unreachable):
         log.warning(
             f"No path leads from a known node to {listing(unreachable)}. Their vectors say nothing of the others."
