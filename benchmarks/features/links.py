@@ -46,7 +46,7 @@ def quality(options: argparse.Namespace) -> None:
         else:
             graph = nf.read_graph(options.graphs / name / "edges.tsv.gz", directed=name == "wiki_vote")
             report = nf.evaluate_links(graph, repeats=1)
-        rows = [report.rankings.get(row) for row in (*BASELINES, "vectors", "ranker")]
+        rows = [report.ranking.scores.get(row) for row in (*BASELINES, "vectors", "ranker")]
         print(f"| `{name}` |", *(f"{100 * row.recall:.1f} |" if row else "|" for row in rows), flush=True)
 
 

@@ -1,7 +1,6 @@
 """Features of a pair of nodes, from their two vectors."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from nodefold.errors import InputError
 from nodefold.io import VectorsLike
 from nodefold.io.inputs import Matrix
 from nodefold.tasks.checks import as_embedding
+from nodefold.tasks.inputs import pair_ends
 
 OPERATORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "average": lambda first, second: (first + second) / 2,
@@ -47,22 +47,9 @@ def edge_features(
         problem = f"There is no operator {operator!r}."
         raise InputError(problem, f"The operators are: {', '.join(OPERATORS)}.", "operator")
     embedding = as_embedding(embedding)
-    rows = embedding.nodes.require(_ends(pairs)).reshape(-1, 2)
+    rows = np.column_stack([embedding.nodes.require(ends) for ends in pair_ends(pairs, "pairs")])
     return pair_features(embedding.vectors, rows, operator.lower())
 
 
 def pair_features(vectors: np.ndarray, rows: np.ndarray, operator: str) -> np.ndarray:
     return OPERATORS[operator](vectors[rows[:, 0]], vectors[rows[:, 1]])
-
-
-def _ends(pairs: Any) -> Any:
-    """Return the ids of all pairs, one after another."""
-    pairs = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
-    if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (2,):
-        return pairs.ravel()
-    listed = list(pairs) if np.iterable(pairs) else [pairs]
-    for pair in listed:
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            problem = f"pairs must be pairs of ids, such as [('a', 'b')], but it holds {pair!r}."
-            raise InputError(problem, option="pairs")
-    return [node for pair in listed for node in pair]

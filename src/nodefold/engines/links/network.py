@@ -10,7 +10,8 @@ from nodefold.runtime import blocks
 _HIDDEN = (48, 24)
 _BATCH = 2048
 _STEPS = 1200
-_EPOCHS = (3, 10)  # The fewest and the most. More would learn a small graph by heart.
+_FEWEST_EPOCHS = 3
+_MOST_EPOCHS = 10  # More would learn a small graph by heart.
 _RATE = 0.01
 _WARM_UP = 20
 _DECAY = 0.1
@@ -73,7 +74,7 @@ def trained(examples: Examples, seed: int) -> Network:
     parameters = network.weights + network.biases
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
     batches = blocks(len(order), _BATCH)
-    steps = int(np.clip(_STEPS, *(len(batches) * epochs for epochs in _EPOCHS)))
+    steps = min(max(_STEPS, _FEWEST_EPOCHS * len(batches)), _MOST_EPOCHS * len(batches))
     for step in range(1, steps + 1):
         features, *others = (column.take(order[batches[step % len(batches)]], axis=0) for column in examples)
         batch = Examples((features - centre) / spread, *others)
