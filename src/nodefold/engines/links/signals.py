@@ -115,8 +115,9 @@ def entries_per_step(n_nodes: int, n_entries: int) -> int:
     """Return the entries that one step of a query may read.
 
     A large graph gets fewer, so that ranking all of its nodes takes a time in proportion to its edges.
+    A dense one gets more, or it could not finish even two steps.
     """
-    return int(min(2**16, max(2**32, 300 * n_entries) // n_nodes))
+    return int(max(min(2**15, 2**32 // n_nodes), min(2**17, 300 * n_entries // n_nodes)))
 
 
 def _families(edges: Edges) -> tuple[list[Csr], list[Step]]:
