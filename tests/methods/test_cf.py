@@ -31,7 +31,7 @@ def tables(emb, graph):
 def best_rows(weights, others, parameters):
     """Solve each row's normal equations."""
     shared = others.T.astype(float) @ others / parameters["alpha"]
-    penalties = parameters["regularisation"] * (weights.sum(axis=1) + 24)
+    penalties = parameters["regularisation"] * (weights.sum(axis=1) + 48)
     return np.array(
         [
             np.linalg.solve(shared + penalty * np.eye(len(shared)) + others.T * row @ others, row @ others)
@@ -49,6 +49,37 @@ def test_both_sides_solve_their_normal_equations(weighted):
     np.testing.assert_allclose(users, best_rows(weights, items, emb.parameters), atol=1e-3)
     np.testing.assert_allclose(items, best_rows(weights.T, users, emb.parameters), atol=1e-3)
     assert np.abs(users).max() > 0.1
+
+
+def plays(seed=0):
+    """Return purchases with counts that span several orders, and say nothing about taste."""
+    return purchases() * np.random.default_rng(seed).lognormal(3, 2, (300, 120))
+
+
+def test_counts_that_span_several_orders_rank_as_well_as_no_weights():
+    def in_taste(**parameters):
+        graph = graph_of(matrix := plays() * (np.random.default_rng(1).random((300, 120)) < 0.5))
+        users, items = tables(nf.embed(graph, "cf", **parameters), graph)
+        best = np.argsort(-np.where(matrix > 0, -np.inf, users @ items.T), axis=1)[:, :15]
+        return (best % 4 == np.arange(300)[:, None] % 4).mean()
+
+    assert in_taste() > in_taste(weight_power=0.01) - 0.02 > in_taste(weight_power=1) + 0.05
+
+
+def test_a_penalty_that_leaves_nothing_is_named(caplog):
+    nf.embed(graph_of(purchases()), "cf", dimensions=8, regularisation=0.1)
+    assert not caplog.messages
+    nf.embed(graph_of(purchases()), "cf", regularisation=1)
+    assert "regularisation=1.0 shrinks the vectors to nothing. The default" in caplog.text
+
+
+def test_the_default_sweeps_come_near_the_optimum():
+    graph = graph_of(purchases(2000, 1000) * (np.random.default_rng(1).random((2000, 1000)) < 0.05))
+    usual, best = (
+        np.matmul(users, items.T)
+        for users, items in (tables(nf.embed(graph, "cf", iterations=count), graph) for count in (6, 60))
+    )
+    assert np.linalg.norm(usual - best) < 0.25 * np.linalg.norm(best)
 
 
 def test_links_rank_by_dot_product_and_keep_to_each_taste():
@@ -126,6 +157,19 @@ def test_extend_solves_for_new_nodes(side, whole, tmp_path, caplog):
     np.testing.assert_allclose(new[[(names[0], key) for key in range(10)]], expected, atol=1e-4)
     np.testing.assert_array_equal(new.vectors[: len(old)], old.vectors)
     assert (new.metric, caplog.messages) == ("dot", [])
+
+
+@pytest.mark.parametrize("matrix", [purchases(weighted=True), plays()], ids=["ratings", "counts"])
+def test_extend_weighs_edges_as_the_fit_did(matrix):
+    def edges(user, weights):
+        return [(("user", user), ("item", item), weights[item]) for item in np.flatnonzero(weights).tolist()]
+
+    old = nf.embed(
+        [edge for user, row in enumerate(matrix) for edge in edges(user, row)], "cf", iterations=60
+    )
+    for others in ([], edges(901, 50 * matrix[1])):
+        new = nf.extend(old, edges(900, matrix[0]) + others)
+        np.testing.assert_allclose(new["user", 900], old["user", 0], atol=2e-3)
 
 
 def test_extend_places_new_nodes_that_are_linked_only_to_new_ones():

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nodefold.data.model import Model
-from nodefold.engines.linalg.sparse import Csr, row_sums
+from nodefold.engines.linalg.sparse import Csr, row_sums, with_values
+from nodefold.errors import option
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.alone import nearest_turn
 from nodefold.fitting.components import without_missed
@@ -14,11 +15,14 @@ from nodefold.fitting.estimator import Estimator, method
 from nodefold.fitting.factorising import begin, fill_in
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
+from nodefold.runtime import log
 from nodefold.runtime.parameters import param
 from nodefold.runtime.random import stream
 
 _SHARE_OF_NOISE = 0.45
 _SHARE_OF_LARGEST = 0.5
+_WIDEST_SPREAD = 0.4  # The standard deviation of the logarithms of ratings from 1 to 5 is about this.
+_LEAST_SCORE = 1e-3  # An edge's mean score. Below it, the penalty has left nothing but a fading start.
 _TABLES = 1.25  # The vectors, and the Gram matrices of their blocks.
 
 
@@ -26,7 +30,7 @@ _TABLES = 1.25  # The vectors, and the Gram matrices of their blocks.
 class CF(Estimator):
     """Vectors of users and items whose dot product ranks a user's items, by alternating least squares.
 
-    It minimises Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / `alpha` + `regularisation` Σ_nodes (degree + 24) |x|².
+    It minimises Σ_edges w (1 − x·y)² + Σ_pairs (x·y)² / `alpha` + `regularisation` Σ_nodes (degree + 48) |x|².
     The graph must have two sides. The metric is 'dot', and `extend` solves for new users and items.
 
     Examples
@@ -54,6 +58,12 @@ class CF(Estimator):
         None,
         "The L2 penalty on a node's vector, for each of its edges. Default: it follows the graph's noise.",
         low=1e-6,
+        high=1,
+    )
+    weight_power: float | None = param(
+        None,
+        "The power of its weight that an edge counts with. Default: 1, or less if the weights vary widely.",
+        low=0.01,
         high=1,
     )
     iterations: int = param(6, "The number of sweeps over both sides.", low=1, high=1000)
@@ -87,6 +97,8 @@ def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
 
     sides = [np.flatnonzero(problem.graph.node_sides[problem.rows] == side) for side in (0, 1)]
     edges = problem.adjacency[sides[0]][:, sides[1]]
+    if problem.graph.weights is not None:
+        edges = _tempered(session, problem, edges, parameters.weight_power)
     loss = Loss(
         parameters.alpha or _rounded(np.sqrt(edges.shape[0] * edges.shape[1] / edges.nnz)),
         parameters.regularisation or _rounded(_usual_regularisation(edges)),
@@ -94,8 +106,36 @@ def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
     session.chosen |= loss._asdict()
     rank = min(parameters.dimensions, *edges.shape)
     tables = alternate(edges, rank, loss, parameters.iterations, stream(parameters.seed))
+    if parameters.regularisation and _mean_score(edges, *tables) < _LEAST_SCORE:
+        log.warning(
+            f"{option('regularisation', loss.regularisation)} shrinks the vectors to nothing. "
+            f"The default for this graph is {_rounded(_usual_regularisation(edges))}."
+        )
     for side, table in zip(sides, tables, strict=True):
         session.output[problem.rows[side], :rank] = table
+
+
+def _tempered(session: Session, problem: Problem, edges: Csr, power: float | None) -> Csr:
+    """Return a power of the weights, with a mean of 1, and record which of the graph's weights then counts as 1.
+
+    Counts such as plays of a song span several orders. In proportion, most of the edges would count for nothing.
+    """
+    spread = float(np.log(edges.data).std(dtype=np.float64))
+    power = power or _rounded(_WIDEST_SPREAD / max(spread, _WIDEST_SPREAD))
+    weights = edges.data.astype(np.float64) ** power
+    weights /= weights.mean()
+    graph = problem.graph
+    assert graph.weights is not None
+    given = graph.weights[np.repeat(~problem.left_out, np.diff(graph.indptr))]
+    # Moderating rescales the extremes, so the two scales are matched at their medians.
+    unit = np.median(given) / np.median(weights ** (1 / power))
+    session.chosen |= {"weight_power": power, "weight_unit": float(unit)}
+    return with_values(edges, weights)
+
+
+def _mean_score(edges: Csr, rows: np.ndarray, columns: np.ndarray) -> float:
+    """Return the edges' weighted mean score on the strongest axis."""
+    return float(rows[:, 0] @ (edges @ columns[:, 0]) / edges.sum())
 
 
 def _drop_missed(session: Session, problem: Problem) -> None:

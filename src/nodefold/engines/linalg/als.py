@@ -18,10 +18,11 @@ from nodefold.runtime.jit import simd
 from nodefold.runtime.progress import advancer
 from nodefold.runtime.random import fill_random
 
-DEGREE_SHIFT = 24  # It is added to each degree in the penalty, so that nodes with few edges are shrunk more.
+DEGREE_SHIFT = 48  # It is added to each degree in the penalty, so that nodes with few edges are shrunk more.
 
 _STEPS_IN_A_SWEEP = 2
 _STEPS_TO_CONVERGE = 50
+_STRIDE = 1.7  # Over-relaxation. The loss falls at any stride under 2, and in fewer sweeps than at 1.
 _TOLERANCE = 1e-10  # Of the squared residual, relative to the first.
 _START_LENGTH = 0.3
 _BLOCK_ROWS = 1024
@@ -44,12 +45,12 @@ def alternate(edges: Csr, rank: int, loss: Loss, sweeps: int, seed: int) -> tupl
     fill_random(columns, np.arange(len(columns)), seed, _START_LENGTH * (3 / rank) ** 0.5)
     transposed = edges.T.tocsr()
     _improve(edges, rows, columns, gram(columns), loss, _STEPS_IN_A_SWEEP)
-    columns[:] = (
-        0  # No trace of the random start stays in a row, so nodes with the same edges get one vector.
-    )
-    for _ in range(sweeps):
-        _improve(transposed, columns, rows, gram(rows), loss, _STEPS_IN_A_SWEEP)
-        _improve(edges, rows, columns, gram(columns), loss, _STEPS_IN_A_SWEEP)
+    # No trace of the random start stays in a row, so nodes with the same edges get one vector.
+    columns[:] = 0
+    for sweep in range(sweeps):
+        stride = _STRIDE if 0 < sweep < sweeps - 1 else 1.0
+        _improve(transposed, columns, rows, gram(rows), loss, _STEPS_IN_A_SWEEP, stride)
+        _improve(edges, rows, columns, gram(columns), loss, _STEPS_IN_A_SWEEP, stride)
     return rows, columns
 
 
@@ -76,9 +77,18 @@ def gram(vectors: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
 
 
 def _improve(
-    edges: Csr, own: np.ndarray, fixed: np.ndarray, moments: np.ndarray, loss: Loss, steps: int
+    edges: Csr,
+    own: np.ndarray,
+    fixed: np.ndarray,
+    moments: np.ndarray,
+    loss: Loss,
+    steps: int,
+    stride: float = 1.0,
 ) -> np.ndarray:
-    """Turn both tables to the axes of the Gram matrix `moments`, improve `own`, and return those axes."""
+    """Turn both tables to the axes of the Gram matrix `moments`, improve `own`, and return those axes.
+
+    A row moves `stride` times as far as its steps lead.
+    """
     values, axes = symmetric_eigen(moments)
     axes = np.ascontiguousarray(axes[:, ::-1], np.float32)
     diagonal = (values[::-1].clip(0) / loss.alpha).astype(np.float32)
@@ -87,8 +97,12 @@ def _improve(
     advance = advancer()
 
     def solve(part: slice) -> None:
-        own[part] = own[part] @ axes
+        own[part] = before = own[part] @ axes
         _solve_rows(arrays, own, fixed, diagonal, penalties, steps, part.start, part.stop)
+        if stride != 1:
+            before -= own[part]
+            before *= 1 - stride
+            own[part] += before
         advance((part.stop - part.start) / len(own))
 
     _turn(fixed, axes)
