@@ -117,6 +117,17 @@ def test_a_hope_file_without_a_metric_gets_its_halves(tmp_path, dimensions, tiny
     assert stored(model.source_.vectors).metric == "cosine"
 
 
+def test_a_node_without_outgoing_edges_gets_neighbours_by_cosine(caplog):
+    graph = nx.gnp_random_graph(60, 0.1, seed=0, directed=True)
+    graph.remove_edges_from(list(graph.out_edges(7)))
+    emb = nf.embed(graph, "hope", dimensions=16)
+    found, by_cosine, by_halves = (
+        nf.similar(emb, [3, 7], metric=metric).scores for metric in (None, "cosine", "source_target")
+    )
+    np.testing.assert_array_equal(found, [by_halves[0], by_cosine[1]])
+    assert "With no outgoing edge to score, 7 can" in caplog.text
+
+
 def test_a_format_without_metadata_says_what_it_loses(tmp_path, caplog):
     scattered(range(5), "dot").save(tmp_path / "plain.csv")
     assert "cannot record that these vectors are scored by dot product" in caplog.text

@@ -5,8 +5,13 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.metric import Metric
 from nodefold.engines.search.exact import nearest
+from nodefold.runtime import blocks, log
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.by_metric import Found, Search, best_in_pool, merged, with_metric
+from nodefold.tasks.inputs import listing
+
+_ROUNDING = 1e-5
+_BLOCK_ROWS = 2**12
 
 
 def neighbours(
@@ -20,9 +25,18 @@ def neighbours(
     """Return each query's best other rows in the ascending `pool`, by `metric` or else the embedding's own.
 
     The dot product of a user and an item scores their edge. Between two items it would mostly measure popularity.
-    So unless a `metric` is given, a node gets those of its own kind by cosine, if the pool has any.
+    So unless a `metric` is given, a node gets those of its own kind by cosine, if the pool has any. Likewise a
+    node without an outgoing edge, whose source half is rounding error, gets its neighbours by cosine.
     """
     k = min(checked("k", k, int, low=1), len(pool))
+    if metric is None and embedding.metric == "source_target" and (sinks := _sinks(embedding, queries)).any():
+        log.warning(
+            f"With no outgoing edge to score, {listing(embedding.nodes.take(queries[sinks]))} "
+            "can get neighbours only by cosine."
+        )
+        groups = [(~sinks, embedding), (sinks, with_metric(embedding, "cosine"))]
+        parts = [(own, _others(scored, queries[own], pool, k, search)) for own, scored in groups if own.any()]
+        return merged(parts, len(queries), k)
     if metric is not None or embedding.metric != "dot":
         return _others(with_metric(embedding, metric), queries, pool, k, search)
     nodes = embedding.nodes.with_printed_kinds()
@@ -35,6 +49,15 @@ def neighbours(
         scored, candidates = (with_metric(embedding, "cosine"), alike) if len(alike) else (embedding, pool)
         parts.append((own, _others(scored, queries[own], candidates, k, search)))
     return merged(parts, len(queries), k)
+
+
+def _sinks(embedding: Embedding, queries: np.ndarray) -> np.ndarray:
+    """Return a mask of the queries whose source half is nothing beside their whole vector."""
+    sinks = np.zeros(len(queries), bool)
+    for part in blocks(len(queries), _BLOCK_ROWS):
+        sizes = np.abs(embedding.vectors[queries[part]])
+        sinks[part] = sizes[:, : embedding.source_width].max(axis=1) < _ROUNDING * sizes.max(axis=1)
+    return sinks
 
 
 def _others(embedding: Embedding, queries: np.ndarray, pool: np.ndarray, k: int, search: Search) -> Found:
