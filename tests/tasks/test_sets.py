@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score
 
 import nodefold as nf
 from nodefold.cli import main
+from nodefold.tasks.sets import ranking
 
 MATRIX, GROUPS = planted(weighted=True, inside=0.2, outside=0.05)
 GRAPH = from_dense(MATRIX)
@@ -61,6 +62,54 @@ def test_quality_is_that_of_rankings_that_never_saw_the_hidden_nodes():
         assert quality[name] == pytest.approx(expected, abs=0.01)
 
 
+def unlike_neighbours():
+    """Return vectors that mark 40 of the nodes, and a graph whose edges lead from those to the others only."""
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(400, 8)) + 2 * np.eye(8)[0] * (np.arange(400) < 40)[:, None]
+    edges = [(node, other) for node in range(400) for other in rng.integers(40, 400, 3).tolist()]
+    return nf.Embedding(range(400), vectors), edges
+
+
+def test_a_walk_that_misleads_gets_less_weight_and_one_that_leads_gets_more():
+    emb, edges = unlike_neighbours()
+    assert nf.similar(emb, to=range(30), graph=edges).walk_weight < 0.35
+    assert nf.similar(emb, to=range(9), graph=edges).walk_weight == 0.35
+    assert nf.similar(emb, to=range(30)).walk_weight is None
+    noise = nf.Embedding(range(160), emb.vectors[40:200])
+    assert nf.similar(noise, to=np.flatnonzero(GROUPS == 0)[:30], graph=GRAPH).walk_weight > 0.35
+
+
+def test_a_fold_chooses_the_weight_of_the_walk_without_its_hidden_nodes(monkeypatch):
+    emb, edges = unlike_neighbours()
+    seen, choose = [], ranking._Scorer._weight
+
+    def spy(self, sets, *scores):
+        seen.append(np.flatnonzero(sets.any(axis=1)).tolist())
+        return choose(self, sets, *scores)
+
+    monkeypatch.setattr(ranking._Scorer, "_weight", spy)
+    nf.similar(emb, to=range(30), graph=edges)
+    assert seen == [[node for node in range(30) if node % 5 != fold] for fold in range(6)]
+
+
+def two_sides(metric):
+    ids = [(side, key) for side in ("item", "user") for key in range(160)]
+    return nf.Embedding(ids, np.vstack([VECTORS, -VECTORS]), metric=metric)
+
+
+def test_a_random_set_of_one_side_is_reported_at_chance():
+    rng, emb = np.random.default_rng(1), two_sides("cosine")
+    found = [nf.similar(emb, to=emb.ids[rng.permutation(160)[:20]]).quality for _ in range(20)]
+    shares = [each["ranking"]["median_rank"] / each["candidates"] for each in found]
+    assert np.mean(shares) == pytest.approx(0.5, abs=0.08)
+
+
+def test_items_that_are_scored_by_dot_product_find_items():
+    emb = two_sides("dot")
+    assert nf.similar(emb, to=emb.ids[:10], k=1000).rows.max() == 159
+    assert nf.similar(emb, to=emb.ids[:10], k=1000, metric="dot").rows.max() == 319
+
+
 def test_a_random_set_is_reported_at_chance():
     rng = np.random.default_rng(1)
     found = [nf.similar(EMB, to=rng.permutation(160)[:20], graph=GRAPH).quality for _ in range(20)]
@@ -80,8 +129,8 @@ def test_among_changes_no_score():
 
 
 def test_the_rest_is_the_side_that_is_ranked():
-    ids = [(side, key) for side in ("item", "user") for key in range(160)]
-    both = nf.Embedding(ids, np.vstack([VECTORS, -VECTORS]), metric="dot")
+    both = two_sides("dot")
+    ids = both.ids
     found = nf.similar(both, to=ids[:10], side="item")
     np.testing.assert_allclose(found.scores, nf.similar(EMB, to=KNOWN).scores, atol=1e-6)
     assert nf.similar(both, to=ids[:10], side="user").quality is None
@@ -145,6 +194,7 @@ def test_the_command_takes_a_graph_and_reports_quality(tmp_path, monkeypatch, ca
     out, err = capsys.readouterr()
     expected = nf.similar(EMB, to=KNOWN, graph=from_dense(MATRIX > 0))
     assert json.loads(out)["quality"] == expected.quality
+    assert json.loads(out)["walk_weight"] == expected.walk_weight
     assert [row["neighbour"] for row in json.loads(out)["results"]] == expected.rows[0].tolist()
     assert "Degree alone gives a median rank" in err
 

@@ -50,4 +50,5 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         **flags.values_of(options, "k", "graph", "side", "metric", "approximate", "workers", "device"),
         **flags.reading_from(options),
     )
-    show_ranking(ranking, options, **{"quality": ranking.quality} if isinstance(ranking, SetRanking) else {})
+    further = ("quality", "walk_weight") if isinstance(ranking, SetRanking) else ()
+    show_ranking(ranking, options, **{name: getattr(ranking, name) for name in further})

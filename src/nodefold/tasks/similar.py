@@ -116,8 +116,8 @@ def similar(
         if to is not None:
             members, absent = listed_rows(embedding, to, "to", named)
             edges = None if graph is None else read_like(embedding, graph, reading)
-            found, quality = best_for_set(embedding, members, pool, k, edges, metric)
-            return SetRanking(embedding.nodes, None, *found, absent + unmatched, shown, quality=quality)
+            found, further = best_for_set(embedding, members, pool, k, edges, metric)
+            return SetRanking(embedding.nodes, None, *found, absent + unmatched, shown, **further)
         queries = _queries(embedding, node, named)
         found = neighbours(embedding, queries, pool, k, metric, search)
     return Ranking(embedding.nodes, queries, *found, unmatched, shown)

@@ -20,20 +20,42 @@ def with_folds(count: int, members: np.ndarray, testable: np.ndarray) -> np.ndar
     return sets
 
 
+def ahead_of_hidden(
+    sets: np.ndarray, scores: np.ndarray, others: np.ndarray, kinds: np.ndarray
+) -> list[np.ndarray]:
+    """Return, for each fold of `with_folds`, how many of the `others` score above each hidden node.
+
+    `scores` has a column for each fold. A node is ranked only among those of its kind: that a set of items is
+    nearer to items than to users says nothing about the set.
+    """
+    found = []
+    for fold, column in enumerate(scores.T, 1):
+        hidden = np.flatnonzero(sets[:, 0] & ~sets[:, fold])
+        ahead = np.empty(len(hidden))
+        for kind in np.unique(kinds[hidden]):
+            own = kinds[hidden] == kind
+            ahead[own] = _ahead(column[hidden[own]], column[others[kinds[others] == kind]])
+        found.append(ahead)
+    return found
+
+
 def cross_validated(
-    sets: np.ndarray, candidates: np.ndarray, scores: np.ndarray, degrees: np.ndarray | None
+    sets: np.ndarray,
+    candidates: np.ndarray,
+    kinds: np.ndarray,
+    scores: np.ndarray,
+    degrees: np.ndarray | None,
 ) -> dict[str, Any] | None:
     """Return the `quality` that `SetRanking` describes, from the masks of `with_folds` and the scores from each."""
-    folds = range(1, sets.shape[1])
-    if not folds:
+    if not (folds := sets.shape[1] - 1):
         return None
-    hidden = [np.flatnonzero(sets[:, 0] & ~sets[:, fold]) for fold in folds]
     ranked = {"ranking": scores} | (
         {} if degrees is None else {"degree": np.broadcast_to(degrees[:, None], scores.shape)}
     )
-    quality: dict[str, Any] = {"folds": len(folds), "candidates": len(candidates), "degree": None}
+    rivals = np.isin(kinds[candidates], kinds[sets[:, 0]])
+    quality: dict[str, Any] = {"folds": folds, "candidates": int(rivals.sum()), "degree": None}
     for name, table in ranked.items():
-        ahead = [_ahead(table[hidden[fold - 1], fold], table[candidates, fold]) for fold in folds]
+        ahead = ahead_of_hidden(sets, table[:, 1:], candidates, kinds)
         quality[name] = {
             "average_precision": round(100 * float(np.mean(list(map(_average_precision, ahead)))), 2),
             "median_rank": float(np.median(np.concatenate(ahead)) + 1),
