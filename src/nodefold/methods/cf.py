@@ -122,13 +122,13 @@ def _tempered(session: Session, problem: Problem, edges: Csr, power: float | Non
     """
     spread = float(np.log(edges.data).std(dtype=np.float64))
     power = power or _rounded(_WIDEST_SPREAD / max(spread, _WIDEST_SPREAD))
-    weights = edges.data.astype(np.float64) ** power
-    weights /= weights.mean()
+    weights = edges.data**power
+    weights /= weights.mean(dtype=np.float64)
     graph = problem.graph
     assert graph.weights is not None
     given = graph.weights[np.repeat(~problem.left_out, np.diff(graph.indptr))]
     # Moderating rescales the extremes, so the two scales are matched at their medians.
-    unit = np.median(given) / np.median(weights ** (1 / power))
+    unit = np.median(given, overwrite_input=True) / float(np.median(weights)) ** (1 / power)
     session.chosen |= {"weight_power": power, "weight_unit": float(unit)}
     return with_values(edges, weights)
 
