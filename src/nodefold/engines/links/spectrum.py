@@ -14,7 +14,7 @@ from nodefold.runtime import blocks, kernel
 from nodefold.runtime.jit.simd import full, item, load, prefetch, store
 
 FILTERS = 8
-_PRODUCTS = 14
+_PRODUCTS = 24
 _ITERATIONS = 8
 
 
