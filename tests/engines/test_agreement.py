@@ -72,7 +72,7 @@ def test_a_callers_settings_change_nothing_and_are_kept(graph, device):
 
     def job():
         embedding = nf.embed(graph, dimensions=16, device=device)
-        return embedding, nf.similar(embedding, device=device).cosines
+        return embedding.vectors, nf.similar(embedding, device=device).cosines
 
     expected, place = job(), open_device(device).place
     torch.set_float32_matmul_precision("medium")
@@ -84,8 +84,8 @@ def test_a_callers_settings_change_nothing_and_are_kept(graph, device):
     finally:
         torch.set_float32_matmul_precision("highest")
         torch.set_default_dtype(torch.float32)
-    assert_same_cosines(found[0], expected[0])
-    np.testing.assert_allclose(found[1], expected[1], atol=1e-4)
+    np.testing.assert_array_equal(found[0], expected[0])
+    np.testing.assert_array_equal(found[1], expected[1])
 
 
 def test_similar_lists_the_same_neighbours(device, monkeypatch):

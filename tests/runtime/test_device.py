@@ -5,10 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-from devices import has_cuda, needs_torch
+from devices import every_tensor_device, has_cuda, needs_torch
 from graphs import barbell, ring
 
 import nodefold as nf
+from nodefold.runtime.device import on_device, open_device
 
 POINTS = nf.Embedding(range(10), np.eye(10))
 JOBS = {
@@ -113,3 +114,34 @@ def test_a_card_that_cannot_start_is_a_clear_error(job, monkeypatch):
     monkeypatch.setattr("nodefold.runtime.torch_device.Device.zeros", broken)
     with pytest.raises(nf.InputError, match=r"cannot start torch-cpu: .* no kernel image is available$"):
         job("torch-cpu")
+
+
+@needs_torch
+def test_a_build_from_before_a_release_counts_as_that_release(monkeypatch):
+    from torch.torch_version import TorchVersion
+
+    monkeypatch.setattr("torch.__version__", TorchVersion("2.9.0a0+145a3a7bda.nv25.10"))
+    assert open_device("torch-cpu")
+    monkeypatch.setattr("torch.__version__", TorchVersion("2.8.1+cu128"))
+    with pytest.raises(nf.InputError, match=r"2\.9 or newer, not 2\.8\.1"):
+        open_device("torch-cpu")
+
+
+@every_tensor_device
+@pytest.mark.parametrize("inherited", [False, True])
+def test_tf32_is_off_until_the_last_job_ends(inherited, device):
+    import torch
+
+    matmul = (torch.backends.cuda if device == "cuda" else torch.backends.mkldnn).matmul
+    owner, first, second = torch.backends if inherited else matmul, on_device(device), on_device(device)
+    matmul.fp32_precision = "none"
+    owner.fp32_precision = "tf32"
+    try:
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert matmul.fp32_precision == "ieee"
+        assert matmul.fp32_precision == "tf32"
+    finally:
+        owner.fp32_precision = "none"
+    assert matmul.fp32_precision == "none"

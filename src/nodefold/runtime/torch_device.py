@@ -1,7 +1,9 @@
 """One PyTorch device: whether it is there and what fits on it. All copies to and from it go through here."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,9 +15,40 @@ from nodefold.runtime.limits import shown_size, usable_memory
 _WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
 
 
+class _FullPrecision:
+    """Holds off a caller's TF32 or bfloat16 products. The setting is process-wide, so jobs count their holds."""
+
+    def __init__(self, matmul: Any) -> None:
+        self._matmul = matmul
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._before = "none"
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._before = self._matmul.fp32_precision
+                self._matmul.fp32_precision = "ieee"
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._matmul.fp32_precision = "none"  # A value that was inherited goes on being inherited.
+                if self._matmul.fp32_precision != self._before:
+                    self._matmul.fp32_precision = self._before
+
+
+_FULL_PRECISION = {
+    "cuda": _FullPrecision(torch.backends.cuda.matmul),
+    "cpu": _FullPrecision(torch.backends.mkldnn.matmul),
+}
+
+
 class Device:
     def __init__(self, name: str) -> None:
-        if torch.__version__ < "2.9":  # It compares as a version, not as text.
+        if torch.__version__ < "2.9.0.dev0":  # It compares as a version. NVIDIA's builds are like 2.9.0a0.
             raise InputError(
                 f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.", option="device"
             )
@@ -25,11 +58,11 @@ class Device:
 
     @contextmanager
     def job(self) -> Iterator[None]:
-        """Run the body without a caller's autocast, and afterwards give its memory back to other programs."""
+        """Run the body in float32 whatever the caller allows, and afterwards give its memory back."""
         with _starting(self.name):
             self.zeros(1).add_(1).item()
         try:
-            with torch.autocast(self.place.type, enabled=False):
+            with torch.autocast(self.place.type, enabled=False), _FULL_PRECISION[self.place.type]:
                 yield
         except torch.OutOfMemoryError:
             raise InputError(
@@ -41,12 +74,6 @@ class Device:
             if self.is_cuda:
                 torch.cuda.empty_cache()
 
-    @property
-    def exact(self) -> torch.dtype:
-        """The type whose products keep float32's digits. A caller may have let PyTorch round them to TF32."""
-        library = torch.backends.cuda if self.is_cuda else torch.backends.mkldnn
-        return torch.float32 if library.matmul.fp32_precision in ("none", "ieee") else torch.float64
-
     def identity(self) -> list[str]:
         """Return what decides this device's rounding, which a checkpoint records."""
         model = (
@@ -54,7 +81,7 @@ class Device:
             if self.is_cuda
             else torch.backends.cpu.get_cpu_capability()
         )
-        return [torch.__version__, model, str(self.exact)]
+        return [torch.__version__, model]
 
     def free_memory(self) -> int:
         if not self.is_cuda:

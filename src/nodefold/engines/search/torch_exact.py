@@ -25,22 +25,21 @@ def best_candidates(
     Candidates come in whole groups. A pair with a row of NaN, or in the CSR arrays `excluded`, scores −∞.
     """
     groups = len(candidates) // GROUP
-    kind = device.exact
     per_query = len(candidates) + _PER_RANKED * (groups + GROUP * min(k, groups))
     size = max(1, min(len(queries), _SCORES // per_query))
     device.require_memory(
-        kind.itemsize * (candidates.size + size * (2 * per_query + queries.shape[1])),
+        4 * (candidates.size + size * (2 * per_query + queries.shape[1])),
         "Searching these vectors",
         f"Use {option('device', 'cpu')}.",
     )
-    table = device.put(candidates, kind)
+    table = device.put(candidates)
     (indptr, banned) = excluded
-    absent = device.put(np.where(np.isnan(candidates[:, 0]), -np.inf, 0), kind)
+    absent = device.put(np.where(np.isnan(candidates[:, 0]), -np.inf, 0), torch.float32)
     table.nan_to_num_(0)
     rows, scores = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
     with phase("neighbours", len(queries)) as advance:
         for part in blocks(len(queries), size):
-            block = torch.addmm(absent, device.put(np.nan_to_num(queries[part]), kind), table.T).float()
+            block = torch.addmm(absent, device.put(np.nan_to_num(queries[part])), table.T)
             asking = np.repeat(np.arange(len(block)), np.diff(indptr[part.start : part.stop + 1]))
             unwanted = banned[indptr[part.start] : indptr[part.stop]]
             block.view(-1).index_fill_(

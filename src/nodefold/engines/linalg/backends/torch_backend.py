@@ -59,7 +59,7 @@ class _Namespace:
         self._device = device
 
     def asarray(self, array: np.ndarray) -> Tensor:
-        return self._device.put(array, self._device.exact)
+        return self._device.put(array, torch.float32)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(torch, name)
@@ -88,7 +88,7 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
 
     def gram(self, x: Tensor, y: Tensor | None = None, *, precise: bool = False) -> np.ndarray:
         y = x if y is None else y
-        kind = torch.float64 if precise else self._device.exact
+        kind = torch.float64 if precise else torch.float32
         widest = max(x.shape[1], y.shape[1])
         size = max(_GRAM_ROWS, widest)
         total = self._device.zeros(x.shape[1], y.shape[1], dtype=torch.float64)
@@ -100,10 +100,11 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
         return self._device.get(total)
 
     def times(self, x: Tensor, small: np.ndarray) -> Tensor:
-        factor = self._xp.asarray(small)
-        if factor.dtype == x.dtype:
-            return torch.mm(x, factor, out=self._allocate(len(x), small.shape[1]))
-        return self.map_rows(lambda xp, block: block @ factor, x)
+        factor = self.tall(small)
+        out = self._allocate(len(x), small.shape[1])
+        for block in _row_blocks(len(x), max(small.shape)):  # cuBLAS counts in 32 bits.
+            torch.mm(x[block], factor, out=out[block])
+        return out
 
     def map_rows(self, function: BlockFunction, *inputs: Tensor | np.ndarray) -> Tensor:
         result = self._on_rows(function, inputs)
@@ -156,13 +157,12 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
         self, function: BlockFunction, inputs: Sequence[Tensor | np.ndarray]
     ) -> Callable[[slice], Any]:
         """Bind a block function to its inputs: tall matrices, numbers per row, and small matrices."""
-        kind = self._device.exact
         tensors = [self.tall(x) if isinstance(x, np.ndarray) else x for x in inputs]
 
         def block(given: Tensor | np.ndarray, tensor: Tensor, rows: slice) -> Tensor:
             if given is tensor:
-                return tensor[rows].to(kind)
-            return (tensor[rows, None] if tensor.ndim == 1 else tensor).to(kind)
+                return tensor[rows]
+            return tensor[rows, None] if tensor.ndim == 1 else tensor
 
         return lambda rows: function(
             self._xp, *(block(*pair, rows) for pair in zip(inputs, tensors, strict=True))
