@@ -7,6 +7,8 @@ from devices import every_tensor_device
 from graphs import cosines, from_dense, micro_f1, planted, ring, shared_file
 
 import nodefold as nf
+from nodefold.engines.linalg import Operator
+from nodefold.engines.linalg.sparse import csr
 from nodefold.runtime.device import open_device
 
 pytestmark = every_tensor_device
@@ -51,6 +53,24 @@ def test_blocks_runs_and_pieces_of_hubs_join_up(graph, method, device, monkeypat
         monkeypatch.setattr(f"nodefold.engines.linalg.backends.torch_backend.{name}", size)
     monkeypatch.setattr("nodefold.engines.linalg.torch_sums._LONGEST", 4)
     assert_same_cosines(*(nf.embed(graph, method, dimensions=16, device=d) for d in (device, "cpu")))
+
+
+def test_operators_share_a_pattern_only_if_it_is_the_same(device):
+    from nodefold.engines.linalg.backends.torch_backend import TorchBackend
+
+    ops, values, indices = TorchBackend(open_device(device)), np.float32([1, 2, 3]), np.int32([0, 1, 2])
+    matrix = csr(values, indices, np.array([0, 1, 2, 3]))
+    operators = [
+        Operator(matrix, rows=values),
+        Operator(Operator.walk(matrix).formed(), columns=values),
+        Operator(csr(values, indices, np.array([0, 2, 2, 3]))),
+        Operator(csr(values, indices[[1, 2, 0]], np.array([0, 2, 2, 3]))),
+    ]
+    prepared = [*map(ops.prepare, operators)]
+    assert prepared[0].runs is prepared[1].runs
+    for operator, each in zip(operators, prepared, strict=True):
+        found = ops.gather(ops.product(each, ops.tall(np.eye(3))))
+        np.testing.assert_array_equal(found, operator.formed().toarray())
 
 
 @pytest.mark.parametrize("directed", [False, True])

@@ -14,10 +14,9 @@ _LONGEST = 1024  # One GPU thread adds at most this many terms, so that a hub do
 class RowSums:
     """Sum i has the rows `indices[indptr[i] : indptr[i + 1]]`. Both have one integer type."""
 
-    def __init__(self, indptr: Tensor, indices: Tensor, weights: Tensor | None = None) -> None:
+    def __init__(self, indptr: Tensor, indices: Tensor) -> None:
         self._indptr = indptr
         self._indices = indices
-        self._weights = weights
         self._of_pieces = None
         if len(indices) > _LONGEST and indptr.diff().max() > _LONGEST:
             kind = {"dtype": indptr.dtype, "device": indptr.device}
@@ -25,10 +24,8 @@ class RowSums:
             pieces = torch.arange(len(self._indptr) - 1, device=indptr.device)
             self._of_pieces = RowSums(torch.searchsorted(self._indptr, indptr), pieces)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        sums = embedding_bag(
-            self._indices, x, self._indptr[:-1], mode="sum", per_sample_weights=self._weights
-        )
+    def __call__(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
+        sums = embedding_bag(self._indices, x, self._indptr[:-1], mode="sum", per_sample_weights=weights)
         return self._of_pieces(sums) if self._of_pieces else sums
 
 

@@ -1,8 +1,8 @@
 """The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,8 +12,9 @@ from nodefold.engines.linalg.backend import BlockFunction, Destination
 from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
 from nodefold.engines.linalg.backends.products import Multiplying
 from nodefold.engines.linalg.operator import Operator
+from nodefold.engines.linalg.sparse import Csr
 from nodefold.engines.linalg.torch_sums import RowSums
-from nodefold.runtime import blocks
+from nodefold.runtime import blocks, parallel_map
 from nodefold.runtime.progress import advancer
 from nodefold.runtime.torch_device import Device
 from nodefold.runtime.torch_random import uniform_rows
@@ -32,24 +33,58 @@ def backend_bytes(nodes: int, entries: int, width: int) -> float:
     return _OPERATORS * (_PER_ENTRY * entries + _PER_NODE * nodes) + product
 
 
-class TorchOperator:
-    """A sparse matrix in runs of rows, so that a product's temporaries are small and indices have 32 bits."""
+class _Run(NamedTuple):
+    rows: slice
+    entries: slice
+    lengths: Tensor
+    columns: Tensor
+    sums: RowSums
 
-    def __init__(self, device: Device, operator: Operator) -> None:
-        matrix = operator.formed()
-        self.shape: tuple[int, int] = matrix.shape
-        indptr = matrix.indptr
+
+class _Pattern:
+    """A sparse matrix's indices in runs of rows, so that a product's temporaries are small and indices have 32 bits."""
+
+    def __init__(self, device: Device, matrix: Csr) -> None:
+        self._indptr, self._indices = indptr, indices = matrix.indptr, matrix.indices
         by_entries = np.searchsorted(indptr, np.arange(0, matrix.nnz, _RUN_ENTRIES))
-        cuts = np.union1d(by_entries, [*range(0, self.shape[0], _RUN_ROWS), self.shape[0]]).tolist()
+        cuts = np.union1d(by_entries, [*range(0, matrix.shape[0], _RUN_ROWS), matrix.shape[0]]).tolist()
         self.runs = []
         for first, end in pairwise(cuts):
             entries = slice(indptr[first], indptr[end])
-            sums = RowSums(
-                device.put(indptr[first : end + 1] - entries.start, torch.int32),
-                device.put(matrix.indices[entries], torch.int32),
-                device.put(matrix.data[entries], torch.float32),
+            starts = device.put(indptr[first : end + 1] - entries.start, torch.int32)
+            columns = device.put(indices[entries], torch.int32)
+            self.runs.append(
+                _Run(slice(first, end), entries, starts.diff(), columns, RowSums(starts, columns))
             )
-            self.runs.append((slice(first, end), sums))
+
+    def is_that_of(self, matrix: Csr) -> bool:
+        """Tell whether a matrix has the same rows, with its indices in the very same memory."""
+        same_memory = matrix.indices.__array_interface__ == self._indices.__array_interface__
+        return same_memory and np.array_equal(matrix.indptr, self._indptr)
+
+
+class TorchOperator:
+    """An operator's values for each run of its pattern. They are scaled on the device, as `scaled` does it."""
+
+    def __init__(self, device: Device, pattern: _Pattern, operator: Operator) -> None:
+        self.shape: tuple[int, int] = operator.pattern.shape
+        self.runs = pattern.runs
+        rows = None if operator.rows is None else device.put(operator.rows, torch.float64)
+        columns = None if operator.columns is None else device.put(operator.columns, torch.float32)
+
+        def scaled(run: _Run) -> Tensor:
+            values = device.put(operator.pattern.data[run.entries], torch.float32).double()
+            if rows is not None:
+                values *= rows[run.rows].repeat_interleave(run.lengths, output_size=len(values))
+            if columns is not None:
+                values *= columns[run.columns]
+            return values.float()
+
+        values: Iterable[Tensor] = map(scaled, self.runs)
+        if operator.function:  # It is NumPy's.
+            results = parallel_map(operator.function, [*map(device.get, values)])
+            values = (device.put(result, torch.float32) for result in results)
+        self.values = list(values)
 
 
 class _Namespace:
@@ -71,9 +106,12 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
     def __init__(self, device: Device) -> None:
         self._device = device
         self._xp = _Namespace(device)
+        self._pattern: _Pattern | None = None  # The latest, which the next operator is likely to share.
 
     def prepare(self, operator: Operator) -> TorchOperator:
-        return TorchOperator(self._device, operator)
+        if not (self._pattern and self._pattern.is_that_of(operator.pattern)):
+            self._pattern = _Pattern(self._device, operator.pattern)
+        return TorchOperator(self._device, self._pattern, operator)
 
     def tall(self, array: np.ndarray) -> Tensor:
         return self._device.put(array, torch.float32)
@@ -141,11 +179,13 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
     ) -> None:
         of_product, of_z, of_out = factors
         advance = advancer()
-        for rows, sums in operator.runs if x.shape[1] else []:
+        for (rows, *_, sums), values in (
+            zip(operator.runs, operator.values, strict=True) if x.shape[1] else []
+        ):
             if of_out:
-                out[rows].mul_(of_out).add_(sums(x), alpha=of_product)
+                out[rows].mul_(of_out).add_(sums(x, values), alpha=of_product)
             else:
-                torch.mul(sums(x), of_product, out=out[rows])
+                torch.mul(sums(x, values), of_product, out=out[rows])
             if of_z:
                 out[rows].add_(z[rows], alpha=of_z)
             advance(1 / len(operator.runs))
