@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from torch import Tensor
 
 from nodefold.errors import InputError, option
 from nodefold.runtime.limits import shown_size, usable_memory
+from nodefold.runtime.progress import log
 
-_WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
+WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
 
 
 class _FullPrecision:
@@ -42,7 +44,7 @@ class _FullPrecision:
 
 _FULL_PRECISION = {
     "cuda": _FullPrecision(torch.backends.cuda.matmul),
-    "cpu": _FullPrecision(torch.backends.mkldnn.matmul),
+    "cpu": _FullPrecision(torch.backends.mkldnn.matmul),  # type: ignore[attr-defined]
 }
 
 
@@ -74,6 +76,21 @@ class Device:
             if self.is_cuda:
                 torch.cuda.empty_cache()
 
+    @cached_property
+    def runs_triton(self) -> bool:
+        """Whether our Triton kernels can run. They need an NVIDIA card from 2020 on, and a C compiler."""
+        if not self.is_cuda:
+            return False
+        try:
+            from triton.runtime import driver
+
+            with torch.cuda.device(self.place):
+                target = driver.active.get_current_target()  # It compiles Triton's own launcher.
+        except Exception as error:
+            log.info(f"Training is slower without Triton, which cannot start: {_first_line(error)}")
+            return False
+        return target.backend == "cuda" and target.arch >= 80
+
     def identity(self) -> list[str]:
         """Return what decides this device's rounding, which a checkpoint records."""
         model = (
@@ -81,7 +98,7 @@ class Device:
             if self.is_cuda
             else torch.backends.cpu.get_cpu_capability()
         )
-        return [torch.__version__, model]
+        return [torch.__version__, model, str(self.runs_triton)]
 
     def free_memory(self) -> int:
         if not self.is_cuda:
@@ -91,7 +108,7 @@ class Device:
 
     def require_memory(self, needed: float, job: str, remedy: str = "") -> None:
         """Refuse, before any work, a job that needs more bytes than the device has free."""
-        if (needed := needed + _WORKSPACE) > (free := self.free_memory()):
+        if (needed := needed + WORKSPACE) > (free := self.free_memory()):
             raise InputError(
                 f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free.",
                 remedy or _use_cpu("Try fewer dimensions"),
@@ -151,6 +168,8 @@ def _starting(name: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise InputError(
-            f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}", option="device"
-        ) from None
+        raise InputError(f"PyTorch cannot start {name}: {_first_line(error)}", option="device") from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

@@ -15,7 +15,8 @@ from nodefold.engines.skipgram.rules import Rules
 from nodefold.engines.walks import END
 from nodefold.runtime.torch_device import Device
 
-_STEEPEST = 0.5  # The share of a row's curvature that is taken to lie in one direction.
+STEEPEST = 0.5  # The share of a row's curvature that is taken to lie in one direction.
+LEAST_STIFFNESS = 1e-6
 
 
 class Sweep:
@@ -79,5 +80,5 @@ class Sweep:
 
     def _merge(self, rows: Tensor, steps: Tensor, stiffness: Tensor) -> None:
         distinct, sums = by_key(rows)
-        total = sums(stiffness[:, None]).mul_(_STEEPEST).clamp_(min=1e-6)
+        total = sums(stiffness[:, None]).mul_(STEEPEST).clamp_(min=LEAST_STIFFNESS)
         self._matrix[distinct] = self._matrix[distinct].addcmul_(sums(steps), -torch.expm1(-total) / total)

@@ -51,6 +51,11 @@ class TensorLearner:
             + _PER_DRAWN * corpus.start_of(self.stride),
             "Training",
         )
+        self._sweep = Sweep
+        if device.runs_triton:
+            from nodefold.engines.skipgram.torch_fused import FusedSweep
+
+            self._sweep = FusedSweep
         self._keep = device.put(rules.keep)
         self._noise = put_aliases(device, rules.noise)
 
@@ -78,7 +83,7 @@ class TensorLearner:
         firsts = [block * part.start for part in rounds]
         rates = [*map(rate, np.interp(firsts, device.get(bounds), [*numbers, numbers.stop]).tolist())]
         for number, table in enumerate(self._rules.tables.tolist()):
-            sweep = Sweep(device, self._matrix, self._rules, table, nodes, walks, negatives)
+            sweep = self._sweep(device, self._matrix, self._rules, table, nodes, walks, negatives)
             per_visit = torch.cat([*map(sweep.step, rounds, rates)])
             self._trained[number].index_fill_(0, nodes[per_visit[: len(nodes), 1] > 0].long(), True)
             sums += device.get(by_chunk(per_visit))
