@@ -16,7 +16,7 @@ _LANES = 16
 _STAGES = 2
 _MERGED_AT_ONCE = 8
 _WARPS = 4
-_PRECISION = "tf32x3"
+_PRECISION = "tf32x3"  # Three TF32 products keep about the digits of float32.
 
 
 class FusedSweep(Sweep):
