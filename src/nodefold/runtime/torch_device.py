@@ -1,7 +1,10 @@
 """One PyTorch device: whether it is there and what fits on it. All copies to and from it go through here."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,13 +12,45 @@ from torch import Tensor
 
 from nodefold.errors import InputError, option
 from nodefold.runtime.limits import shown_size, usable_memory
+from nodefold.runtime.progress import log
 
-_WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
+WORKSPACE = 5e8  # Bytes for cuBLAS, and for the blocks being worked on.
+
+
+class _FullPrecision:
+    """Holds off a caller's TF32 or bfloat16 products. The setting is process-wide, so jobs count their holds."""
+
+    def __init__(self, matmul: Any) -> None:
+        self._matmul = matmul
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._before = "none"
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._before = self._matmul.fp32_precision
+                self._matmul.fp32_precision = "ieee"
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._matmul.fp32_precision = "none"  # A value that was inherited goes on being inherited.
+                if self._matmul.fp32_precision != self._before:
+                    self._matmul.fp32_precision = self._before
+
+
+_FULL_PRECISION = {
+    "cuda": _FullPrecision(torch.backends.cuda.matmul),
+    "cpu": _FullPrecision(torch.backends.mkldnn.matmul),  # type: ignore[attr-defined]
+}
 
 
 class Device:
     def __init__(self, name: str) -> None:
-        if torch.__version__ < "2.9":  # It compares as a version, not as text.
+        if torch.__version__ < "2.9.0.dev0":  # It compares as a version. NVIDIA's builds are like 2.9.0a0.
             raise InputError(
                 f"The device {name} needs PyTorch 2.9 or newer, not {torch.__version__}.", option="device"
             )
@@ -25,11 +60,11 @@ class Device:
 
     @contextmanager
     def job(self) -> Iterator[None]:
-        """Run the body without a caller's autocast, and afterwards give its memory back to other programs."""
+        """Run the body in float32 whatever the caller allows, and afterwards give its memory back."""
         with _starting(self.name):
             self.zeros(1).add_(1).item()
         try:
-            with torch.autocast(self.place.type, enabled=False):
+            with torch.autocast(self.place.type, enabled=False), _FULL_PRECISION[self.place.type]:
                 yield
         except torch.OutOfMemoryError:
             raise InputError(
@@ -41,11 +76,20 @@ class Device:
             if self.is_cuda:
                 torch.cuda.empty_cache()
 
-    @property
-    def exact(self) -> torch.dtype:
-        """The type whose products keep float32's digits. A caller may have let PyTorch round them to TF32."""
-        library = torch.backends.cuda if self.is_cuda else torch.backends.mkldnn
-        return torch.float32 if library.matmul.fp32_precision in ("none", "ieee") else torch.float64
+    @cached_property
+    def runs_triton(self) -> bool:
+        """Whether our Triton kernels can run. They need an NVIDIA card from 2020 on, and a C compiler."""
+        if not self.is_cuda:
+            return False
+        try:
+            from triton.runtime import driver
+
+            with torch.cuda.device(self.place):
+                target = driver.active.get_current_target()  # It compiles Triton's own launcher.
+        except Exception as error:
+            log.info(f"Training is slower without Triton, which cannot start: {_first_line(error)}")
+            return False
+        return target.backend == "cuda" and target.arch >= 80
 
     def identity(self) -> list[str]:
         """Return what decides this device's rounding, which a checkpoint records."""
@@ -54,7 +98,7 @@ class Device:
             if self.is_cuda
             else torch.backends.cpu.get_cpu_capability()
         )
-        return [torch.__version__, model, str(self.exact)]
+        return [torch.__version__, model, str(self.runs_triton)]
 
     def free_memory(self) -> int:
         if not self.is_cuda:
@@ -64,7 +108,7 @@ class Device:
 
     def require_memory(self, needed: float, job: str, remedy: str = "") -> None:
         """Refuse, before any work, a job that needs more bytes than the device has free."""
-        if (needed := needed + _WORKSPACE) > (free := self.free_memory()):
+        if (needed := needed + WORKSPACE) > (free := self.free_memory()):
             raise InputError(
                 f"{job} needs about {shown_size(needed)} on {self.name}, which has {shown_size(free)} free.",
                 remedy or _use_cpu("Try fewer dimensions"),
@@ -124,6 +168,8 @@ def _starting(name: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise InputError(
-            f"PyTorch cannot start {name}: {str(error).partition(chr(10))[0]}", option="device"
-        ) from None
+        raise InputError(f"PyTorch cannot start {name}: {_first_line(error)}", option="device") from None
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
