@@ -108,27 +108,35 @@ class Ranking:
     def _columns(self) -> Columns:
         remedy = f"Raise {option_name('memory')}, or ask for fewer neighbours."
         require_room(_PER_ROW * self.rows.size, "The table of neighbours", remedy)
-        described = node_columns(self.nodes, self.names)
         query, place = np.nonzero(self.rows >= 0)
         columns: dict[str, Any] = {}
         if self.queries is not None:
-            asked = self.queries[query]
-            columns = {name: Picked(values, asked) for name, values in described.items()}
+            columns |= self._described(self.nodes, self.queries[query])
         columns["rank"] = place + 1
-        if self.n_outside:  # One such id that is text must not turn integer neighbours into text.
-            described = node_columns(self.nodes.take(slice(-self.n_outside)), self.names)
-        found = self.rows[query, place]
-        for name, values in described.items():
-            columns["neighbour" if name == "node" else f"neighbour_{name}"] = Picked(values, found)
+        # One id from outside that is text must not turn integer neighbours into text.
+        nodes = self.nodes.take(slice(-self.n_outside)) if self.n_outside else self.nodes
+        for name, values in self._described(nodes, self.rows[query, place]).items():
+            columns["neighbour" if name == "node" else f"neighbour_{name}"] = values
         if self.cosines is not None:
             columns["cosine"] = np.ma.masked_invalid(self.cosines[query, place])
         columns["score"] = self.scores[query, place]
         for number, rows in enumerate([] if self.support is None else self.support[query, place].T, 1):
-            rows = np.ma.masked_less(rows, 0)
-            columns[f"support_{number}"] = Picked(described["node"], rows)
+            described = self._described(nodes, rows)
+            columns[f"support_{number}"] = described["node"]
             if self.names is not None:
-                columns[f"support_{number}_name"] = Picked(self.names, rows)
+                columns[f"support_{number}_name"] = described["name"]
         return columns
+
+    def _described(self, nodes: Nodes, rows: np.ndarray) -> dict[str, Picked]:
+        """Return the `node_columns` of some rows, with empty cells for −1. Few rows take little time."""
+        names, places = self.names, rows
+        if 0 < len(rows) < len(nodes):
+            # Unlike `take`, this keeps the type of the keys, so a column's type does not depend on its rows.
+            nodes = Nodes(nodes.keys[rows], nodes.kinds[rows] if nodes.kind_names else None, nodes.kind_names)
+            names, places = names and [names[row] for row in rows.tolist()], np.arange(len(rows))
+        if (is_empty := rows < 0).any():
+            places = np.ma.masked_array(places, is_empty)
+        return {name: Picked(values, places) for name, values in node_columns(nodes, names).items()}
 
 
 def node_columns(nodes: Nodes, names: list[str | None] | None = None) -> dict[str, Any]:
