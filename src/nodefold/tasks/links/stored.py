@@ -8,19 +8,20 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.model import require_model_path
-from nodefold.engines.linalg.sparse import csr
+from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.engines.links.network import Network
 from nodefold.engines.links.scorer import Scorer
 from nodefold.engines.links.signals import Signals
-from nodefold.engines.links.spectrum import Spectrum
+from nodefold.engines.links.spectrum import FILTERS, Spectrum
 from nodefold.errors import InputError
 from nodefold.io import PathLike
 from nodefold.io.sources import refusing
-from nodefold.tasks.links.fitted import Fitted, arranged_edges
+from nodefold.runtime import log
+from nodefold.tasks.links.fitted import Fitted, Picks, arranged_edges
 
 METHOD = "link_ranker"
-# The networks only suit the features that they were trained on. Raise this number when those change, and fit
-# older files again from the edges that they hold.
+# The networks only suit the features that they were trained on. Raise this number when those change. An older
+# file is then fitted again from the edges that it holds.
 FEATURES_VERSION = 1
 
 
@@ -56,10 +57,15 @@ def restore(stored: Embedding, path: PathLike) -> Fitted:
         arrays = state["edges/indptr"], state["edges/indices"], state.get("edges/weights")
         graph = Graph(stored.nodes, *arrays, parameters["directed"], sides, stored.reading)
         context = None
-        graph.to_scipy().check_format()  # The kernels do not check their indices.
+        _check_edges(graph.to_scipy(), graph.n_nodes)
         if "context/indptr" in state:
             context = csr(state["context/weights"], state["context/indices"], state["context/indptr"])
-            context.check_format()
+            _check_edges(context, graph.n_nodes)
+        if parameters["features"] < FEATURES_VERSION:
+            log.warning(
+                f"{path} is from an older nodefold, so it is fitted again. Save it to do that only once."
+            )
+            return Fitted.of(graph, context, parameters["seed"])
         edges, order = arranged_edges(graph, context)
         networks = {side: _network(state, side) for side in range(2) if f"network/{side}/weights/0" in state}
         spectrum = None
@@ -67,7 +73,27 @@ def restore(stored: Embedding, path: PathLike) -> Fitted:
             spectrum = Spectrum(
                 stored.vectors[order], *(state[f"spectrum/{name}"] for name in Spectrum._fields[1:])
             )
-        return Fitted(graph, context, order, Scorer(Signals(edges, spectrum), networks), parameters["seed"])
+            _check_spectrum(spectrum)
+        fitted = Fitted(graph, context, order, Scorer(Signals(edges, spectrum), networks), parameters["seed"])
+        for (
+            side
+        ) in networks:  # A network whose layers do not suit the features fails here, and not in service.
+            fitted.top_for(np.empty(0, np.int64), side, Picks(1))
+        return fitted
+
+
+def _check_edges(matrix: Csr, n_nodes: int) -> None:
+    """The kernels do not check their indices, so a file's arrays are checked before they get there."""
+    matrix.check_format()
+    if matrix.shape[0] != n_nodes or not (np.isfinite(matrix.data) & (matrix.data > 0)).all():
+        raise ValueError("its edges are not those of a graph of its nodes")
+
+
+def _check_spectrum(spectrum: Spectrum) -> None:
+    n_nodes, rank = spectrum.vectors.shape
+    shapes = [(n_nodes, rank), (n_nodes,), (rank, FILTERS), (n_nodes, FILTERS)]
+    if [(array.shape, array.dtype) for array in spectrum] != [(shape, np.float32) for shape in shapes]:
+        raise ValueError("its singular vectors and their scales do not match")
 
 
 def _matrix_arrays(
