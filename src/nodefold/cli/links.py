@@ -1,6 +1,8 @@
 """nodefold links [VECTORS] GRAPH"""
 
+import os
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from nodefold.cli import flags
@@ -9,6 +11,7 @@ from nodefold.data.model import require_model_path
 from nodefold.errors import InputError
 from nodefold.io import check_writable, load
 from nodefold.io.result_tables import check_table_destination
+from nodefold.io.sources import EmptyError
 from nodefold.io.text import extension
 
 if TYPE_CHECKING:
@@ -48,7 +51,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
         ranking = links(
             _vectors(options.vectors),
             source,
-            nodes=flags.nodes_from(options, "nodes"),
+            nodes=_list(options, "nodes"),
             **flags.values_of(options, "side", "context", "score", "seed", "workers"),
             **_picks(options),
             **flags.reading_from(options),
@@ -87,12 +90,24 @@ def _vectors(path: str | None) -> "Embedding | None":
         raise InputError(error.problem, f"{error.remedy} {hint}".lstrip()) from None
 
 
+def _list(options: Namespace, flag: str) -> Any:
+    """Return a list as its own flags read it, or else its path, whose columns are then chosen by the graph's."""
+    path = getattr(options, flag)
+    if any(value is not None for name, value in vars(options).items() if name.startswith(f"{flag}_")):
+        return flags.nodes_from(options, flag)
+    if path is not None and flag != "exclude":  # That may be a graph's file.
+        with suppress(EmptyError):  # Reading it here too gives messages that name this list's flags.
+            nodes = flags.nodes_from(options, flag)
+            return path if os.path.isfile(path) else nodes
+        return []
+    return path
+
+
 def _picks(options: Namespace) -> dict[str, Any]:
     """Return the keywords that say what may be listed, and how."""
-    is_list = any(value is not None for name, value in vars(options).items() if name.startswith("exclude_"))
     return flags.values_of(options, "k", "explain") | {
-        "among": flags.nodes_from(options, "among"),
-        "exclude": flags.nodes_from(options, "exclude") if is_list else options.exclude,
+        "among": _list(options, "among"),
+        "exclude": _list(options, "exclude"),
         "names": flags.names_from(options),
     }
 
@@ -101,7 +116,7 @@ def _from_ranker(source: Any, is_saved: bool, options: Namespace) -> "Ranking":
     from nodefold.tasks.links.ranker import LinkRanker, load_model
 
     picks = _picks(options)
-    nodes, session = (flags.nodes_from(options, flag) for flag in ("nodes", "session"))
+    nodes, session = (_list(options, flag) for flag in ("nodes", "session"))
     if not is_saved:
         ranker = LinkRanker(**flags.values_of(options, "seed", "workers"))
         ranker.fit(source, context=options.context, **flags.reading_from(options))

@@ -19,8 +19,9 @@ from nodefold.errors import InputError
 from nodefold.io import GraphLike
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.extend.later_edges import read_like, typed_like
+from nodefold.tasks.extend.later_edges import typed_like
 from nodefold.tasks.inputs import shared_rows
+from nodefold.tasks.links.given import further_edges
 
 _PER_PICK = 24  # Bytes of a pick and its score, in the scorer's numbering and in the graph's.
 
@@ -145,7 +146,7 @@ def prepared(graph: Graph, context: GraphLike | None) -> tuple[Graph, Csr | None
         raise InputError("The graph has no edge between two nodes, so there is nothing to rank by.")
     if context is None:
         return graph, None
-    context = read_like(graph, context, {})
+    context = further_edges(graph, context)
     rows = shared_rows(graph.nodes, context.nodes, "The graph and its context")
     if (is_new := rows < 0).any():
         new = typed_like(graph.nodes, context.nodes.take(is_new), context.nodes.take(~is_new))

@@ -22,6 +22,7 @@ from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vecto
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.links.by_vectors import unlinked_neighbours
 from nodefold.tasks.links.fitted import Fitted, Picks, prepared
+from nodefold.tasks.links.given import given_nodes
 from nodefold.tasks.links.ranker import ranked
 from nodefold.tasks.links.requests import Asked, listed_queries, picks_for
 from nodefold.tasks.ranking import Ranking
@@ -42,7 +43,7 @@ def links(
     nodes: NodesLike | None = None,
     side: str | None = None,
     among: NodesLike | None = None,
-    exclude: NodesLike | GraphLike | None = None,
+    exclude: NodesLike | GraphLike | Ranking | None = None,
     context: GraphLike | None = None,
     explain: int = 0,
     score: Score = "learned",
@@ -99,7 +100,8 @@ def links(
         placed, missing = (None, []) if given is None else _in_graph_order(given, read)
         named = None if names is None else Names(read.nodes, names)
         if placed is not None and score != "learned":
-            queries, unmatched = chosen_rows(placed, nodes, side, "nodes", named)
+            wanted = None if nodes is None else given_nodes(read, nodes, side)
+            queries, unmatched = chosen_rows(placed, wanted, side, "nodes", named)
             asked = Asked(
                 read.nodes, queries, read.node_sides[queries], missing if nodes is None else unmatched
             )

@@ -12,17 +12,19 @@ from nodefold.fitting.configured import Configured, declared
 from nodefold.io import GraphLike, NodesLike, PathLike, as_graph, load
 from nodefold.runtime import log
 from nodefold.tasks.checks import limited_to
-from nodefold.tasks.inputs import Names, pair_ends
+from nodefold.tasks.inputs import Names
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.links import stored
 from nodefold.tasks.links.fitted import Fitted, Picks, prepared
+from nodefold.tasks.links.given import given_pairs
 from nodefold.tasks.links.requests import (
     Asked,
     known_rows,
     listed_queries,
-    looked_up,
     not_in_graph,
+    pair_rows,
     picks_for,
+    side_name,
 )
 from nodefold.tasks.ranking import Ranking
 
@@ -61,7 +63,8 @@ class LinkRanker(Configured):
         graph : Graph, path, or anything that `as_graph` takes
             The known edges, such as purchases. They are never listed.
         context : Graph, path, or anything that `as_graph` takes, optional
-            Further edges to learn from, such as views. They may be listed. They are read as the graph was.
+            Further edges to learn from, such as views. They may be listed. They are read as the graph was,
+            but `min_weight` does not apply, and their columns may differ.
         **reading
             Keywords of `read_graph`.
 
@@ -96,7 +99,7 @@ class LinkRanker(Configured):
         k: int = 10,
         *,
         among: NodesLike | None = None,
-        exclude: NodesLike | GraphLike | None = None,
+        exclude: NodesLike | GraphLike | Ranking | None = None,
         side: str | None = None,
         names: LabelsLike | None = None,
         explain: int = 0,
@@ -105,13 +108,13 @@ class LinkRanker(Configured):
 
         Parameters
         ----------
-        nodes : list of ids, mask, or path, optional
+        nodes : list of ids, mask, table, or path, optional
             The nodes whose links to list. One that is not in the graph gets the most popular. Default: all.
         k : int, default 10
             The number of links for each node.
-        among : list of ids, mask, or path, optional
+        among : list of ids, mask, table, or path, optional
             The nodes that may be listed, such as the items in stock.
-        exclude : list of ids or of pairs, mapping, table, Graph, or path, optional
+        exclude : list of ids or of pairs, mapping, table, Graph, Ranking, or path, optional
             Nodes to leave out of every list, or pairs to leave out. A mapping gives each node's own list.
         side : str, optional
             The side whose links to list, such as "user". Bare ids in `nodes` are on it.
@@ -144,7 +147,7 @@ class LinkRanker(Configured):
         k: int = 10,
         *,
         among: NodesLike | None = None,
-        exclude: NodesLike | None = None,
+        exclude: NodesLike | Ranking | None = None,
         names: LabelsLike | None = None,
         explain: int = 0,
     ) -> Ranking:
@@ -152,7 +155,7 @@ class LinkRanker(Configured):
 
         Parameters
         ----------
-        neighbours : list of ids, or path
+        neighbours : list of ids, table, or path
             The node's neighbours, such as the items in a basket. In a bipartite graph, bare ids are on the second
             side. Those that are not in the graph are left out. With none, the most popular nodes are listed.
         k, among, exclude, names, explain
@@ -173,7 +176,7 @@ class LinkRanker(Configured):
         with self._working() as fitted:
             graph = fitted.graph
             named = None if names is None else Names(graph.nodes, names)
-            rows, unknown = known_rows(graph, neighbours, "neighbours", 1, named)
+            rows, unknown = known_rows(graph, neighbours, "neighbours", side_name(graph, 1), named)
             sides = np.unique(graph.node_sides[rows])
             if len(sides) > 1:
                 raise InputError(f"{option_name('neighbours')} must all be on one side.", option="neighbours")
@@ -184,13 +187,14 @@ class LinkRanker(Configured):
             graph.nodes, None, found, scores, None, unknown, named.shown if named else None, support
         )
 
-    def score(self, pairs: Iterable[Any]) -> np.ndarray:
-        """Score given pairs, as `top` would.
+    def score(self, pairs: Iterable[Any] | PathLike) -> np.ndarray:
+        """Score given pairs, as `top` would for the first node of each.
 
         Parameters
         ----------
-        pairs : list of pairs of ids, or a table of two columns
-            In a bipartite graph, bare ids are on the first side and then the second.
+        pairs : list of pairs of ids, table, or path
+            A table's columns are found by their names. Otherwise, in a bipartite graph, bare ids are on the first
+            side and then the second.
 
         Returns
         -------
@@ -207,11 +211,9 @@ class LinkRanker(Configured):
         """
         with self._working() as fitted:
             graph = fitted.graph
-            ends = [
-                looked_up(graph, each, "pairs", side) for side, each in enumerate(pair_ends(pairs, "pairs"))
-            ]
-            (_, sources), (_, targets) = ends
-            if len(unknown := Nodes.joined(*(nodes.take(rows < 0) for nodes, rows in ends))):
+            ends = given_pairs(graph, pairs, "pairs")
+            sources, targets = pair_rows(graph, ends, "pairs")
+            if len(unknown := Nodes.joined(ends[0].take(sources < 0), ends[1].take(targets < 0))):
                 log.warning(f"Of the nodes of the pairs, {not_in_graph(unknown)} Their pairs score NaN.")
             is_known = (sources >= 0) & (targets >= 0)
             differ = (
@@ -281,7 +283,8 @@ def load_model(path: PathLike) -> LinkRanker:
     embedding = load(path)
     if embedding.method != stored.METHOD:
         raise InputError(f"{path} holds vectors, not a ranker.", "Open it with load.")
-    fitted = stored.restore(embedding, path)
+    with limited_to(None, None):
+        fitted = stored.restore(embedding, path)
     ranker = LinkRanker(seed=fitted.seed)
     ranker.fitted_ = fitted
     return ranker

@@ -1,7 +1,6 @@
 """Finding the rows of a graph that the arguments of a `LinkRanker` mean."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,30 +8,35 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.model import without_repeats
-from nodefold.data.nodes import Nodes, as_ids, kind_and_key, printed
-from nodefold.errors import InputError, option
-from nodefold.io import NodesLike, read_nodes
+from nodefold.data.nodes import Nodes, kind_and_key, printed
+from nodefold.errors import InputError, option, option_name
+from nodefold.io import NodesLike
 from nodefold.runtime import log
 from nodefold.runtime.parameters import checked
-from nodefold.tasks.extend.later_edges import read_like, typed_like
-from nodefold.tasks.inputs import Names, listing, match_rows, on_side, pair_ends
+from nodefold.tasks.extend.later_edges import typed_like
+from nodefold.tasks.inputs import Names, listing, match_rows, on_side
 from nodefold.tasks.links.fitted import Picks
+from nodefold.tasks.links.given import given_nodes, nodes_or_pairs
+
+
+def side_name(graph: Graph, side: int | None) -> str | None:
+    return graph.sides[side] if graph.sides and side is not None else None
 
 
 def looked_up(
-    graph: Graph, nodes: NodesLike, argument: str, side: int | None, names: Names | None = None
+    graph: Graph, nodes: NodesLike, argument: str, side: str | None, names: Names | None = None
 ) -> tuple[Nodes, np.ndarray]:
-    """Return the nodes of a list, a mask or a file, and their rows or −1.
+    """Return the nodes of a list, a mask or a table, and their rows or −1.
 
-    In a bipartite graph, an id that does not say its side is taken to be on `side`, if that is given.
+    An id that does not say its side is taken to be on `side`, if that is given.
     """
     known = graph.nodes
-    wanted = Nodes.of(read_nodes(nodes)) if isinstance(nodes, str | os.PathLike) else known.selected(nodes)
+    wanted = given_nodes(graph, nodes, side)
     rows = np.full(len(wanted), -1)
-    if graph.sides and side is not None and not wanted.kind_names:
-        rows = known.find(Nodes.of_kinds(graph.sides[side], wanted.keys))
+    if side is not None and not wanted.kind_names:
+        rows = known.find(Nodes.of_kinds(side, wanted.keys))
     if len(rest := np.flatnonzero(rows < 0)):
-        rows[rest], ambiguities = match_rows(known, wanted.take(rest), names)
+        rows[rest], ambiguities = match_rows(known, _names_bare(wanted.take(rest), names), names)
         for ambiguity in ambiguities:
             log.warning(ambiguity)
     if graph.sides and side is None and not wanted.kind_names and len(bare := wanted.take(rows < 0)):
@@ -44,14 +48,34 @@ def looked_up(
     return wanted, rows
 
 
+def _names_bare(wanted: Nodes, names: Names | None) -> Nodes:
+    """Take the side off the entries that are display names, as those of a column that is named for a side."""
+    if names is None or not wanted.kind_names:
+        return wanted
+    named = names.rows_named(Nodes(wanted.keys))
+    return Nodes.of(
+        key if rows and isinstance(key, str) else node
+        for node, key, rows in zip(wanted.ids.tolist(), wanted.keys.tolist(), named, strict=True)
+    )
+
+
+def pair_rows(
+    graph: Graph, ends: Sequence[Nodes], argument: str, names: Names | None = None
+) -> list[np.ndarray]:
+    """Return the rows, or −1, of both ends of some pairs. Bare ids are on the first side and then the second."""
+    return [
+        looked_up(graph, each, argument, side_name(graph, side), names)[1] for side, each in enumerate(ends)
+    ]
+
+
 def known_rows(
-    graph: Graph, nodes: NodesLike, argument: str, side: int | None, names: Names | None = None
+    graph: Graph, nodes: NodesLike, argument: str, side: str | None, names: Names | None = None
 ) -> tuple[np.ndarray, list[Any]]:
     """Return the distinct rows of a list of nodes, and the entries that are not in the graph."""
     wanted, rows = looked_up(graph, nodes, argument, side, names)
     unknown = wanted.take(rows < 0)
     if len(unknown):
-        log.warning(f"Of the {len(wanted):,} nodes of {option(argument)}, {not_in_graph(unknown)}")
+        log.warning(f"Of {option(argument)}, {not_in_graph(unknown)}")
     return np.unique(rows[rows >= 0]), unknown.ids.tolist()
 
 
@@ -74,36 +98,34 @@ class Asked(NamedTuple):
         return int(self.sides[0]) if len(self.sides) and self.sides.min() == self.sides.max() else None
 
 
-def listed_queries(
-    graph: Graph, nodes: NodesLike | None, side_name: str | None, names: Names | None
-) -> Asked:
-    """Return the distinct nodes of a list in its order, or else all. A side's name keeps only its own."""
-    side = None
-    if side_name is not None:
-        on_side(graph.nodes, side_name)  # This refuses a name that is no side's.
-        side = (graph.sides or graph.nodes.kind_names).index(side_name)
+def listed_queries(graph: Graph, nodes: NodesLike | None, side: str | None, names: Names | None) -> Asked:
+    """Return the distinct nodes of a list in its order, or else all. A `side` keeps only its own."""
+    is_kept = None if side is None else on_side(graph.nodes, side)
     everyone, rows, sides, unknown = graph.nodes, np.arange(graph.n_nodes), graph.node_sides, []
     if nodes is not None:
         wanted, rows = looked_up(graph, nodes, "nodes", side, names)
         if len(absent := wanted.take(rows < 0)):
-            log.warning(f"Of {option('nodes')}, {not_in_graph(absent)} They get the most popular nodes.")
             unknown = absent.ids.tolist()
-            new = _with_sides(graph, absent, side or 0)
+            new = _with_sides(graph, absent, side)
+            log.warning(f"Of {option('nodes')}, {not_in_graph(absent)} They get the most popular nodes.")
             new = typed_like(graph.nodes, new, new)
             firsts, places = np.unique(new.printed(), return_index=True, return_inverse=True)[1:]
+            new = new.take(firsts)
             rows[rows < 0] = graph.n_nodes + places
-            everyone = Nodes.joined(graph.nodes, new.take(firsts))
-            sides = everyone.is_of_kind(graph.sides[1]).view(np.int8) if graph.sides else everyone.kinds * 0
+            everyone = Nodes.joined(graph.nodes, new)
+            sides = np.append(
+                sides, new.is_of_kind(graph.sides[1]) if graph.sides else np.zeros(len(new), bool)
+            )
+            if side is not None and is_kept is not None:
+                is_kept = np.append(is_kept, new.is_of_kind(side) | (not new.kind_names))
         rows = without_repeats(rows)
-    if side_name is not None and len(rows):
-        rows = rows[everyone.kinds[rows] == everyone.kind_names.index(side_name)]
-        if not len(rows):
-            raise InputError(f"No node of {option('nodes')} is on the side {side_name!r}.", option="nodes")
+    if is_kept is not None and len(rows) and not len(rows := rows[is_kept[rows]]):
+        raise InputError(f"No node of {option('nodes')} is on the side {side!r}.", option="nodes")
     return Asked(everyone, rows, sides[rows], unknown)
 
 
-def _with_sides(graph: Graph, absent: Nodes, side: int) -> Nodes:
-    """Return nodes that a bipartite graph lacks as pairs. One that does not name its side is put on `side`."""
+def _with_sides(graph: Graph, absent: Nodes, side: str | None) -> Nodes:
+    """Return nodes that a bipartite graph lacks as pairs. A bare id is put on `side`, or on the first."""
     if not graph.sides:
         return absent
     prefixes = tuple(f"{name}:" for name in graph.sides)
@@ -111,7 +133,7 @@ def _with_sides(graph: Graph, absent: Nodes, side: int) -> Nodes:
         problem = f"The sides are {' and '.join(graph.sides)}, but {option('nodes')} has {min(strange)!r}."
         raise InputError(problem, option="nodes")
     return Nodes.of(
-        kind_and_key(node) if printed(node).startswith(prefixes) else (graph.sides[side], node)
+        kind_and_key(node) if printed(node).startswith(prefixes) else (side or graph.sides[0], node)
         for node in absent.ids.tolist()
     )
 
@@ -129,83 +151,50 @@ def picks_for(
     """Check what may be listed for queries of one `side`, or of both. `asked` is None for a session."""
     k = min(checked("k", k, int, low=1), graph.n_nodes)
     explain = min(checked("explain", explain, int, low=0), graph.n_nodes)
-    other = None if side is None else 1 - side
-    mask = None
+    other = side_name(graph, None if side is None else 1 - side)
+    mask, pairs = None, None
     if among is not None:
         rows, unknown = known_rows(graph, among, "among", other, names)
-        if unknown and not len(rows):
-            raise InputError(f"No node of {option('among')} is in the graph.", option="among")
+        if (unknown or len(rows)) and not _has_pick(graph, rows, side):
+            raise InputError(_no_pick("among", other), option="among")
         mask = np.zeros(graph.n_nodes, bool)
         mask[rows] = True
-    banned, ends = _exclusions(graph, exclude, other, names)
-    if len(banned):
+    excluded = [] if exclude is None else nodes_or_pairs(graph, exclude)
+    if len(excluded) == 1:
+        rows = looked_up(graph, excluded[0], "exclude", other, names)[1]
+        if len(rows) and not _has_pick(graph, rows[rows >= 0], side):
+            log.warning(f"{_no_pick('exclude', other)} It has ids like {printed(excluded[0].id_at(0))}.")
         mask = np.ones(graph.n_nodes, bool) if mask is None else mask
-        mask[banned] = False
-    if ends and asked is None:
-        raise InputError(
-            f"A session has no id, so {option('exclude')} must list nodes, not pairs.", option="exclude"
-        )
-    return Picks(k, mask, _excluded_pairs(graph, asked, ends, names) if ends and asked else None, explain)
+        mask[rows[rows >= 0]] = False
+    elif excluded and len(excluded[0]):
+        if asked is None:
+            problem = f"A session has no id, so {option_name('exclude')} must list nodes, not pairs."
+            raise InputError(problem, option="exclude")
+        pairs = _excluded_pairs(graph, asked, excluded, names)
+    return Picks(k, mask, pairs, explain)
+
+
+def _has_pick(graph: Graph, rows: np.ndarray, side: int | None) -> bool:
+    """Tell whether any of the rows is on the side that the links of `side` go to."""
+    return bool(len(rows) and (not graph.sides or (graph.node_sides[rows] != side).any()))
+
+
+def _no_pick(argument: str, side: str | None) -> str:
+    where = "in the graph" if side is None else f"on the graph's side {side!r}"
+    return f"No node of {option_name(argument)} is {where}."
 
 
 def _excluded_pairs(
     graph: Graph, asked: Asked, ends: list[Nodes], names: Names | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the place among the queries, and the other end's row, of each pair that starts at a query."""
-    everyone = replace(graph, nodes=asked.nodes)
-    sources, targets = (
-        looked_up(everyone, each, "exclude", side, names)[1] for side, each in enumerate(ends)
-    )
+    sources, targets = pair_rows(replace(graph, nodes=asked.nodes), ends, "exclude", names)
+    if not ((sources >= 0) & (targets >= 0)).any():
+        example = " and ".join(printed(each.id_at(0)) for each in ends)
+        log.warning(f"No pair of {option_name('exclude')} has both nodes in the graph. One is {example}.")
     if not graph.directed:
         sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
     places = np.full(len(asked.nodes) + 1, -1)
     places[asked.rows] = np.arange(len(asked.rows))
     is_used = (places[sources] >= 0) & (targets >= 0) & (targets < graph.n_nodes)
     return places[sources[is_used]], targets[is_used]
-
-
-def _exclusions(
-    graph: Graph, exclude: Any, side: int | None, names: Names | None
-) -> tuple[np.ndarray, list[Nodes]]:
-    """Return the rows to leave out for every query, and the two ends of the pairs to leave out.
-
-    `side` is that of the picks.
-    """
-    nothing = np.empty(0, np.int64)
-    if exclude is None:
-        return nothing, []
-    if isinstance(exclude, Mapping):
-        return nothing, pair_ends(
-            [(node, other) for node, others in exclude.items() for other in others], "exclude"
-        )
-    if isinstance(exclude, str | os.PathLike):
-        exclude = _file_of_pairs(graph, exclude) or exclude
-    elif hasattr(exclude, "is_directed") or hasattr(exclude, "tocsr") or _is_table(exclude):
-        exclude = read_like(graph, exclude, {})
-    elif not isinstance(exclude, Graph | Nodes) and np.iterable(exclude) and not hasattr(exclude, "iloc"):
-        exclude = as_ids(exclude)
-        if len(exclude) and _is_edge(graph, exclude[0]):
-            return nothing, pair_ends(exclude.tolist(), "exclude")
-    if isinstance(exclude, Graph):
-        return nothing, [exclude.nodes.take(rows) for rows in (exclude.entry_rows(), exclude.indices)]
-    rows = looked_up(graph, exclude, "exclude", side, names)[1]
-    return rows[rows >= 0], []
-
-
-def _is_table(value: Any) -> bool:
-    return hasattr(value, "columns") and len(value.columns) > 1
-
-
-def _is_edge(graph: Graph, entry: Any) -> bool:
-    """Tell a pair of nodes from the id of one node, which may be a pair too."""
-    return isinstance(entry, tuple) and entry[0] not in graph.nodes.kind_names and entry not in graph.nodes
-
-
-def _file_of_pairs(graph: Graph, path: Any) -> Graph | None:
-    """Return a file's edges, if it reads as the graph did and most of them end at the graph's nodes."""
-    try:
-        edges = read_like(graph, path, {})
-    except InputError:
-        return None
-    is_known = graph.nodes.find(edges.nodes) >= 0
-    return edges if len(edges.indices) and is_known[edges.indices].mean() > 0.5 else None
