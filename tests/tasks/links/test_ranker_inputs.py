@@ -15,6 +15,7 @@ from sklearn.base import clone
 
 import nodefold as nf
 from nodefold.cli import main
+from nodefold.data.nodes import Nodes
 from nodefold.tasks import ranking
 from nodefold.tasks.links import stored
 
@@ -143,6 +144,21 @@ def test_a_list_is_the_column_of_its_side(shop, written):
         shop.top(USER, among=[("user", 2)])
 
 
+def test_a_mask_needs_no_ids_to_be_looked_up(shop, monkeypatch):
+    stock, gone = (
+        np.array([node in {("item", 2), ("item", other)} for node in shop.ids]) for other in (3, 4)
+    )
+    expected = [[2, 3], [3], [3]]
+    choices = [{"among": stock}, {"exclude": gone}, {"among": stock, "exclude": gone}]
+    as_lists = [{name: mask.tolist() for name, mask in each.items()} for each in choices]
+    assert [picked(shop.top_for([1], **each)) for each in as_lists] == expected
+    find = Nodes.find
+    monkeypatch.setattr(
+        Nodes, "find", lambda known, wanted: find(known, wanted) if len(wanted) == 1 else None
+    )
+    assert [picked(shop.top_for([1], **each)) for each in choices] == expected
+
+
 def test_the_columns_of_pairs_to_score_are_found_by_name(shop, written):
     table = pl.DataFrame({"label": [0, 1], "item": [4, 2], "user": [1, 1]})
     expected = shop.score([(1, 4), (1, 2)])
@@ -191,6 +207,10 @@ def test_a_short_table_describes_only_its_own_nodes_and_keeps_their_type(monkeyp
     assert max(sizes) == 1
 
 
+def test_no_nodes_get_no_links():
+    assert nf.links(from_dense(planted(3, 30)[0]), nodes=[], explain=1).to_polars().is_empty()
+
+
 def test_threads_and_copies_give_the_same_answers(learned):
     def answers(ranker, node):
         return ranker.top([node], k=20, exclude={node: range(node)}, explain=1).to_polars()
@@ -230,6 +250,12 @@ def test_a_file_of_older_features_is_fitted_again(learned, tmp_path, monkeypatch
     assert "fitted again" in caplog.text
 
 
+def test_a_saved_ranker_is_not_taken_for_vectors(learned, tmp_path):
+    learned.save(tmp_path / "ranker.nodefold")
+    with pytest.raises(nf.InputError, match="a saved ranker, not vectors"):
+        nf.links(tmp_path / "ranker.nodefold", [(0, 1), (1, 2)])
+
+
 def test_the_command_chooses_columns_by_the_graphs(written, capsys):
     def run(line):
         status = main(["links", "ratings.csv", *line.split(), "--json"])
@@ -245,3 +271,4 @@ def test_the_command_chooses_columns_by_the_graphs(written, capsys):
     assert run("--session nothing.txt") == [1, 2, 3, 4]
     assert "--exclude-column" in run("--nodes sales.csv --exclude stock.csv")
     assert run("--nodes sales.csv --exclude stock.csv --exclude-column item") == [4]
+    assert run("--nodes nothing.txt") == []

@@ -29,6 +29,12 @@ def given_nodes(graph: Graph, nodes: Any, side: str | None) -> Nodes:
     return graph.nodes.selected([nodes] if _is_sided_id(graph, nodes) else nodes)
 
 
+def is_mask(graph: Graph, value: Any) -> bool:
+    """Tell a NumPy mask over the graph's rows, which needs no ids to be looked up."""
+    is_shaped = isinstance(value, np.ndarray) and value.dtype == bool and value.shape == (graph.n_nodes,)
+    return is_shaped and bool not in graph.nodes.key_types
+
+
 def given_pairs(graph: Graph, pairs: Any, argument: str) -> list[Nodes]:
     """Return the two ends of a list or a table of pairs, in its order."""
     if not _is_table(pairs):

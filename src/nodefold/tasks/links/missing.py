@@ -20,6 +20,7 @@ from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
 from nodefold.tasks.labels import LabelsLike
+from nodefold.tasks.links import stored
 from nodefold.tasks.links.by_vectors import unlinked_neighbours
 from nodefold.tasks.links.fitted import Fitted, Picks, prepared
 from nodefold.tasks.links.given import given_nodes
@@ -95,6 +96,8 @@ def links(
         _check_plain_ranking(score, embedding, context=context is not None, explain=explain)
     with limited_to(workers, memory):
         given = None if embedding is None else finite_embedding(embedding)  # type: ignore[arg-type]
+        if given is not None and given.method == stored.METHOD:
+            raise InputError("This is a saved ranker, not vectors.", "It holds its graph, so use it alone.")
         read = as_graph(graph, **reading) if given is None else read_like(given, graph, reading)
         read, further = prepared(read, context) if score == "learned" else (read, None)
         placed, missing = (None, []) if given is None else _in_graph_order(given, read)

@@ -16,7 +16,7 @@ from nodefold.runtime.parameters import checked
 from nodefold.tasks.extend.later_edges import typed_like
 from nodefold.tasks.inputs import Names, listing, match_rows, on_side
 from nodefold.tasks.links.fitted import Picks
-from nodefold.tasks.links.given import given_nodes, nodes_or_pairs
+from nodefold.tasks.links.given import given_nodes, is_mask, nodes_or_pairs
 
 
 def side_name(graph: Graph, side: int | None) -> str | None:
@@ -72,6 +72,8 @@ def known_rows(
     graph: Graph, nodes: NodesLike, argument: str, side: str | None, names: Names | None = None
 ) -> tuple[np.ndarray, list[Any]]:
     """Return the distinct rows of a list of nodes, and the entries that are not in the graph."""
+    if is_mask(graph, nodes):
+        return np.flatnonzero(np.asarray(nodes)), []
     wanted, rows = looked_up(graph, nodes, argument, side, names)
     unknown = wanted.take(rows < 0)
     if len(unknown):
@@ -159,6 +161,8 @@ def picks_for(
             raise InputError(_no_pick("among", other), option="among")
         mask = np.zeros(graph.n_nodes, bool)
         mask[rows] = True
+    if is_mask(graph, exclude):
+        return Picks(k, ~exclude if mask is None else mask & ~exclude, None, explain)
     excluded = [] if exclude is None else nodes_or_pairs(graph, exclude)
     if len(excluded) == 1:
         rows = looked_up(graph, excluded[0], "exclude", other, names)[1]
