@@ -11,6 +11,7 @@ from nodefold.engines.links.network import Examples, Network, chances, trained
 from nodefold.engines.links.paths import DISCOUNTS, Paths, Pool, Step
 from nodefold.engines.links.signals import Signals
 from nodefold.engines.links.spectrum import spectrum
+from nodefold.runtime.random import stream
 
 N = 60
 KINDS = ["undirected", "directed", "two sides"]
@@ -26,7 +27,12 @@ def random_edges(kind, seed=0, weighted=False, context=False):
         return csr_array(dense if kind == "directed" else np.triu(dense) + np.triu(dense).T)
 
     first = matrix()
-    return arranged(first, first + matrix() if context else None, kind == "directed", sides)[0]
+    return arranged(first, first + matrix() if context else None, kind == "directed", sides)
+
+
+def in_given_rows(matrix, edges):
+    places = np.argsort(edges.rows)
+    return matrix.toarray()[places][:, places]
 
 
 def everything(n_queries):
@@ -104,45 +110,49 @@ def test_reconstructions_match_a_dense_projection(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_edge_is_hidden_once_and_from_both_of_its_ends(kind):
     edges = random_edges(kind, context=True)
+    whole, context = (in_given_rows(each, edges) for each in (edges.matrix, edges.context))
     total = np.zeros((N, N))
     lost = 0
     for rest, hidden in examples.folds(edges, 0):
-        hidden = hidden.toarray()
-        np.testing.assert_array_equal(rest.matrix.toarray() + hidden, edges.matrix.toarray())
+        hidden = in_given_rows(hidden, rest)
+        np.testing.assert_array_equal(in_given_rows(rest.matrix, rest) + hidden, whole)
         assert kind == "directed" or np.array_equal(hidden, hidden.T)
-        is_lost = (edges.context - rest.context).toarray() > 0
+        is_lost = context > in_given_rows(rest.context, rest)
         assert (hidden[is_lost] > 0).all()
         total += hidden
         lost += is_lost.sum()
-    np.testing.assert_array_equal(total, edges.matrix.toarray())
+    np.testing.assert_array_equal(total, whole)
     assert 0.35 < lost / edges.matrix.nnz < 0.65
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_hidden_edge_reaches_a_signal(kind, monkeypatch):
-    """Whichever other edges are hidden beside the same rest, a pair has the same features."""
-    edges = random_edges(kind, weighted=True)
+    """The features that are learned from are those of a graph that never had the hidden edges."""
+    monkeypatch.setattr("nodefold.engines.links.signals.entries_per_step", lambda *_: 24)  # Rows are cut.
+    monkeypatch.setattr(examples, "FEWEST_QUERIES", 1)
+    edges = random_edges(kind)
     rest, hidden = next(examples.folds(edges, 0))
-    other = random_edges(kind, seed=1).matrix
-    other = other - other.multiply(rest.matrix > 0)
-    other.eliminate_zeros()
-    seen = []
+    without = in_given_rows(edges.matrix, edges) - in_given_rows(hidden, rest)
+    innocent = arranged(
+        csr_array(without), None, edges.directed, (np.arange(N) >= 25) * (kind == "two sides")
+    )
+    expected = Signals(innocent, spectrum(innocent, stream(0, 2, 0)))
     original = Signals.features
+    compared = []
 
-    def record(signals, queries, found):
-        features = original(signals, queries, found)
-        pairs = zip(queries.nodes[found.pairs.owners()], found.pairs.nodes, strict=True)
-        seen[-1].update(zip(pairs, features, strict=True))
+    def compare(signals, queries, found):
+        np.testing.assert_array_equal(signals.edges.rows, innocent.rows)
+        again = expected.queries(queries.nodes)
+        measured = expected.find(again, expected.pool(0), 0, given=found.pairs)
+        np.testing.assert_array_equal(
+            features := original(signals, queries, found), original(expected, again, measured)
+        )
+        compared.append(hidden[queries.nodes[found.pairs.owners()], found.pairs.nodes].sum())
         return features
 
-    monkeypatch.setattr(Signals, "features", record)
-    for answers in (hidden, other):
-        seen.append({})
-        monkeypatch.setattr(examples, "folds", lambda *_, answers=answers: [(rest, answers)])
-        examples.examples(edges._replace(matrix=rest.matrix + answers), range(len(edges.sides)), 0)
-    shared = seen[0].keys() & seen[1].keys()
-    assert len(shared & set(zip(*hidden.nonzero(), strict=True))) >= 10
-    assert all(np.array_equal(seen[0][pair], seen[1][pair]) for pair in shared)
+    monkeypatch.setattr(Signals, "features", compare)
+    examples.examples(edges, range(len(edges.sides)), 0)
+    assert sum(compared) >= 0.8 * hidden.nnz > 10
 
 
 def test_strengths_ignore_the_unit_and_stay_finite():

@@ -17,6 +17,7 @@ class Edges(NamedTuple):
     directed: bool
     weighted: bool  # Whether the strengths of `matrix` differ.
     boundary: int  # The first node of the second side, or 0 if there is only one.
+    rows: np.ndarray  # Each node's row in the caller's matrices.
 
     @property
     def n_nodes(self) -> int:
@@ -41,22 +42,36 @@ class Edges(NamedTuple):
             rows, columns = np.minimum(rows, columns), np.maximum(rows, columns)
         return rows * self.n_nodes + columns
 
+    def by_degree(self, *others: Csr) -> tuple["Edges", list[Csr]]:
+        """Renumber the nodes by their degree in `matrix` alone, here and in some `others`. Ties go by `rows`."""
+        is_second = np.arange(self.n_nodes) >= self.boundary
+        order = np.lexsort((self.rows, -np.bincount(self.matrix.indices, minlength=self.n_nodes), is_second))
+        context = None if self.context is None else _permuted(self.context, order)
+        edges = self._replace(matrix=_permuted(self.matrix, order), context=context, rows=self.rows[order])
+        return edges, [_permuted(matrix, order) for matrix in others]
 
-def arranged(matrix: Csr, context: Csr | None, directed: bool, sides: np.ndarray) -> tuple[Edges, np.ndarray]:
-    """Return the edges of two matrices of weights, and the row in them of each renumbered node."""
-    order = np.lexsort((-np.bincount(matrix.indices, minlength=len(sides)), sides))
-    numbers = np.argsort(order).astype(np.int32)
 
-    def renumbered(weights: Csr) -> Csr:
-        weights = entries_where(weights, of_rows(weights, np.arange(len(sides))) != weights.indices)[order]
-        result = csr(strengths(weights.data), numbers[weights.indices], weights.indptr)
-        result.sort_indices()
-        return result
+def arranged(matrix: Csr, context: Csr | None, directed: bool, sides: np.ndarray) -> Edges:
+    """Return the edges of two matrices of weights. `sides` has each row's side, 0 or 1."""
+    order = np.argsort(sides, kind="stable")
 
+    def grouped(weights: Csr) -> Csr:
+        weights = entries_where(weights, of_rows(weights, np.arange(len(sides))) != weights.indices)
+        weights = with_values(weights, strengths(weights.data))
+        return _permuted(weights, order) if sides.any() else weights
+
+    matrix = grouped(matrix)
+    context = None if context is None else grouped(context)
     boundary = int((sides == 0).sum()) % len(sides)
-    matrix = renumbered(matrix)
-    context = None if context is None else renumbered(context)
-    return Edges(matrix, context, directed, bool((matrix.data != 1).any()), boundary), order
+    return Edges(matrix, context, directed, bool((matrix.data != 1).any()), boundary, order).by_degree()[0]
+
+
+def _permuted(matrix: Csr, order: np.ndarray) -> Csr:
+    """Return ``matrix[order][:, order]``, with sorted rows."""
+    rows = matrix[order]
+    result = csr(rows.data, np.argsort(order).astype(np.int32)[rows.indices], rows.indptr)
+    result.sort_indices()
+    return result
 
 
 def strengths(weights: np.ndarray) -> np.ndarray:

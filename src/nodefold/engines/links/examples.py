@@ -40,7 +40,9 @@ def folds(edges: Edges, seed: int) -> Iterator[tuple[Edges, Csr]]:
             # Half of the hidden edges lose their context too. If every purchase followed a view, nothing would
             # otherwise be learned about the items that a user has not viewed.
             rest = rest._replace(context=entries_where(edges.context, context_draws != fold))
-        yield rest, entries_where(edges.matrix, is_hidden)
+        # The numbering decides where a hub's row is cut and which nodes are popular, so it too must not see them.
+        rest, (hidden,) = rest.by_degree(entries_where(edges.matrix, is_hidden))
+        yield rest, hidden
 
 
 def _draws(keys: np.ndarray, seed: int) -> np.ndarray:
@@ -55,10 +57,10 @@ def examples(edges: Edges, sides: Sequence[int], seed: int) -> dict[int, Example
     parts: dict[int, list[Examples]] = {side: [] for side in sides}
     asked = dict.fromkeys(sides, 0)
     for fold, (rest, hidden) in enumerate(folds(edges, seed)):
-        if not (wanting := [side for side in sides if asked[side] < FEWEST_QUERIES]):
-            break
         signals = Signals(rest, spectrum(rest, stream(seed, 2, fold)))
-        for side in wanting:
+        for side in sides:
+            if asked[side] >= FEWEST_QUERIES:
+                continue
             pool = signals.pool(side)
             findable = entries_where(hidden, pool.mask[hidden.indices])
             own = np.arange(edges.sides[side].start, edges.sides[side].stop)
@@ -67,6 +69,8 @@ def examples(edges: Edges, sides: Sequence[int], seed: int) -> dict[int, Example
             asked[side] += len(queries)
             sample = partial(_sampled, signals, pool, findable, stream(seed, 3, fold))
             parts[side] += parallel_map(sample, [queries[block] for block in blocks(len(queries), _BLOCK)])
+        if min(asked.values(), default=FEWEST_QUERIES) >= FEWEST_QUERIES:
+            break
     return {
         side: Examples(*map(np.concatenate, zip(*parts.pop(side), strict=True)))
         for side in sides

@@ -106,6 +106,10 @@ class Paths:
         self.n_signals = len(self._steps[3])
         self._idle: list[tuple] = []  # Workspaces, which a search leaves as clean as it found them.
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the workspaces out of a copy."""
+        return vars(self) | {"_idle": []}
+
     def find(
         self, queries: np.ndarray, own: Lists, given: Lists, excluded: Lists, pool: Pool, most: int
     ) -> Found:

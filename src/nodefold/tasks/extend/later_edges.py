@@ -102,8 +102,8 @@ def _with_sides(graph: Graph, sides: tuple[str, ...]) -> Graph:
         if graph.nodes.kind_names and set(graph.nodes.kind_names) <= set(sides):
             return replace(graph, sides=(sides[0], sides[1]))
         raise InputError(
-            f"The vectors are of two sides, {' and '.join(sides)}, "
-            f"but the graph's {printed(graph.nodes.id_at(0))} has none.",
+            f"The nodes are of two sides, {' and '.join(sides)}, "
+            f"but the edges' {printed(graph.nodes.id_at(0))} has none.",
             "Give a table of edges from one side to the other, or (side, id) pairs.",
         )
     if set(graph.sides) == set(sides):

@@ -43,7 +43,6 @@ class Fitted:
 
     graph: Graph
     context: Csr | None
-    order: np.ndarray
     scorer: Scorer
     seed: int
 
@@ -58,8 +57,11 @@ class Fitted:
         require_room(
             needed, "Learning to rank this graph", inputs=sum(array.nbytes for array in graph.arrays())
         )
-        edges, order = arranged_edges(graph, context)
-        return cls(graph, context, order, Scorer.fitted(edges, sides, seed), seed)
+        return cls(graph, context, Scorer.fitted(arranged_edges(graph, context), sides, seed), seed)
+
+    @property
+    def order(self) -> np.ndarray:
+        return self.scorer.signals.edges.rows
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -129,8 +131,8 @@ class Fitted:
         return Lists.from_keys(np.unique(keys[keys >= 0]), len(self.order), len(places))
 
 
-def arranged_edges(graph: Graph, context: Csr | None) -> tuple[Edges, np.ndarray]:
-    """Return the scorer's edges, and the graph's row for each of its nodes."""
+def arranged_edges(graph: Graph, context: Csr | None) -> Edges:
+    """Return a graph's edges as the scorer takes them."""
     return arranged(graph.to_scipy(), context, graph.directed, graph.node_sides)
 
 

@@ -66,18 +66,17 @@ def restore(stored: Embedding, path: PathLike) -> Fitted:
                 f"{path} is from an older nodefold, so it is fitted again. Save it to do that only once."
             )
             return Fitted.of(graph, context, parameters["seed"])
-        edges, order = arranged_edges(graph, context)
+        edges = arranged_edges(graph, context)
         networks = {side: _network(state, side) for side in range(2) if f"network/{side}/weights/0" in state}
         spectrum = None
         if networks:
             spectrum = Spectrum(
-                stored.vectors[order], *(state[f"spectrum/{name}"] for name in Spectrum._fields[1:])
+                stored.vectors[edges.rows], *(state[f"spectrum/{name}"] for name in Spectrum._fields[1:])
             )
             _check_spectrum(spectrum)
-        fitted = Fitted(graph, context, order, Scorer(Signals(edges, spectrum), networks), parameters["seed"])
-        for (
-            side
-        ) in networks:  # A network whose layers do not suit the features fails here, and not in service.
+        fitted = Fitted(graph, context, Scorer(Signals(edges, spectrum), networks), parameters["seed"])
+        # A network whose layers do not suit the features fails here, and not in service.
+        for side in networks:
             fitted.top_for(np.empty(0, np.int64), side, Picks(1))
         return fitted
 

@@ -73,14 +73,12 @@ def listed_pairs(source: Any, known: Known, argument: str, or_nodes: bool) -> li
     is_one_line = not header and not table.is_typed and len(table.columns[0]) == 1
     if or_nodes and (len(columns) == 1 or (is_one_line and len(columns) > 2)):
         return [Nodes.joined(*(_nodes(table, column, by_side) for column in columns))]
-    if (
-        or_nodes and "neighbour" in header and "rank" in header and "node" not in header
-    ):  # A session's ranking.
+    is_session_ranking = "neighbour" in header and "rank" in header and "node" not in header
+    if or_nodes and is_session_ranking:
         return [_nodes(table, header.index("neighbour"), by_side)]
     ends = _ends(table, known, by_side)
-    if (
-        not ends and not or_nodes and len(columns) == 2
-    ):  # A column that is named for one side decides the order.
+    if not ends and not or_nodes and len(columns) == 2:
+        # A column that is named for one side decides the order.
         is_swapped = any(columns[1 - known.sides.index(side)] == column for side, column in by_side.items())
         ends = columns[::-1] if is_swapped else columns
     if not ends or (or_nodes and is_one_line):
