@@ -19,6 +19,13 @@ TIMES = {
     "dates": [str(START.date() + timedelta(at)) for at in range(30)],
     "times of day": [str(START + timedelta(seconds=at / 2)) for at in range(30)],
     "offsets": [f"2024-01-01T{10 + 5 * (at % 2)}:{at:02}:00+0{5 * (at % 2)}:00" for at in range(30)],
+    "months": [f"{2020 + at // 12}-{at % 12 + 1:02}" for at in range(30)],
+    "no padding": [f"2024/9/{at // 3 + 5} {at % 3 + 8}:00" for at in range(30)],
+    "half days": [f"{START + timedelta(hours=at):%Y-%m-%d %I:%M:%S %p}" for at in range(-13, 17)],
+    "mixed zones": [
+        f"2024-01-01 {form.format(at + 10)}"
+        for at, form in enumerate(["12:{}:00 UTC", "07:{}:00 -0500", "13:{}:00.5+01"] * 10)
+    ],
 }
 
 
@@ -79,6 +86,9 @@ def test_each_users_latest_rows_may_be_hidden():
         (["01/02/2024", "02/01/2024"], {}, "line 2: '01/02/2024' in column 'when' cannot be read as a time"),
         (["2024-01-01", "2024-13-45"], {}, "line 3: '2024-13-45'"),
         (["2024-13-45", "2024-01-01"], {}, "line 2: '2024-13-45'"),
+        (["2024-01-01", "2024-02-30"], {}, "line 3: '2024-02-30'"),
+        (["2024-01-01", "2024-01-01 10:00 CST"], {}, "line 3"),
+        (["2024-01-01", "20240102"], {}, "line 3"),
         (["1", "nan"], {}, "line 3"),
         (["1", ""], {}, "Give every edge a time"),
         (["5", "5"], {}, "no edge is later"),

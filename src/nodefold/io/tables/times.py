@@ -20,6 +20,15 @@ from nodefold.io.tables.table import Table
 from nodefold.runtime.limits import require_room
 
 _PER_ROW = 80  # Bytes of ordering the rows, and of the two copies of their ends.
+_DATE = r"""(?xi-u)^
+    (?<year>\d{4}) [-/] (?<month>\d\d?)
+    (?: [-/] (?<day>\d\d?) )?
+    (?: (?:T|\ +) (?<hour>[01]?\d|2[0-4]) : (?<minute>[0-5]\d)
+        (?: : (?<second>[0-5]\d|60) (?: [.,] (?<fraction>\d{1,6})\d* )? )?
+        (?: \ ? (?<half>[AP])M )?
+        \ ? (?:Z|UTC|GMT)? (?: (?<sign>[+-]) (?<zone_hour>\d\d) (?: :? (?<zone_minute>\d\d) )? )?
+    )?
+$"""
 
 
 def graphs_by_time(
@@ -84,17 +93,16 @@ def _edges(table: Table, time: int, options: ReadOptions) -> Edges:
 
 
 def _times(table: Table, column: int) -> np.ndarray:
-    """Return numbers in the order of the times. Text must be numbers or ISO dates, which alone are unambiguous."""
+    """Return numbers in the order of the times. Text must be numbers or start with the year, to be unambiguous."""
     cells = table.filled(column, "Give every edge a time.")
     if cells.dtype.is_numeric() or cells.dtype.is_temporal():
         return cells.to_physical().rank("dense").to_numpy()
     cells = table.text(column).str.strip_chars()
-    is_date = cells.str.contains(r"^\d{4}[-/]\d\d[-/]\d\d")
-    if is_date[0]:
+    if cells[:1].str.contains(_DATE)[0]:
         times = _dates(cells)
     elif (times := cells.cast(pl.Int64, strict=False)).has_nulls():
         times = cells.cast(pl.Float64, strict=False).fill_nan(None)
-    if len(bad := (times.is_null() | (is_date != is_date[0])).arg_true()):
+    if len(bad := times.is_null().arg_true()):
         raise InputError(
             f"{table.locate(bad[0])}: {cells[bad[0]]!r} in {table.title(column)} cannot be read as a time.",
             "Write all the times as numbers, or all like 2024-03-31 or 2024-03-31 17:45:00.",
@@ -104,10 +112,27 @@ def _times(table: Table, column: int) -> np.ndarray:
 
 
 def _dates(cells: pl.Series) -> pl.Series:
-    try:
-        return cells.str.to_datetime(time_zone="UTC", strict=False)
-    except pl.exceptions.PolarsError:  # The first cell fits no format.
-        return cells.clear(len(cells))
+    """Return microseconds in UTC, or null for a cell that is none. Each cell may have a form of its own."""
+
+    def part(name: str) -> pl.Expr:
+        return pl.col("parts").struct.field(name)
+
+    def number(name: str, default: int = 0) -> pl.Expr:
+        return part(name).cast(pl.Int64).fill_null(default)
+
+    day = pl.format("{}-{}-{}", part("year"), part("month"), number("day", 1)).str.to_date("%F", strict=False)
+    hour = (
+        pl.when(part("half").is_null())
+        .then(number("hour"))
+        .otherwise(number("hour") % 12 + 12 * (part("half").str.to_lowercase() == "p"))
+    )
+    ahead = (60 * number("zone_hour") + number("zone_minute")) * pl.when(part("sign") == "-").then(
+        -1
+    ).otherwise(1)
+    seconds = 60 * (60 * (24 * day.cast(pl.Int64) + hour) + number("minute") - ahead) + number("second")
+    micro = 10**6 * seconds + part("fraction").str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
+    parts = cells.to_frame("cell").lazy().select(parts=pl.col("cell").str.extract_groups(_DATE))
+    return parts.select(micro).collect(engine="streaming").to_series()
 
 
 def _latest(times: np.ndarray, groups: np.ndarray, share: float) -> np.ndarray:
