@@ -2,6 +2,7 @@ import json
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from graphs import from_dense, planted, shared_file
@@ -87,6 +88,35 @@ def test_one_label_for_each_class_gives_answers_but_no_estimate(caplog):
     assert "no estimate" in caplog.text
     assert found.classes.tolist() == [2, 3, 4, 10]
     assert (found.labels[1], found.labels[399]) == (10, 4)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda cells: dict(enumerate(cells)),
+        pd.Series,
+        lambda cells: pd.Series(cells).astype("Int64"),
+        lambda cells: {node: EVEN.get(node, "") for node in range(400)},
+        lambda cells: dict(enumerate(cells.astype(np.float32))) | {0: 0},
+    ],
+)
+def test_gaps_are_no_labels_and_leave_integers_as_they_were(form):
+    found = nf.predict(NOISY, form(np.where(np.arange(400) % 2, np.nan, GROUPS)))
+    assert found.to_polars().equals(nf.predict(NOISY, EVEN).to_polars())
+
+
+def test_a_class_that_looks_like_a_gap_gets_a_notice(caplog):
+    assert "NA" in nf.predict(NOISY, EVEN | {0: "NA"}).classes
+    assert "'NA' is taken as a class" in caplog.text
+
+
+def test_unlucky_folds_do_not_reverse_the_answers():
+    """On noise the folds often score below chance, which the opposite answers would turn into a high estimate."""
+    for seed in range(8):
+        vectors = np.random.default_rng(seed).normal(size=(22, 32))
+        vectors[20:] = vectors[0:20:2].mean(axis=0), vectors[1:20:2].mean(axis=0)
+        found = nf.predict(nf.Embedding(range(22), vectors), {node: node % 2 for node in range(20)})
+        assert found.probabilities[0, 0] >= found.probabilities[1, 0]
 
 
 def test_only_the_labelled_side_is_predicted_and_the_other_carries_labels():

@@ -17,7 +17,7 @@ _PER_LABEL = 300  # Bytes of a node and its label as Python objects, and of look
 
 
 def label_pairs(labels: LabelsLike) -> tuple[list[Any], list[str]]:
-    """Return a node and a class name for each label that a node has. None and NaN are no label."""
+    """Return a node and a class name for each label that a node has. None, NaN and empty text are no label."""
     nodes, values = labels_as_given(labels)
     return nodes, list(map(str, values))
 
@@ -25,15 +25,25 @@ def label_pairs(labels: LabelsLike) -> tuple[list[Any], list[str]]:
 def labels_as_given(labels: LabelsLike) -> tuple[list[Any], list[Any]]:
     """Return what `label_pairs` does, but with each label's own value in place of its printed form."""
     nodes, values = _columns(labels)
-    if set(map(type, values)) <= {str, int}:
+    if set(map(type, values)) <= {str, int} and "" not in values:
         return nodes, values
     pairs = [
-        (node, name)
+        (node, label)
         for node, value in zip(nodes, values, strict=True)
-        for name in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
-        if name is not None and (name == name) is not False
+        for each in (value if isinstance(value, (list, tuple, set, frozenset, np.ndarray)) else (value,))
+        if (label := _plain(each)) is not None
     ]
-    return [node for node, _ in pairs], [name for _, name in pairs]
+    return [node for node, _ in pairs], [label for _, label in pairs]
+
+
+def _plain(label: Any) -> Any:
+    """Return a label as a Python value, or None for a gap. Integers with gaps among them arrive as floats."""
+    if isinstance(label, np.number | np.bool_ | np.str_):
+        label = label.item()
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
+    is_itself = label == label  # False of NaN and NaT, and no boolean of pandas' NA.
+    return label if isinstance(is_itself, bool | np.bool_) and is_itself and label != "" else None
 
 
 def _columns(labels: Any) -> tuple[list[Any], list[Any]]:

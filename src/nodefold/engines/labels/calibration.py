@@ -24,8 +24,21 @@ class Calibration:
 
     @classmethod
     def fit(cls, scores: np.ndarray, truth: np.ndarray, exclusive: bool) -> "Calibration":
-        """Minimise the log loss by Newton's method. The scores must not have seen the boolean table `truth`."""
-        start = np.eye(len(scores))[0]
+        """Minimise the log loss. The scores must not have seen the boolean table `truth`.
+
+        The first kind never counts against a class. That would fit the luck of the folds, and reverse the answers.
+        """
+        fitted = cls._least_loss(scores, truth, exclusive, np.eye(len(scores))[0])
+        if fitted.weights[0] >= 0:
+            return fitted
+        others = cls._least_loss(scores[1:], truth, exclusive, np.zeros(len(scores) - 1))
+        return cls(np.append(0.0, others.weights), exclusive)
+
+    @classmethod
+    def _least_loss(
+        cls, scores: np.ndarray, truth: np.ndarray, exclusive: bool, start: np.ndarray
+    ) -> "Calibration":
+        """Take Newton's steps from the weights `start`, towards which the penalty pulls."""
 
         def objective(weights: np.ndarray) -> float:
             loss = cls(weights, exclusive).losses(scores, truth).sum()

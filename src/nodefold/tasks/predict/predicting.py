@@ -22,6 +22,7 @@ from nodefold.engines.linalg.sparse import Csr
 from nodefold.errors import InputError, option
 from nodefold.io import GraphLike, NodesLike, ReadOptions, VectorsLike
 from nodefold.runtime import current_workers, log
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import finite_embedding, limited_to
@@ -31,11 +32,14 @@ from nodefold.tasks.labelled import join_labels
 from nodefold.tasks.labels import LabelsLike
 from nodefold.tasks.predict.prediction import Estimate, Prediction
 
+# What R, spreadsheets, databases and people write for a missing value. NA may be North America, so none is dropped.
+_GAPS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "none", "unknown", "?"}
 _PER_CELL = 24  # Bytes of a node and a class: its scores and probabilities, smoothed or not.
 _PER_HELD_OUT_CELL = 130  # Bytes of calibrating them.
 _PER_ENTRY = 64  # Bytes of an edge while it is renumbered.
 
 
+@with_entries(RESOURCE_ENTRIES)
 def predict(
     embedding: VectorsLike,
     labels: LabelsLike,
@@ -68,10 +72,7 @@ def predict(
         A display name for each node. Names may then stand for ids in `nodes`.
     seed : int, default 0
         The random seed for the folds.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
     **reading
         Keywords of `read_graph`. They override the rules for reading that are stored with the embedding.
 
@@ -124,6 +125,10 @@ def _known(embedding: Embedding, labels: LabelsLike) -> tuple[Labelled, np.ndarr
     """Return the labelled nodes by ascending row, the classes, and the number of labelled nodes with no vector."""
     joined = join_labels(embedding, labels)
     classes = as_ids(joined.classes)
+    if gaps := [name for name in joined.classes if str(name).lower() in _GAPS]:
+        log.warning(
+            f"{gaps[0]!r} is taken as a class. If it means that a label is unknown, leave those cells empty."
+        )
     order = np.arange(len(classes)) if classes.dtype == object else np.argsort(classes)
     known = Labelled(joined.rows, joined.membership[:, order].sorted_indices())
     return known.take(np.argsort(joined.rows)), classes[order], joined.missing
