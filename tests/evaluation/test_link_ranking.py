@@ -16,6 +16,8 @@ from nodefold.evaluation.comparison import default_methods
 from nodefold.evaluation.held_edges import hide_at_random
 from nodefold.evaluation.queries import Queries
 from nodefold.evaluation.ranking_baselines import baseline_figures, baseline_picks
+from nodefold.tasks.links import missing
+from nodefold.tasks.links.fitted import Fitted
 
 KINDS = ["undirected", "directed", "two sides"]
 SMALL = {"method": "prone", "dimensions": 8, "repeats": 1}
@@ -49,8 +51,10 @@ def test_recall_agrees_with_the_independent_judge(kind, tmp_path, monkeypatch):
     embedding = nf.embed(graph, "prone", dimensions=8)
     side = "user" if graph.sides else None
     rankings = {"vectors": nf.links(embedding, graph, k=20, side=side, score="cosine")}
-    top = nf.LinkRanker.top
-    monkeypatch.setattr(nf.LinkRanker, "top", lambda *given: rankings.setdefault("ranker", top(*given)))
+    links = missing.links
+    monkeypatch.setattr(
+        missing, "links", lambda *given, **more: rankings.setdefault("ranker", links(*given, **more))
+    )
     report = nf.evaluate_links(graph, embedding, test=test, repeats=1)
     assert len(rankings) == 2
     expected = {}
@@ -183,6 +187,34 @@ def test_queries_are_sampled_from_the_chosen_side():
     )
     with pytest.raises(nf.InputError, match="source or target"):
         Queries.of(held, 20, side="user")
+
+
+def test_the_ranker_is_fitted_only_for_the_side_that_asks(monkeypatch):
+    held = hide_at_random(as_kind(grouped_edges("two sides", 40), "two sides"), 0.2, 0)
+    fit, sides = Fitted.of, []
+    monkeypatch.setattr(Fitted, "of", lambda *given: sides.append(given[3:]) or fit(*given))
+    for side in held.train.sides:
+        Queries.of(held, 5, side=side).by_ranker(0)
+    assert sides == [([0],), ([1],)]
+
+
+def test_the_ranking_is_repeated_only_until_enough_nodes_are_scored():
+    graph = nf.as_graph(np.random.default_rng(0).integers(2000, size=(6000, 2)))
+    settings = {"method": "fastrp", "dimensions": 2, "hidden": 0.4, "ranker": False}
+    report = nf.evaluate_links(graph, **settings)
+    assert 1500 < report.ranking.queries < 3000
+    assert report.ranking == nf.evaluate_links(graph, repeats=2, queries=0, **settings).ranking
+    assert "nodes, 2 repeats" in str(report)
+    assert "scored, 3 repeats" in str(report)
+    assert nf.evaluate_links(graph, queries=0, **settings).ranking.repeats == 3
+
+
+def test_hidden_edges_of_new_users_are_counted(caplog):
+    graph = as_kind([(0, 0), (0, 1), (1, 1), (1, 2)], "two sides")
+    nf.compare(
+        graph, test=[(0, 2), (8, 0), (9, 1)], methods=[], vectors=nf.embed(graph, dimensions=2), ranker=False
+    )
+    assert "Not ranked: 2 of 3 hidden edges" in caplog.text
 
 
 def test_vectors_that_saw_the_hidden_edges_are_refused_or_flagged(caplog):

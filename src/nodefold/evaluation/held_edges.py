@@ -25,6 +25,11 @@ class HeldEdges(NamedTuple):
     train: Graph
     hidden: np.ndarray
 
+    @property
+    def arcs(self) -> np.ndarray:
+        """The hidden edges, with each undirected one listed from both ends."""
+        return self.hidden if self.train.directed else np.concatenate([self.hidden, self.hidden[:, ::-1]])
+
 
 def default_share(graph: Graph) -> float:
     return round(min(max(USUAL_SHARE, _ENOUGH_EDGES / max(graph.n_edges, 1)), 0.5), 2)
@@ -38,7 +43,7 @@ def hide_at_random(graph: Graph, share: float, seed: int) -> HeldEdges:
     count = min(max(round(share * len(edges)), 1), len(edges))
     chosen = np.random.default_rng([seed, 5]).choice(edges, count, replace=False)
     hidden = np.column_stack([rows[chosen], graph.indices[chosen]])
-    entries = find_entries(graph, hidden if graph.directed else np.concatenate([hidden, hidden[:, ::-1]]))
+    entries = find_entries(graph, HeldEdges(graph, hidden).arcs)
     return HeldEdges(without_entries(graph, np.sort(entries), count), hidden)
 
 

@@ -23,10 +23,9 @@ def may_have_seen(vectors: np.ndarray, held: HeldEdges) -> bool:
     A fit favours the edges that it saw, so vectors of the training graph are nearer in well over half of such
     comparisons. Vectors of the whole graph cannot tell the two kinds apart. This is evidence, not proof.
     """
-    train, hidden = held
+    train, pairs = held.train, held.arcs
     random = np.random.default_rng(0)
     degrees = np.diff(train.indptr)
-    pairs = hidden if train.directed else np.concatenate([hidden, hidden[:, ::-1]])
     pairs = pairs[(degrees[pairs[:, 0]] > 0) & ~train.isolated[pairs[:, 1]]]
     nodes, unseen = random.permutation(pairs)[:_MAX_PAIRS].T
     seen = train.indices[train.indptr[nodes] + random.integers(degrees[nodes])]

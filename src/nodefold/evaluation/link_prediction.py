@@ -64,14 +64,15 @@ def evaluate_links(
     time : str or int, optional
         Hide the latest rows of a table of edges by this column. `split_edges` has more options.
     repeats : int, default 3
-        The number of splits and fits.
+        The number of splits and fits. The ranking takes no further random split once it has scored 3,000 nodes
+        in all, or `queries` if that is more.
     hidden : float, optional
         The share of the edges to hide. Default: 0.1 for the ranking, or more of a graph with under 500 edges,
         and 0.5 for the paper's protocol.
     k : int, optional
         The length of each node's list, and the k of hits@k. Default: 20 and 100.
     queries : int, default 3000
-        The most nodes to rank for, which are drawn at random. 0 takes all.
+        The most nodes to rank for, which are drawn at random. 0 takes all, in every repeat.
     side : str, optional
         In a bipartite graph, the side to rank for. Default: the first, such as the users.
     ranker : bool, default True
@@ -131,6 +132,7 @@ class _Run:
         self.ranked: dict[str, list[Any]] = defaultdict(list)
         self.paired: dict[str, list[Any]] = defaultdict(list)
         self.first: dict[str, Any] = {}
+        self.asked = 0
         self.queries: Queries
 
     def on_graph(self, graph: Graph, hidden: float | None, seed: int) -> None:
@@ -139,16 +141,16 @@ class _Run:
         if len(split.hidden_rows) < 2:
             problem = "Only one edge is hidden, and link prediction needs one to fit on and one to score."
             raise InputError(problem, f"Use a larger graph, or raise {option_name('hidden')}.", "hidden")
-        share = hidden or default_share(graph)
-        self._ask(hide_at_random(graph, share, seed), share, seed)
-        self._rank(self._embed(self.queries.train, seed))
+        if not self.limit or self.asked < max(self.limit, USUAL_QUERIES):
+            share = hidden or default_share(graph)
+            self._ask(hide_at_random(graph, share, seed), share, seed)
+            self._rank(self._embed(self.queries.train, seed))
         self._pair(split, self._embed(split.train, seed), seed)
 
     def on_split(self, split: Split, seed: int) -> None:
         held = HeldEdges(split.train, split.all_hidden_rows)
         embedding = self._embed(split.train, seed)
-        is_first = not self.ranked
-        if is_first:
+        if is_first := not self.ranked:
             self._ask(held, split.parameters["hidden"], seed)
         if is_first or isinstance(self.embedder, Estimator):
             self._rank(embedding)
@@ -167,7 +169,9 @@ class _Run:
         split["split_seed"] = split.pop("seed")
         return LinkReport(
             protocol=PROTOCOL,
-            ranking=RankingScores(scores, self.queries.k, side=side, **first["ranking"]),
+            ranking=RankingScores(
+                scores, self.queries.k, side=side, repeats=len(self.ranked["vectors"]), **first["ranking"]
+            ),
             pair_protocol=link_pairs.PROTOCOL,
             operators={name: score for name, score in paired.items() if name in OPERATORS},
             heuristics={name: score for name, score in paired.items() if name in HEURISTICS},
@@ -188,6 +192,7 @@ class _Run:
     def _ask(self, held: HeldEdges, share: float | None, seed: int) -> None:
         """Draw the queries, and score the rankings that need no vectors."""
         self.queries = queries = Queries.of(held, self.k or USUAL_K, self.limit, seed, self.side)
+        self.asked += len(queries.rows)
         counts = {
             "hidden_edges": len(held.hidden),
             "queries": len(queries.rows),

@@ -48,6 +48,8 @@ class RankingScores:
         The number of nodes that were scored, and of those that have a training edge and a hidden one.
     side : str or None
         The side of the queries, if there are two.
+    repeats : int
+        The number of times that the vectors were scored.
     """
 
     scores: dict[str, RankingScore]
@@ -56,6 +58,7 @@ class RankingScores:
     queries: int
     eligible: int
     side: str | None
+    repeats: int
 
 
 @dataclass(frozen=True)
@@ -147,8 +150,7 @@ class LinkReport(Report):
         queries = sampled + counted(ranking.eligible, f"{ranking.side} node" if ranking.side else "node")
         return [
             f"{self.method or 'Given vectors'}: {self.nodes:,} nodes, {counted(ranking.hidden_edges, 'hidden edge')}, "
-            f"ranked for {queries}, "
-            f"{counted(self.parameters['repeats'], 'repeat')}",
+            f"ranked for {queries}, {counted(ranking.repeats, 'repeat')}",
             *left_out(self.isolated),
             *[SEEN_WARNING] * self.may_have_seen,
         ]
@@ -160,7 +162,8 @@ class LinkReport(Report):
     def _sections(self) -> list[Section]:
         if not self.operators:
             return super()._sections()
-        context = [f"{counted(self.hidden_edges, 'hidden edge')}, {self.scored_edges:,} scored"]
+        repeats = counted(self.parameters["repeats"], "repeat")
+        context = [f"{counted(self.hidden_edges, 'hidden edge')}, {self.scored_edges:,} scored, {repeats}"]
         head = ["Scored by", "AUC", "Average precision", f"Hits@{self.k}"]
         table = [head, *_rows(self.operators | self.heuristics)]
         return [*super()._sections(), Section(self.pair_protocol, context, table)]

@@ -8,13 +8,15 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.metric import Metric
 from nodefold.engines.linalg.sparse import Csr
-from nodefold.errors import InputError, option_name
+from nodefold.errors import InputError, counted, option_name
 from nodefold.evaluation.held_edges import HeldEdges
+from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
 
 PROTOCOL = "hidden edges ranked against all candidates"
 USUAL_K = 20
 USUAL_QUERIES = 3000
+_NOTABLE_SHARE = 0.1
 _PER_PICK = 48  # Bytes of a place in a ranking, and of scoring it.
 
 
@@ -38,8 +40,7 @@ class Queries:
         """
         from scipy.sparse import csr_array
 
-        train, hidden = held
-        pairs = hidden if train.directed else np.concatenate([hidden, hidden[:, ::-1]])
+        train, pairs = held.train, held.arcs
         answers = csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(train.n_nodes, train.n_nodes))
         degrees = np.diff(train.indptr)
         degrees[train.indices[train.loop_positions]] -= 1
@@ -52,6 +53,7 @@ class Queries:
                 f"Use a larger graph, or change {option_name('hidden')}.",
                 "hidden",
             )
+        _note_unranked(held, asks & (degrees > 0))
         rows = np.sort(np.random.default_rng([seed, 6]).permutation(eligible)[: limit or None])
         require_room(_PER_PICK * len(rows) * min(k, train.n_nodes), "Ranking the candidates")
         return cls(train, rows, answers[rows], len(eligible), min(k, train.n_nodes))
@@ -72,11 +74,12 @@ class Queries:
         )
 
     def by_ranker(self, seed: int) -> np.ndarray:
-        """Return the `figures` of a `LinkRanker` that is fitted to the training graph."""
-        from nodefold.tasks.links.ranker import LinkRanker
+        """Return the `figures` of a `LinkRanker` that is fitted to the training graph, for the queries' side alone."""
+        from nodefold.tasks.links.missing import links
 
-        ranker = LinkRanker(seed=seed).fit(self.train)
-        return self.figures(ranker.top(self.train.nodes.take(self.rows), self.k).rows)
+        return self.figures(
+            links(self.train, k=self.k, nodes=self.train.nodes.take(self.rows), seed=seed).rows
+        )
 
     def figures(self, picks: np.ndarray) -> np.ndarray:
         """Return recall, NDCG and reciprocal rank × queries, from each query's best `k` rows, padded with −1."""
@@ -98,6 +101,16 @@ def metrics_to_try(embedding: Embedding) -> list[Metric]:
     return (
         ["cosine", "dot"] if embedding.method is None and embedding.metric == "cosine" else [embedding.metric]
     )
+
+
+def _note_unranked(held: HeldEdges, can_ask: np.ndarray) -> None:
+    """Say if many hidden edges are no query's answer, as when the latest rows are those of new users."""
+    ends = held.hidden[:, :1] if held.train.directed else held.hidden
+    if (count := int((~can_ask[ends].any(axis=1)).sum())) > _NOTABLE_SHARE * len(ends):
+        log.warning(
+            f"Not ranked: {count:,} of {counted(len(ends), 'hidden edge')}, since the node that would be ranked "
+            f"for has no training edge{' leading out of it' * held.train.directed}."
+        )
 
 
 def _side_number(graph: Graph, side: str | None) -> int:
