@@ -123,3 +123,16 @@ def test_test_edges_are_read_as_the_graph_was(tmp_path):
         nf.split_edges(train, test=write(tmp_path / "other.csv", [("source", "target"), (1, 1)]))
     with pytest.raises(nf.InputError, match="share no id"):
         nf.split_edges(ROWS, test=[("a", "b")])
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "is_noted"),
+    [("label", (1, 0), True), ("class", (1, -1), True), ("weight", (1, 0), False), ("year", (1, 2), False)],
+)
+def test_test_rows_that_may_be_marked_as_non_edges_get_a_notice(name, marks, is_noted, tmp_path, caplog):
+    train = write(tmp_path / "train.csv", [("source", "target", "weight"), *((*row, 2) for row in ROWS)])
+    test = write(tmp_path / "test.csv", [("source", "target", name), (0, 7, marks[0]), (1, 8, marks[1])])
+    for source in (test, pd.read_csv(test)):
+        caplog.clear()
+        nf.split_edges(train, test=source)
+        assert (f"whatever its column {name!r} says" in caplog.text) == is_noted

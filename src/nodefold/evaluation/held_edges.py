@@ -1,5 +1,6 @@
 """Edges that are kept from a training graph, whose ranking is then scored: drawn at random, or given."""
 
+import os
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,6 +9,10 @@ import numpy as np
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, counted
+from nodefold.io.boundary import call
+from nodefold.io.objects.dispatch import are_paths
+from nodefold.io.options import ReadOptions
+from nodefold.io.sources import list_parts
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.extend.later_edges import read_like, typed_like
@@ -72,11 +77,30 @@ def hide_given(train: Graph, test: Graph) -> HeldEdges:
 def read_test(train: Graph, source: Any) -> Graph:
     """Read test edges by the rules that the training graph was read by. They need not have its weights."""
     try:
-        return read_like(train, source, {})
+        test = read_like(train, source, {})
     except InputError as error:
         if error.option not in ("weight", "repeats") or "min_weight" in train.reading.get("options", {}):
             raise
-        return read_like(train, source, {"weighted": False})
+        test = read_like(train, source, {"weighted": False})
+    if column := _unused_verdicts(source, test):
+        log.warning(
+            f"Every test row is taken as an edge to predict, whatever its {column} says. "
+            "If that marks some rows as non-edges, remove them."
+        )
+    return test
+
+
+def _unused_verdicts(source: Any, test: Graph) -> str | None:
+    """Name a column such as a `label` of 0 and 1. Published test sets often list non-edges beside the edges."""
+    used = test.reading.get("options", {})
+    if "source" not in used or isinstance(source, Graph):
+        return None
+    if are_paths(source) and not all(map(os.path.isfile, source := list_parts(source))):
+        return None  # A pipe cannot be read again.
+    try:
+        return call("tables.sources.yes_no_column", source, ReadOptions.from_keywords(used))
+    except InputError:  # It is no table.
+        return None
 
 
 def find_entries(graph: Graph, pairs: np.ndarray) -> np.ndarray:

@@ -10,12 +10,9 @@ from nodefold.data.graph import Graph
 from nodefold.errors import InputError, option, option_name
 from nodefold.io.building import build_graph
 from nodefold.io.edges import Edges
-from nodefold.io.objects.dispatch import are_paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import read_source
 from nodefold.io.tables.edgelist import from_table
-from nodefold.io.tables.frames import pandas_table, polars_table
-from nodefold.io.tables.joined import read_parts, table_of
+from nodefold.io.tables.sources import source_table
 from nodefold.io.tables.table import Table
 from nodefold.runtime.limits import require_room
 
@@ -35,7 +32,9 @@ def graphs_by_time(
     source: Any, time: str | int, share: float, per_source: bool, options: ReadOptions
 ) -> tuple[Graph, Graph]:
     """Return the graphs of the earlier rows and of the latest. Repeats are merged only within each."""
-    table = _table(source, options)
+    if (table := source_table(source, options)) is None:
+        problem = f"{option_name('time')} names a column, and a {type(source).__name__} has none."
+        raise InputError(problem, "Give the edges as a file, or as a pandas, Polars or Arrow table.", "time")
     column = table.find(time, "time")
     require_room(_PER_ROW * len(table.columns[0]), "Ordering the edges by time")
     times = _times(table, column)
@@ -52,20 +51,6 @@ def graphs_by_time(
         build_graph(_only(edges, np.flatnonzero(kept)), options) for kept in (~is_late, is_late)
     )
     return earlier, later
-
-
-def _table(source: Any, options: ReadOptions) -> Table:
-    library = type(source).__module__.partition(".")[0]
-    if are_paths(source):
-        return (
-            read_parts(source, options) if source[1:] else table_of(read_source(source[0], options), options)
-        )
-    if library == "pandas" and hasattr(source, "columns"):
-        return pandas_table(source)
-    if library in ("polars", "pyarrow") and hasattr(type(source), "columns"):
-        return polars_table(source if library == "polars" else pl.DataFrame(source))
-    problem = f"{option_name('time')} names a column, and a {type(source).__name__} has none."
-    raise InputError(problem, "Give the edges as a file, or as a pandas, Polars or Arrow table.", "time")
 
 
 def _edges(table: Table, time: int, options: ReadOptions) -> Edges:
