@@ -10,6 +10,7 @@ from nodefold.errors import InputError, option_name
 from nodefold.evaluation.classification_report import ClassificationReport, ShareScore
 from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 from nodefold.runtime.progress import advancer
@@ -22,6 +23,7 @@ from nodefold.tasks.labels import LabelsLike
 _LARGE_SPLIT_CELLS = 2**22
 
 
+@with_entries(RESOURCE_ENTRIES)
 def classify(
     embedding: VectorsLike,
     labels: LabelsLike,
@@ -57,10 +59,7 @@ def classify(
     known_counts : bool, default True
         Tell the classifier k. Otherwise a node gets its likeliest class, and any other above a threshold
         that is set on the training nodes.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
 
     Returns
     -------

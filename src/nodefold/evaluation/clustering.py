@@ -12,6 +12,7 @@ from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase, threads
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import load_library, require_room
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.checks import limited_to
@@ -79,6 +80,7 @@ class ClusteringReport(Report):
         ]
 
 
+@with_entries(RESOURCE_ENTRIES)
 def evaluate_clusters(
     embedding: VectorsLike,
     labels: LabelsLike,
@@ -108,10 +110,7 @@ def evaluate_clusters(
         The random seed for the starts.
     unit_rows : bool, default False
         Scale every vector to length 1 first.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
 
     Returns
     -------
