@@ -217,6 +217,23 @@ def test_hidden_edges_of_new_users_are_counted(caplog):
     assert "Not ranked: 2 of 3 hidden edges" in caplog.text
 
 
+def test_a_side_without_queries_and_a_missing_vector_are_named():
+    graph = nf.as_graph([(0, 0), (0, 1), (1, 1), (1, 2)], bipartite=True, directed=True)
+    with pytest.raises(nf.InputError, match="No target node has both"):
+        nf.evaluate_links(graph, test=[(0, 2)], side="target", dimensions=2)
+    with pytest.raises(nf.InputError, match=r"A vector is missing.*Give zeros"):
+        nf.evaluate_links(graph, nf.Embedding(graph.ids[1:], np.eye(4)), test=[(0, 2)])
+
+
+def test_a_ranker_that_is_refused_can_be_left_out(monkeypatch):
+    def refuse(*_):
+        raise nf.InputError("It needs 9 GB.", "Allow more.", "memory")
+
+    monkeypatch.setattr(Fitted, "of", refuse)
+    with pytest.raises(nf.InputError, match=r"9 GB\. Allow more\. .* ranker=False"):
+        nf.compare(from_dense(planted()[0]))
+
+
 def test_vectors_that_saw_the_hidden_edges_are_refused_or_flagged(caplog):
     graph = as_kind(grouped_edges("undirected"), "undirected")
     split = nf.split_edges(graph, 0.2)
@@ -258,7 +275,9 @@ def test_given_vectors_need_only_cover_the_labelled_nodes():
     given = nf.Embedding([str(node) for node in labels], np.eye(4)[groups[::2]])
     (row,) = nf.compare(from_dense(matrix), labels, [], vectors=given).rows
     assert (row.method, row.score, row.seconds) == ("vectors 1", 100, None)
-    with pytest.raises(nf.InputError, match="vectors 1 cannot be compared: 1 is not among"):
+    with pytest.raises(
+        nf.InputError, match=r"vectors 1 cannot be compared\. A vector is missing: 1 is not among"
+    ):
         nf.compare(from_dense(matrix), labels | {1: 0}, [], vectors=given)
 
 

@@ -313,7 +313,7 @@ def _given_row(name: str, source: VectorsLike, objective: LabelObjective | LinkO
     try:
         embedding = in_graph_order(embedding, objective.graph, objective.needed)
     except InputError as error:
-        problem = f"{name} cannot be compared: {error.problem}"
+        problem = f"{name} cannot be compared. {error.problem}"
         raise InputError(problem, error.remedy, "vectors") from None
     score = objective.score(embedding)
     if is_suspect := objective.may_have_seen(embedding):

@@ -6,6 +6,7 @@ import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
+from nodefold.errors import InputError
 from nodefold.runtime.limits import require_room
 from nodefold.tasks.checks import require_finite
 
@@ -23,6 +24,13 @@ def in_graph_order(embedding: Embedding, graph: Graph, needed: np.ndarray | None
         )
         rows = ~graph.isolated if needed is None else needed
         ordered.vectors = np.zeros((graph.n_nodes, embedding.dimensions), np.float32)
-        ordered.vectors[rows] = embedding.vectors[embedding.nodes.require(graph.nodes.take(rows))]
+        try:
+            found = embedding.nodes.require(graph.nodes.take(rows))
+        except InputError as error:
+            remedy = (
+                f"{error.remedy} Every node that is scored needs a vector. Give zeros to one that has none."
+            )
+            raise InputError(f"A vector is missing: {error.problem}", remedy.lstrip(), "vectors") from None
+        ordered.vectors[rows] = embedding.vectors[found]
     require_finite(ordered.vectors, graph.nodes)
     return ordered

@@ -8,7 +8,7 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.metric import Metric
 from nodefold.engines.linalg.sparse import Csr
-from nodefold.errors import InputError, counted, option_name
+from nodefold.errors import InputError, counted, option, option_name
 from nodefold.evaluation.held_edges import HeldEdges
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
@@ -44,13 +44,15 @@ class Queries:
         answers = csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(train.n_nodes, train.n_nodes))
         degrees = np.diff(train.indptr)
         degrees[train.indices[train.loop_positions]] -= 1
-        asks = train.node_sides == _side_number(train, side)
+        number = _side_number(train, side)
+        asks = train.node_sides == number
         eligible = np.flatnonzero(asks & (degrees > 0) & (np.diff(answers.indptr) > 0))
         if not len(eligible):
+            node = f"{train.sides[number]} node" if train.sides else "node"
             raise InputError(
-                f"No node has both an edge to train on and a hidden one{' leading out of it' * train.directed}, "
+                f"No {node} has both an edge to train on and a hidden one{' leading out of it' * train.directed}, "
                 "so there is nothing to rank.",
-                f"Use a larger graph, or change {option_name('hidden')}.",
+                "Use a larger graph, or other edges to predict.",
                 "hidden",
             )
         _note_unranked(held, asks & (degrees > 0))
@@ -77,9 +79,12 @@ class Queries:
         """Return the `figures` of a `LinkRanker` that is fitted to the training graph, for the queries' side alone."""
         from nodefold.tasks.links.missing import links
 
-        return self.figures(
-            links(self.train, k=self.k, nodes=self.train.nodes.take(self.rows), seed=seed).rows
-        )
+        try:
+            ranking = links(self.train, k=self.k, nodes=self.train.nodes.take(self.rows), seed=seed)
+        except InputError as error:
+            remedy = f"{error.remedy} To score without the ranker, give {option('ranker', False)}."
+            raise InputError(error.problem, remedy.lstrip(), error.option) from None
+        return self.figures(ranking.rows)
 
     def figures(self, picks: np.ndarray) -> np.ndarray:
         """Return recall, NDCG and reciprocal rank × queries, from each query's best `k` rows, padded with −1."""
