@@ -19,6 +19,13 @@ TIMES = {
     "dates": [str(START.date() + timedelta(at)) for at in range(30)],
     "times of day": [str(START + timedelta(seconds=at / 2)) for at in range(30)],
     "offsets": [f"2024-01-01T{10 + 5 * (at % 2)}:{at:02}:00+0{5 * (at % 2)}:00" for at in range(30)],
+    "months": [f"{2020 + at // 12}-{at % 12 + 1:02}" for at in range(30)],
+    "no padding": [f"2024/9/{at // 3 + 5} {at % 3 + 8}:00" for at in range(30)],
+    "half days": [f"{START + timedelta(hours=at):%Y-%m-%d %I:%M:%S %p}" for at in range(-13, 17)],
+    "mixed zones": [
+        f"2024-01-01 {form.format(at + 10)}"
+        for at, form in enumerate(["12:{}:00 UTC", "07:{}:00 -0500", "13:{}:00.5+01"] * 10)
+    ],
 }
 
 
@@ -79,6 +86,9 @@ def test_each_users_latest_rows_may_be_hidden():
         (["01/02/2024", "02/01/2024"], {}, "line 2: '01/02/2024' in column 'when' cannot be read as a time"),
         (["2024-01-01", "2024-13-45"], {}, "line 3: '2024-13-45'"),
         (["2024-13-45", "2024-01-01"], {}, "line 2: '2024-13-45'"),
+        (["2024-01-01", "2024-02-30"], {}, "line 3: '2024-02-30'"),
+        (["2024-01-01", "2024-01-01 10:00 CST"], {}, "line 3"),
+        (["2024-01-01", "20240102"], {}, "line 3"),
         (["1", "nan"], {}, "line 3"),
         (["1", ""], {}, "Give every edge a time"),
         (["5", "5"], {}, "no edge is later"),
@@ -113,3 +123,16 @@ def test_test_edges_are_read_as_the_graph_was(tmp_path):
         nf.split_edges(train, test=write(tmp_path / "other.csv", [("source", "target"), (1, 1)]))
     with pytest.raises(nf.InputError, match="share no id"):
         nf.split_edges(ROWS, test=[("a", "b")])
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "is_noted"),
+    [("label", (1, 0), True), ("class", (1, -1), True), ("weight", (1, 0), False), ("year", (1, 2), False)],
+)
+def test_test_rows_that_may_be_marked_as_non_edges_get_a_notice(name, marks, is_noted, tmp_path, caplog):
+    train = write(tmp_path / "train.csv", [("source", "target", "weight"), *((*row, 2) for row in ROWS)])
+    test = write(tmp_path / "test.csv", [("source", "target", name), (0, 7, marks[0]), (1, 8, marks[1])])
+    for source in (test, pd.read_csv(test)):
+        caplog.clear()
+        nf.split_edges(train, test=source)
+        assert (f"whatever its column {name!r} says" in caplog.text) == is_noted
