@@ -209,15 +209,15 @@ COMMANDS = [
     Job(
         "evaluate links",
         "hubs",
-        Call(lambda graph: nf.evaluate_links(graph, "prone", repeats=1)),
-        "evaluate links {edges} --method prone --repeats 1",
+        Call(lambda graph: nf.evaluate_links(graph, "prone", repeats=1, ranker=False)),
+        "evaluate links {edges} --method prone --repeats 1 --no-ranker",
         fits("prone"),
     ),
     Job(
         "compare",
         "directed",
-        Call(lambda graph: nf.compare(graph, methods=["prone", "fastrp"])),
-        "compare {edges} --methods prone fastrp",
+        Call(lambda graph: nf.compare(graph, methods=["prone", "fastrp"], ranker=False)),
+        "compare {edges} --methods prone fastrp --no-ranker",
         fits("prone", "fastrp"),
     ),
     Job(

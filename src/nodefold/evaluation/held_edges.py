@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, counted
 from nodefold.io.boundary import call
 from nodefold.io.objects.dispatch import are_paths
@@ -15,8 +14,7 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import list_parts
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.extend.later_edges import read_like, typed_like
-from nodefold.tasks.inputs import shared_rows
+from nodefold.tasks.extend.later_edges import read_like, with_nodes
 
 USUAL_SHARE = 0.1
 # A small graph hides a larger share by default, up to a half, so that this many edges can be scored.
@@ -55,12 +53,7 @@ def hide_at_random(graph: Graph, share: float, seed: int) -> HeldEdges:
 def hide_given(train: Graph, test: Graph) -> HeldEdges:
     """Match the edges of `test` to `train`, which gains their new nodes as isolated ones."""
     require_room(_PER_ENTRY * (len(train.indices) + 2 * len(test.indices)), "Matching the test edges")
-    rows = shared_rows(train.nodes, test.nodes, "The graph and the test edges", "test")
-    if (is_new := rows < 0).any():
-        new = typed_like(train.nodes, test.nodes.take(is_new), test.nodes.take(~is_new))
-        rows[is_new] = train.n_nodes + np.arange(len(new))
-        indptr = np.pad(train.indptr, (0, len(new)), "edge")
-        train = replace(train, nodes=Nodes.joined(train.nodes, new), indptr=indptr)
+    train, rows = with_nodes(train, test.nodes, "The graph and the test edges", "test")
     pairs = np.column_stack([rows[test.entry_rows()], rows[test.indices]])
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     keys = np.unique(_keys(train, pairs if train.directed else np.sort(pairs)))

@@ -12,6 +12,7 @@ from nodefold.data.nodes import PLAIN_INTEGER, Nodes, as_ids, printed, printed_f
 from nodefold.errors import InputError, option
 from nodefold.io import ReadOptions, as_graph
 from nodefold.io.objects.dispatch import are_paths
+from nodefold.tasks.inputs import shared_rows
 
 _COLUMNS = ("source", "target", "weight")
 _GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
@@ -33,6 +34,19 @@ def read_like(embedding: Embedding | Graph, source: Any, overrides: dict[str, An
             stored = f"It is read with {rule}, as the graph was."
         raise InputError(error.problem, f"{error.remedy} {stored}".lstrip(), error.option) from None
     return _with_sides(graph, sides) if sides else graph
+
+
+def with_nodes(
+    graph: Graph, nodes: Nodes, subjects: str, argument: str | None = None
+) -> tuple[Graph, np.ndarray]:
+    """Return the graph with those of `nodes` that it lacks added as isolated ones, and the row of each of `nodes`."""
+    rows = shared_rows(graph.nodes, nodes, subjects, argument)
+    if (is_new := rows < 0).any():
+        new = typed_like(graph.nodes, nodes.take(is_new), nodes.take(~is_new))
+        rows[is_new] = graph.n_nodes + np.arange(len(new))
+        indptr = np.pad(graph.indptr, (0, len(new)), "edge")
+        graph = replace(graph, nodes=Nodes.joined(graph.nodes, new), indptr=indptr)
+    return graph, rows
 
 
 def typed_like(old: Nodes, new: Nodes, known: Nodes) -> Nodes:

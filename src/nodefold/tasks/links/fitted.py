@@ -1,13 +1,12 @@
 """A graph with the scorer of its missing edges, in the graph's own rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from nodefold.data.graph import Graph
-from nodefold.data.nodes import Nodes
 from nodefold.engines.linalg.sparse import Csr
 from nodefold.engines.links.cost import fitting_bytes, ranking_bytes
 from nodefold.engines.links.edges import Edges, arranged
@@ -19,8 +18,7 @@ from nodefold.errors import InputError
 from nodefold.io import GraphLike
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.extend.later_edges import typed_like
-from nodefold.tasks.inputs import shared_rows
+from nodefold.tasks.extend.later_edges import with_nodes
 from nodefold.tasks.links.given import further_edges
 
 _PER_PICK = 24  # Bytes of a pick and its score, in the scorer's numbering and in the graph's.
@@ -149,11 +147,6 @@ def prepared(graph: Graph, context: GraphLike | None) -> tuple[Graph, Csr | None
     if context is None:
         return graph, None
     context = further_edges(graph, context)
-    rows = shared_rows(graph.nodes, context.nodes, "The graph and its context")
-    if (is_new := rows < 0).any():
-        new = typed_like(graph.nodes, context.nodes.take(is_new), context.nodes.take(~is_new))
-        rows[is_new] = graph.n_nodes + np.arange(len(new))
-        indptr = np.pad(graph.indptr, (0, len(new)), "edge")
-        graph = replace(graph, nodes=Nodes.joined(graph.nodes, new), indptr=indptr)
+    graph, rows = with_nodes(graph, context.nodes, "The graph and its context")
     edges = (context if graph.directed else context.undirected()).to_scipy().tocoo()
     return graph, csr_array((edges.data, (rows[edges.row], rows[edges.col])), shape=(graph.n_nodes,) * 2)
