@@ -256,6 +256,13 @@ class Nodes:
             raise UnknownNodeError(f"{node!r} is not among the {len(self):,} nodes.")
         return int(self.require([node])[0])
 
+    def exact_rows(self, wanted: Any) -> list[int] | None:
+        """Return the rows of a list of text or pairs if all are present as they are, sooner than `find` would."""
+        if not isinstance(wanted, list) or not set(map(type, wanted)) <= {str, tuple}:
+            return None
+        rows = [self._by_id.get(node, -1) for node in wanted]
+        return None if -1 in rows else rows
+
     def __contains__(self, node: Any) -> bool:
         is_exact = isinstance(node, str | tuple) and node in self._by_id
         return is_exact or bool(self._closest(Nodes.of([node]))[0] >= 0)

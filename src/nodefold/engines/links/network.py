@@ -61,7 +61,7 @@ class Network(NamedTuple):
 
 def chances(log_odds: np.ndarray) -> np.ndarray:
     """Return the logistic function of some values."""
-    return 1 / (1 + np.exp(-np.clip(log_odds, -60, 60)))
+    return 1 / (1 + np.exp(np.minimum(-log_odds, 60)))
 
 
 def trained(examples: Examples, seed: int) -> Network:

@@ -69,12 +69,10 @@ class Scorer:
             candidates[is_filled], log_odds[is_filled] = found.pairs.nodes, self._log_odds(asked, side, found)
             if evidence:
                 log_odds += evidence(asked.nodes[:, None], candidates)
-            best = np.lexsort((candidates, -log_odds))[
-                :, :k
-            ]  # NaN sorts last, and a tie goes to the popular.
-            nodes[block] = np.take_along_axis(candidates, best, 1)
-            scores[block] = chances(np.take_along_axis(log_odds, best, 1))
-            advance(len(best))
+            # NaN sorts last, and a tie goes to the popular.
+            best = np.arange(len(candidates))[:, None], np.lexsort((candidates, -log_odds))[:, :k]
+            nodes[block], scores[block] = candidates[best], chances(log_odds[best])
+            advance(len(candidates))
 
         parallel_map(rank, blocks(len(nodes), max(1, _PAIRS_PER_BLOCK // most)))
         return nodes, scores
@@ -94,11 +92,13 @@ class Scorer:
 
     def _log_odds(self, queries: Queries, side: int, found: Found) -> np.ndarray:
         """Return each pair's log-odds. A query from which no path leads to a new node gets the popular ones."""
-        popularity = self.signals.popularity(found.pairs.nodes) + 1e-20
+        is_cold = ~found.peaks.any(axis=1)
         if side in self.networks:
             log_odds = self.networks[side].log_odds(self.signals.features(queries, found))
             log_odds += self.signals.prior(found)
         else:
-            log_odds = np.log(found.blend + _TIE_BREAK * popularity)
-        is_cold = ~found.peaks.any(axis=1)
-        return np.where(is_cold.repeat(found.pairs.sizes), np.log(popularity), log_odds)
+            log_odds = np.log(found.blend + _TIE_BREAK * self.signals.popularity(found.pairs.nodes))
+        if is_cold.any():
+            places = is_cold.repeat(found.pairs.sizes)
+            log_odds[places] = np.log(self.signals.popularity(found.pairs.nodes[places]))
+        return log_odds

@@ -82,7 +82,7 @@ class Signals:
         assert self.spectrum
         sizes = found.pairs.sizes
         entries, cosines = self.spectrum.compare(queries.neighbours, found.pairs)
-        entries *= _ENTRY_SCALE
+        entries = np.copysign(np.log(1 + _ENTRY_SCALE * np.abs(entries)), entries)
         degrees = np.log1p(queries.neighbours.sizes, dtype=np.float32)
         own = np.column_stack([np.log(found.peaks + _LEAST_PEAK), degrees])
         shares = found.counts / np.maximum(found.peaks, 1e-30).repeat(sizes, axis=0)
@@ -93,7 +93,7 @@ class Signals:
             [
                 self.prior(found)[:, None],
                 shares,
-                np.arcsinh(entries),
+                entries,
                 cosines,
                 others,
                 own.repeat(sizes, axis=0),
@@ -106,9 +106,9 @@ class Signals:
         return np.log(found.blend + _FAINTEST)
 
     def popularity(self, nodes: np.ndarray) -> np.ndarray:
-        """Return the share of all edges that end at each node."""
+        """Return the share of all edges that end at each node, or a tiny one if none does."""
         n_edges = self.edges.matrix.nnz // (2 if self.edges.boundary else 1)
-        return (self.degrees[nodes, 1] / max(n_edges, 1)).astype(np.float32)
+        return (self.degrees[nodes, 1] / max(n_edges, 1) + 1e-20).astype(np.float32)
 
 
 def entries_per_step(n_nodes: int, n_entries: int) -> int:

@@ -74,6 +74,8 @@ def known_rows(
     """Return the distinct rows of a list of nodes, and the entries that are not in the graph."""
     if is_mask(graph, nodes):
         return np.flatnonzero(np.asarray(nodes)), []
+    if exact := graph.nodes.exact_rows(nodes):
+        return np.unique(exact), []
     wanted, rows = looked_up(graph, nodes, argument, side, names)
     unknown = wanted.take(rows < 0)
     if len(unknown):
