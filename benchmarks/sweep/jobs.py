@@ -82,6 +82,14 @@ def procrustes(old: nf.Embedding, new: nf.Embedding) -> None:
     np.argsort((before * (after @ orthogonal_procrustes(after, before)[0])).sum(axis=1))
 
 
+def validated_regression(embedding: nf.Embedding, labels: tuple) -> None:
+    from sklearn.linear_model import LogisticRegressionCV
+
+    LogisticRegressionCV(Cs=[1, 10, 100]).fit(embedding[labels[0]], labels[1]).predict_proba(
+        embedding.vectors
+    )
+
+
 def k_means(embedding: nf.Embedding) -> None:
     from sklearn.cluster import KMeans
 
@@ -197,7 +205,7 @@ COMMANDS = [
         "weighted",
         Call(lambda *given: nf.predict(*given[:2], graph=given[2]).to_polars(), "vectors some_labels graph"),
         "predict {vectors} {some_labels} --graph {edges} -o {out}/table.csv",
-        Call(plain_loop, "vectors some_labels", "a scikit-learn loop"),
+        Call(validated_regression, "vectors some_labels", "scikit-learn's `LogisticRegressionCV`"),
     ),
     Job(
         "evaluate cluster",

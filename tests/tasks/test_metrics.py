@@ -10,7 +10,8 @@ from graphs import cosines, from_dense, planted, ring
 from scipy.sparse import csr_array
 
 import nodefold as nf
-from nodefold.tasks.links.by_vectors import pair_scores, scores_and_cosines, unlinked_neighbours
+from nodefold.tasks.by_metric import pair_scores, scores_and_cosines
+from nodefold.tasks.links.by_vectors import unlinked_neighbours
 
 every_metric = pytest.mark.parametrize("metric", ["cosine", "dot", "source_target"])
 
@@ -152,3 +153,12 @@ def test_aligning_keeps_dot_products():
     aligned = nf.drift(nf.Embedding(new.ids, new.vectors[:, ::-1]), new).aligned
     assert aligned.metric == "dot"
     np.testing.assert_allclose(dense_scores(aligned), dense_scores(new), atol=1e-2)
+
+
+def test_links_do_not_rank_by_a_source_half_that_is_rounding_error():
+    vectors = [[1e-9, 0, 1, 0], [1, 0, 0, 1], [1, 0, -1, 0], [0, 1, -0.1, 0], [1, 1, 0, 0]]
+    emb = nf.Embedding(list("sabcd"), vectors, metric="source_target", source_width=2)
+    edges = nf.as_graph([(node, "d") for node in "abc"] + [("d", "s")], directed=True)
+    by_metric, by_cosine = (nf.links(emb, edges, nodes=["s"], score=score) for score in ("vectors", "cosine"))
+    assert by_metric.to_polars().equals(by_cosine.to_polars())
+    np.testing.assert_array_equal(*(nf.links(given, edges, nodes=["s"]).scores for given in (emb, None)))

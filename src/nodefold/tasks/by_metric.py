@@ -9,10 +9,14 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.metric import Metric
 from nodefold.engines.search.exact import Exclusions, nearest, renumbered
 from nodefold.engines.search.pairs import products_and_cosines
+from nodefold.runtime import blocks
 from nodefold.runtime.limits import require_room
 
 Search = Callable[..., tuple[np.ndarray, np.ndarray]]
 Found = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, scores and cosines, padded with −1 and NaN.
+
+_ROUNDING = 1e-5
+_BLOCK_ROWS = 2**12
 
 
 def with_metric(embedding: Embedding, metric: Metric | None) -> Embedding:
@@ -36,6 +40,16 @@ def scores_and_cosines(
     width, offset = scored_columns(embedding)
     products, cosines = products_and_cosines(embedding.vectors, sources, targets, width, offset)
     return cosines if embedding.metric == "cosine" else products, cosines
+
+
+def are_sinks(embedding: Embedding, rows: np.ndarray) -> np.ndarray:
+    """Return a mask of the rows whose source half is only rounding error, as without an outgoing edge."""
+    sinks = np.zeros(len(rows), bool)
+    if embedding.metric == "source_target":
+        for part in blocks(len(rows), _BLOCK_ROWS):
+            sizes = np.abs(embedding.vectors[rows[part]])
+            sinks[part] = sizes[:, : embedding.source_width].max(axis=1) < _ROUNDING * sizes.max(axis=1)
+    return sinks
 
 
 def best_in_pool(

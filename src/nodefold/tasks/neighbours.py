@@ -5,13 +5,10 @@ import numpy as np
 from nodefold.data.embedding import Embedding
 from nodefold.data.metric import Metric
 from nodefold.engines.search.exact import nearest
-from nodefold.runtime import blocks, log
+from nodefold.runtime import log
 from nodefold.runtime.parameters import checked
-from nodefold.tasks.by_metric import Found, Search, best_in_pool, merged, with_metric
+from nodefold.tasks.by_metric import Found, Search, are_sinks, best_in_pool, merged, with_metric
 from nodefold.tasks.inputs import listing
-
-_ROUNDING = 1e-5
-_BLOCK_ROWS = 2**12
 
 
 def neighbours(
@@ -29,7 +26,7 @@ def neighbours(
     node without an outgoing edge, whose source half is rounding error, gets its neighbours by cosine.
     """
     k = min(checked("k", k, int, low=1), len(pool))
-    if metric is None and embedding.metric == "source_target" and (sinks := _sinks(embedding, queries)).any():
+    if metric is None and (sinks := are_sinks(embedding, queries)).any():
         log.warning(
             f"With no outgoing edge to score, {listing(embedding.nodes.take(queries[sinks]))} "
             "can get neighbours only by cosine."
@@ -49,15 +46,6 @@ def neighbours(
         scored, candidates = (with_metric(embedding, "cosine"), alike) if len(alike) else (embedding, pool)
         parts.append((own, _others(scored, queries[own], candidates, k, search)))
     return merged(parts, len(queries), k)
-
-
-def _sinks(embedding: Embedding, queries: np.ndarray) -> np.ndarray:
-    """Return a mask of the queries whose source half is nothing beside their whole vector."""
-    sinks = np.zeros(len(queries), bool)
-    for part in blocks(len(queries), _BLOCK_ROWS):
-        sizes = np.abs(embedding.vectors[queries[part]])
-        sinks[part] = sizes[:, : embedding.source_width].max(axis=1) < _ROUNDING * sizes.max(axis=1)
-    return sinks
 
 
 def _others(embedding: Embedding, queries: np.ndarray, pool: np.ndarray, k: int, search: Search) -> Found:

@@ -1,14 +1,14 @@
 """Links ranked by vectors alone. An embedding's rows are the graph's here."""
 
+import itertools
+
 import numpy as np
 
 from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.sparse import Csr, plus_identity
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.by_metric import Found, best_in_pool, merged, pair_scores, scores_and_cosines
-
-__all__ = ["pair_scores", "scores_and_cosines", "unlinked_neighbours"]
+from nodefold.tasks.by_metric import Found, are_sinks, best_in_pool, merged, with_metric
 
 _PER_ENTRY = 40  # Bytes of the edges as a matrix, and of the rows and columns picked from it.
 
@@ -25,6 +25,7 @@ def unlinked_neighbours(
     """Return the rows, scores and cosines of each query's `k` best non-neighbours, by the embedding's metric.
 
     `among` has the rows that may be picked. The entries of `excluded` are further pairs to leave out.
+    A query whose source half says nothing is ranked by cosine.
     """
     entries = len(graph.indices) + graph.n_nodes + (0 if excluded is None else excluded.nnz)
     require_room(_PER_ENTRY * entries, "Listing the known edges", inputs=embedding.vectors.nbytes)
@@ -33,13 +34,13 @@ def unlinked_neighbours(
         known = known + excluded.astype(bool)
     allowed = np.arange(graph.n_nodes) if among is None else np.unique(among)
     parts = []
-    for side in np.unique(graph.node_sides[queries]):
-        own = graph.node_sides[queries] == side
+    sides, sinks = graph.node_sides[queries], are_sinks(embedding, queries)
+    for side, is_sink in itertools.product(np.unique(sides), np.unique(sinks)):
+        own = (sides == side) & (sinks == is_sink)
         pool = allowed[graph.node_sides[allowed] != side] if graph.sides else allowed
-        if len(pool):
+        if len(pool) and own.any():
             banned = known[queries[own]][:, pool]
             banned.sort_indices()
-            parts.append(
-                (own, best_in_pool(embedding, queries[own], pool, k, (banned.indptr, banned.indices)))
-            )
+            scored = with_metric(embedding, "cosine" if is_sink else None)
+            parts.append((own, best_in_pool(scored, queries[own], pool, k, (banned.indptr, banned.indices))))
     return merged(parts, len(queries), k)

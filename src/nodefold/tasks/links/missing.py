@@ -15,7 +15,7 @@ from nodefold.runtime import log
 from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
-from nodefold.tasks.by_metric import pair_scores, scores_and_cosines, with_metric
+from nodefold.tasks.by_metric import are_sinks, pair_scores, scores_and_cosines, with_metric
 from nodefold.tasks.checks import finite_embedding, limited_to
 from nodefold.tasks.extend.later_edges import read_like
 from nodefold.tasks.inputs import Names, chosen_rows, shared_rows, without_vectors
@@ -162,7 +162,7 @@ def _evidence(
 ) -> np.ndarray:
     """Return the vectors' scores, standardised among each query's candidates and weighted. A missing one is 0."""
     scores = pair_scores(embedding, sources, targets).astype(np.float64)
-    is_scored = has_vector[sources] & has_vector[targets]
+    is_scored = has_vector[sources] & has_vector[targets] & ~are_sinks(embedding, sources[:, 0])[:, None]
     count = np.maximum(is_scored.sum(axis=1, keepdims=True), 1)
     deviations = np.where(is_scored, scores - scores.sum(axis=1, keepdims=True, where=is_scored) / count, 0)
     spread = np.sqrt(np.square(deviations).sum(axis=1, keepdims=True) / count)
