@@ -82,23 +82,26 @@ def cf(session: Session, problem: Problem, parameters: CF) -> Model:
         resident=tables,
         resumes=False,
     )
-    if problem.size:
-        _fit_main(session, problem, parameters)
+    reading = problem.graph.reading
+    if problem.size and (unit := _fit_main(session, problem, parameters)):
+        reading = reading | {"sides": list(problem.graph.sides or ()), "weight_unit": unit}
     if shared:
         _drop_missed(session, problem)
     fill_in(session, problem, _turned)
-    model = session.model(problem.graph.nodes, session.output, problem.graph.reading)
+    model = session.model(problem.graph.nodes, session.output, reading)
     model.embedding.metric = "dot"
     return model
 
 
-def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
+def _fit_main(session: Session, problem: Problem, parameters: CF) -> float | None:
+    """Write the main components' vectors. Return the weight that counts as 1, by which later edges are read."""
     from nodefold.engines.linalg.als import Loss, alternate
 
     sides = [np.flatnonzero(problem.graph.node_sides[problem.rows] == side) for side in (0, 1)]
     edges = problem.adjacency[sides[0]][:, sides[1]]
+    unit = None
     if problem.graph.weights is not None:
-        edges = _tempered(session, problem, edges, parameters.weight_power)
+        edges, unit = _tempered(session, problem, edges, parameters.weight_power)
     loss = Loss(
         parameters.alpha or _rounded(np.sqrt(edges.shape[0] * edges.shape[1] / edges.nnz)),
         parameters.regularisation or _rounded(_usual_regularisation(edges)),
@@ -113,10 +116,11 @@ def _fit_main(session: Session, problem: Problem, parameters: CF) -> None:
         )
     for side, table in zip(sides, tables, strict=True):
         session.output[problem.rows[side], :rank] = table
+    return unit
 
 
-def _tempered(session: Session, problem: Problem, edges: Csr, power: float | None) -> Csr:
-    """Return a power of the weights, with a mean of 1, and record which of the graph's weights then counts as 1.
+def _tempered(session: Session, problem: Problem, edges: Csr, power: float | None) -> tuple[Csr, float]:
+    """Return a power of the weights, with a mean of 1, and which of the graph's weights then counts as 1.
 
     Counts such as plays of a song span several orders. In proportion, most of the edges would count for nothing.
     """
@@ -129,8 +133,8 @@ def _tempered(session: Session, problem: Problem, edges: Csr, power: float | Non
     given = graph.weights[np.repeat(~problem.left_out, np.diff(graph.indptr))]
     # Moderating rescales the extremes, so the two scales are matched at their medians.
     unit = np.median(given, overwrite_input=True) / float(np.median(weights)) ** (1 / power)
-    session.chosen |= {"weight_power": power, "weight_unit": float(unit)}
-    return with_values(edges, weights)
+    session.chosen |= {"weight_power": power}
+    return with_values(edges, weights), float(unit)
 
 
 def _mean_score(edges: Csr, rows: np.ndarray, columns: np.ndarray) -> float:

@@ -40,8 +40,8 @@ def solve_new(old: Embedding, graph: Graph, nodes: Nodes, vectors: np.ndarray, r
 
 def _confidences(old: Embedding, graph: Graph) -> np.ndarray:
     """Return the weights on the scale of the fit, so that a node's vector does not depend on who else is new."""
-    if graph.weights is None or "weight_unit" not in old.parameters:
+    if graph.weights is None or "weight_unit" not in old.reading:
         weights = unit_weights(graph)
     else:
-        weights = (graph.weights / old.parameters["weight_unit"]) ** old.parameters["weight_power"]
+        weights = (graph.weights / old.reading["weight_unit"]) ** old.parameters["weight_power"]
     return weights.clip(1 / _FARTHEST, _FARTHEST).astype(np.float32)
