@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nodefold import __version__
+from nodefold.engines.labels.one_vs_rest import row_forms
 from nodefold.errors import InputError, counted
-from nodefold.evaluation.classification import row_forms
 from nodefold.evaluation.display import Report, left_out, spread
 from nodefold.io import VectorsLike
 from nodefold.runtime import current_workers, parallel_map, phase, threads

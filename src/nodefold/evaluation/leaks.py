@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nodefold.engines.search.pairs import products_and_cosines
 from nodefold.evaluation.held_edges import HeldEdges
-from nodefold.runtime import blocks
 
 SEEN_WARNING = (
     "These vectors fit the hidden edges as well as the training edges. "
@@ -11,7 +11,6 @@ SEEN_WARNING = (
 )
 _MIN_PAIRS = 100
 _MAX_PAIRS = 20_000
-_BLOCK_PAIRS = 1024
 # Shares of the comparisons: the least that counts as more than half, and as vectors that know the graph at all.
 _MORE_THAN_HALF = 0.52
 _INFORMED = 0.6
@@ -35,16 +34,8 @@ def may_have_seen(vectors: np.ndarray, held: HeldEdges) -> bool:
     if len(nodes) < _MIN_PAIRS:
         return False
     to_seen, to_unseen, to_any = (
-        _cosines(vectors, nodes, rows) for rows in (seen, unseen, np.roll(unseen, 1))
+        products_and_cosines(vectors, nodes, rows, vectors.shape[1])[1]
+        for rows in (seen, unseen, np.roll(unseen, 1))
     )
     by_chance = max(_MORE_THAN_HALF, 0.5 + 1.5 / np.sqrt(len(nodes)))  # Three standard errors.
     return bool(np.mean(to_seen > to_unseen) < by_chance and np.mean(to_unseen > to_any) > _INFORMED)
-
-
-def _cosines(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    def of_block(block: slice) -> np.ndarray:
-        left, right = (vectors[rows[block]].astype(np.float64) for rows in (first, second))
-        lengths = np.sqrt(np.vecdot(left, left) * np.vecdot(right, right))
-        return np.vecdot(left, right) / np.where(lengths > 0, lengths, 1)
-
-    return np.concatenate([of_block(block) for block in blocks(len(first), _BLOCK_PAIRS)])

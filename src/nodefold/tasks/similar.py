@@ -15,6 +15,7 @@ from nodefold.errors import InputError, option
 from nodefold.io import GraphLike, NodesLike, ReadOptions, VectorsLike
 from nodefold.runtime import log
 from nodefold.runtime.device import on_device
+from nodefold.runtime.docstrings import RESOURCE_ENTRIES, with_entries
 from nodefold.runtime.parameters import checked
 from nodefold.tasks.by_metric import Search
 from nodefold.tasks.checks import finite_embedding, limited_to
@@ -26,6 +27,7 @@ from nodefold.tasks.ranking import Ranking
 from nodefold.tasks.sets.ranking import SetRanking, best_for_set
 
 
+@with_entries(RESOURCE_ENTRIES)
 def similar(
     embedding: VectorsLike,
     node: Hashable | Iterable[Hashable] | None = None,
@@ -70,10 +72,7 @@ def similar(
     approximate : bool, default False
         Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
         for very many queries.
-    workers : int, optional
-        The number of threads. The result does not depend on it. Default, or 0: all usable cores.
-    memory : str or number of bytes, optional
-        The most memory to use, such as "6GB". A job that cannot stay within it is refused.
+    {entries}
     device : str, default 'cpu'
         "cuda" runs the exact search on a GPU. A set is ranked on the CPU.
     **reading

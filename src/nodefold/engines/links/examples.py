@@ -84,16 +84,18 @@ def _sampled(signals: Signals, pool: Pool, hidden: Csr, seed: int, nodes: np.nda
     n = len(pool.mask)
     queries = signals.queries(nodes)
     answers = Lists.of(hidden[nodes])
+    answer_keys = answers.keys(n)
     drawn = (n * np.arange(len(nodes))[:, None] + rng.choice(pool.nodes, (len(nodes), _DRAWN))).ravel()
     known = np.concatenate([queries.neighbours.keys(n), n * np.arange(len(nodes)) + nodes])
-    given = Lists.from_keys(np.union1d(answers.keys(n), np.setdiff1d(drawn, known)), n, len(nodes))
+    given = Lists.from_keys(np.union1d(answer_keys, np.setdiff1d(drawn, known)), n, len(nodes))
     found = signals.find(queries, pool, signals.n_candidates, given=given)
 
     owners, keys = found.pairs.owners(), found.pairs.keys(n)
-    is_given = np.arange(len(keys)) - found.pairs.starts[owners] < given.sizes[owners]
+    positions = np.arange(len(keys)) - found.pairs.starts[owners]  # Within each query's list.
+    is_given = positions < given.sizes[owners]
     places = np.empty(len(keys))
-    places[np.lexsort((-found.blend, is_given, owners))] = np.arange(len(keys)) - found.pairs.starts[owners]
-    labels = np.isin(keys, answers.keys(n))
+    places[np.lexsort((-found.blend, is_given, owners))] = positions
+    labels = np.isin(keys, answer_keys)
     rates = np.where(
         is_given, -np.expm1(-_DRAWN / len(pool.nodes)), np.minimum(1, _ALWAYS_KEPT / (places + 1))
     )
@@ -106,8 +108,7 @@ def _sampled(signals: Signals, pool: Pool, hidden: Csr, seed: int, nodes: np.nda
     # Each query counts about alike, as it does in a recall.
     weights = sizes**-0.5 * np.where(is_far, _FAR_WEIGHT, 1)
     found = found.where(kept)
-    offsets = (
-        signals.prior(found) + np.log(answer_rates / rates)[kept]
-    )  # The second term undoes the sampling.
+    # The second term undoes the sampling.
+    offsets = signals.prior(found) + np.log(answer_rates / rates)[kept]
     columns = (column.astype(np.float32) for column in (labels[kept], offsets, weights[kept]))
     return Examples(signals.features(queries, found).astype(np.float16), *columns)

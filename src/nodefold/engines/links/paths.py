@@ -215,9 +215,8 @@ def _find(
         for step in range(len(plan)):
             counted = table[step]
             for slot in reached[step, : sizes[step]]:
-                store(
-                    counted, LANES * slot, load(counted, 0, LANES)
-                )  # Slot 0 is never used, and holds zeros.
+                # Slot 0 is never used, and holds zeros.
+                store(counted, LANES * slot, load(counted, 0, LANES))
         for slot in range(1, met[0] + 1):
             slots[met[slot]] = 0
             blend[slot] = 0
@@ -269,9 +268,8 @@ def _start(matrices: tuple, step: np.ndarray, query: int, own: np.ndarray, targe
             sizes = _add(target, sizes, node, zeros + 1)
     else:
         first, last = indptr[matrix, query], indptr[matrix, query + 1]
-        for entry in range(
-            max(first, last - entries), last
-        ):  # A hub's least popular neighbours say the most.
+        # A hub's least popular neighbours say the most.
+        for entry in range(max(first, last - entries), last):
             sizes = _add(target, sizes, indices[entry], zeros + values[entry])
     target[1][0] = sizes[0]
     return sizes[1]

@@ -45,9 +45,10 @@ class Signals:
         self._pools = [self._pool(side, self.linked) for side in range(len(edges.sides))]
 
     @cached_property
-    def incoming(self) -> Csr:
-        """The transpose of the matrix of edges."""
-        return self.edges.matrix.T.tocsr() if self.edges.directed else self.edges.matrix
+    def incoming(self) -> tuple[np.ndarray, ...]:
+        """The starts, sources and strengths of each node's incoming edges."""
+        matrix = self.edges.matrix.T.tocsr() if self.edges.directed else self.edges.matrix
+        return *Lists.of(matrix), matrix.data
 
     def queries(self, nodes: np.ndarray) -> Queries:
         """Return nodes of the graph as queries. The node −1 is one without edges."""

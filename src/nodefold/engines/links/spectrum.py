@@ -66,9 +66,8 @@ def spectrum(edges: Edges, seed: int) -> Spectrum:
             vectors = np.vstack([ops.gather(forward(right)) / values.astype(np.float32), vectors])
         filters = places < rank / 2.0 ** np.arange(FILTERS)
     else:
-        matrix.data /= min(
-            1.0, 1.05 * spectral_radius(matrix)
-        )  # The filters work best if the largest value is near 1.
+        # The filters work best if the largest value is near 1.
+        matrix.data /= min(1.0, 1.05 * spectral_radius(matrix))
         values, found = eigenpairs(ops, ops.prepare(Operator(matrix)), rank, seed, _PRODUCTS, by_size=True)
         vectors = ops.gather(found)
         # Positive eigenvalues describe groups that link within themselves, and negative ones groups that link across.

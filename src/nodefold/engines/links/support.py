@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nodefold.engines.links.lists import Lists
 from nodefold.engines.links.signals import Queries, Signals
 from nodefold.runtime import blocks, inline, kernel, parallel_map
 
@@ -17,7 +16,7 @@ def supporters(signals: Signals, queries: Queries, picks: np.ndarray, count: int
     Those with an edge to the pick come first, the least popular leading, as in resource allocation. The others
     are ordered by the neighbours that they share with the pick: for a user, its items that are most like the pick.
     """
-    rows = (*Lists.of(signals.incoming), signals.incoming.data)
+    rows = signals.incoming
     sizes = signals.degrees[:, 0]
     found = np.full((*picks.shape, count), -1)
 
