@@ -10,6 +10,7 @@ BENCHMARKS = {
     "papers": ("papers.run", "The experiments of the methods' papers."),
     "mnmf": ("papers.mnmf", "M-NMF's accuracy beside its paper's, and its modularity."),
     "auto": ("features.auto", "The default method at recommending, and with edges removed."),
+    "learning": ("features.learning", "What skip-gram learns from few walks, beside gensim."),
     "sepne": ("features.sepne", "SepNE's quality, and the cost of embedding only some nodes."),
     "cf": ("features.cf", "Vectors of users and items beside implicit's ALS: time and Recall@20."),
     "links": ("features.links", "The link ranker's Recall@20 beside simple baselines, and its speed."),
@@ -22,7 +23,10 @@ BENCHMARKS = {
     "scale": ("resources.scale", "Large fits in memory, on disk and on a cluster."),
     "gpu": ("resources.gpu", "A GPU's agreement with the CPU, and its speed."),
     "bandwidth": ("resources.bandwidth", "The sparse product's share of the memory bandwidth."),
-    "schedule": ("resources.schedule", "How well skip-gram training would use many cores, and its memory."),
+    "schedule": (
+        "resources.schedule",
+        "Skip-gram's time against the graph's size and the workers, and its memory.",
+    ),
     "generate": ("common.generate", "Write a graph of a given size, and print its path."),
 }
 

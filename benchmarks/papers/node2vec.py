@@ -9,6 +9,7 @@ from benchmarks.common.timing import seconds
 from benchmarks.papers.lab import UNWEIGHTED, Lab, plot_lines, print_table, random_graph, slope
 
 BEST_BIAS = {"blogcatalog": {"p": 0.25, "q": 0.25}, "ppi": {"p": 4, "q": 1}, "wikipedia": {"p": 4, "q": 0.5}}
+PAPER = {"preset": "paper"}
 MACRO_F1 = {"blogcatalog": 25.81, "ppi": 17.91, "wikipedia": 15.52}
 SCORERS = ["node2vec", "DeepWalk", "Common neighbours", "Jaccard", "Adamic-Adar", "Preferential attachment"]
 LINK_AUC = {
@@ -26,13 +27,14 @@ def macro_f1(lab: Lab) -> None:
     def row(name: str) -> list:
         plain_name = name.removesuffix(UNWEIGHTED)
         bias = BEST_BIAS[plain_name]
-        biased, unbiased = lab.vectors(name, "node2vec", **bias), lab.vectors(name, "deepwalk")
-        longer = lab.vectors(name, "node2vec", num_walks=40, **bias)
-        scores = [lab.classify(name, embedding).macro_f1 for embedding in (biased, unbiased, longer)]
+        settings = (PAPER | bias, PAPER, bias)
+        scores = [lab.classify(name, lab.vectors(name, "node2vec", **each)).macro_f1 for each in settings]
         return [name, f"{bias['p']}, {bias['q']}", MACRO_F1[plain_name], *scores]
 
     names = [*MACRO_F1, "wikipedia" + UNWEIGHTED]
-    print_table(["Graph", "p, q", "Paper", "Ours", "At p = q = 1", "With 40 walks"], map(row, names))
+    print_table(
+        ["Graph", "p, q", "Paper", "Ours", "At p = q = 1", "From the spectral start"], map(row, names)
+    )
 
 
 def links(lab: Lab) -> None:
@@ -44,7 +46,8 @@ def links(lab: Lab) -> None:
 def _link_cells(graph: nf.Graph, published: tuple[float, ...]) -> list[str]:
     split = nf.split_edges(graph)
     biased, plain = (
-        nf.evaluate_links(split, "node2vec", repeats=1, ranker=False, **bias) for bias in (LINK_BIAS, {})
+        nf.evaluate_links(split, "node2vec", repeats=1, ranker=False, **PAPER, **bias)
+        for bias in (LINK_BIAS, {})
     )
     scores = [biased["hadamard"], plain["hadamard"], *plain.heuristics.values()]
     return [f"{score.auc:.4f} ({paper:.4f})" for score, paper in zip(scores, published, strict=True)]
@@ -52,7 +55,7 @@ def _link_cells(graph: nf.Graph, published: tuple[float, ...]) -> list[str]:
 
 def robustness(lab: Lab) -> None:
     """node2vec's Macro-F1 on blogcatalog, with a share of its edges removed or added at random"""
-    graph, bias = lab.graph("blogcatalog"), BEST_BIAS["blogcatalog"]
+    graph, bias = lab.graph("blogcatalog"), PAPER | BEST_BIAS["blogcatalog"]
 
     def curve(change) -> list[float]:
         changed = (nf.embed(change(graph, share), "node2vec", **bias) for share in CHANGES[1:])

@@ -1,46 +1,29 @@
-"""How well the skip-gram schedule would use many cores, and its memory on a dense graph and a star."""
+"""Skip-gram's time against the graph's size and the workers, and its memory on a dense graph and a star."""
 
 import subprocess
-import sys
 import time
 
 import numpy as np
 
 import nodefold as nf
 from benchmarks.common.commands import benchmark_command, parser_with_graphs
-from benchmarks.common.generate import HUNDRED_THOUSAND
+from benchmarks.common.generate import HeavyTailed, sparse_graph_file
+from benchmarks.common.timing import hardware, seconds
 from benchmarks.peers.time_fit import peak_megabytes
 from nodefold.engines.skipgram.rounds import tasks_per_round
-from nodefold.runtime import pool
 
 
-def schedule() -> None:
-    """Time each task of a one-worker run. What is in no task is serial."""
-    graph, batches, inner = nf.read_graph(HUNDRED_THOUSAND.file()), [], pool.parallel_map
-    nf.Node2Vec(q=0.25, num_walks=1, walk_length=2).fit(graph)
-
-    def timing_map(function, tasks):
-        def timed(task):
-            started = time.perf_counter()
-            result = function(task)
-            seconds.append(time.perf_counter() - started)
-            return result
-
-        seconds = []
-        batches.append((getattr(function, "func", function).__name__, seconds))
-        return inner(timed, tasks)
-
-    for name, module in list(sys.modules.items()):
-        if name.startswith("nodefold.") and vars(module).get("parallel_map") is inner:
-            module.parallel_map = timing_map
-    started = time.perf_counter()
-    nf.Node2Vec(p=0.25, q=0.25, workers=1).fit(graph)
-    whole = time.perf_counter() - started
-    print(f"One worker: {whole:.1f} s, {tasks_per_round(graph.n_nodes)} tasks a round")
-    for name in ("run_task", "merge_part"):
-        times = np.concatenate([seconds for kind, seconds in batches if kind == name])
-        print(f"- {name}: median {1e3 * np.median(times):.1f} ms, {times.sum() / whole:.0%} of the time")
-    print(f"- serial: {1 - sum(sum(seconds) for _, seconds in batches) / whole:.1%}")
+def schedule(sizes: list[int], walks: int) -> None:
+    """Time node2vec on generated graphs, with one worker and with all."""
+    nf.Node2Vec(num_walks=1).fit(HeavyTailed(10_000, 50_000).edge_array())  # This loads the kernels.
+    print(
+        f"{hardware()}\n\n| Nodes | Tasks a round | One worker, s | All, s | ns a visit |\n|--:|--:|--:|--:|--:|"
+    )
+    for nodes in sizes:
+        graph = nf.read_graph(sparse_graph_file(nodes))
+        one, every = (seconds(nf.embed, graph, "node2vec", num_walks=walks, workers=w) for w in (1, None))
+        each = 1e9 * every / (nodes * walks * 80)
+        print(f"| {nodes:,} | {tasks_per_round(nodes)} | {one:.2f} | {every:.2f} | {each:.0f} |", flush=True)
 
 
 def memory(source: str) -> None:
@@ -61,10 +44,12 @@ def memory(source: str) -> None:
 def main() -> None:
     parser = parser_with_graphs(__doc__)
     parser.add_argument("--memory-of", help="An edge file, or star. Measures only that.")
+    parser.add_argument("--nodes", type=int, nargs="+", default=[5_000, 50_000, 100_000, 1_000_000])
+    parser.add_argument("--walks", type=int, default=3, help="From each node.")
     options = parser.parse_args()
     if options.memory_of:
         memory(options.memory_of)
     else:
-        schedule()
+        schedule(options.nodes, options.walks)
         for source in (options.graphs / "fb100_oklahoma/edges.tsv.gz", "star"):
             subprocess.run(benchmark_command("schedule", "--memory-of", source), check=True)

@@ -21,7 +21,7 @@ def test_a_warm_start_stays_in_the_earlier_space(method):
     graph = from_dense(planted()[0])
     earlier = nf.embed(graph, method, dimensions=16)
     without_one = nf.Embedding(earlier.ids[:0:-1], earlier.vectors[:0:-1])
-    model = nf.methods.METHODS[method](dimensions=16, seed=1)
+    model = nf.methods.METHODS[method](dimensions=16, seed=1, start="random")
     warm, cold = (model.fit_transform(graph, init=init) for init in (without_one, None))
     assert (unit(warm) * unit(earlier.vectors)).sum(1).mean() > 0.8
     assert (unit(cold) * unit(earlier.vectors)).sum(1).mean() < 0.6

@@ -1,9 +1,10 @@
 """The steps around skip-gram training: its corpus, epochs and rate, and the nodes that it leaves out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 _FEWEST_VISITS = 400_000
 _VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.
 _MOST_EPOCHS = 10_000
+# A spectral start leaves less to learn, and smaller steps leave less noise in the vectors.
+_WARM_SHARE_OF_RATE = 0.2
 # Filling in the nodes that training missed takes these bytes for each edge, and these matrices of their rows.
 _PER_ENTRY, _MISSED_MATRICES = 24, 4
 
@@ -34,11 +37,16 @@ _PER_ENTRY, _MISSED_MATRICES = 24, 4
 class Schedule:
     """The parameters of training, which the skip-gram methods share."""
 
+    start: Literal["spectral", "random"] = param(
+        "spectral",
+        "What training starts from: the default method's vectors, which need far fewer walks, or random ones.",
+        paper="random",
+    )
     negatives: int = param(5, "The number of negative samples for each positive pair.", low=1, high=1000)
     learning_rate: float | None = param(
         None,
-        "The first step size, which falls linearly. Default: 0.025 (0.05 in walklets and line), "
-        "or less where that would overshoot.",
+        "The first step size, which falls linearly. Default: 0.005 (0.01 in walklets and line), "
+        "five times that from a random start, or less where it would overshoot.",
         above=0,
         high=1,
     )
@@ -56,12 +64,14 @@ class Training:
     """The training of one fit, which may take several runs. It refuses at once a job that cannot fit.
 
     A run has `tables` of vectors that are `width` wide. `held` is the memory that the method keeps beside it.
+    `spectral_start` returns the rows to start from, and `usual_rate` is the one for a random start.
     """
 
     def __init__(
         self,
         session: Session,
         problem: Problem,
+        spectral_start: Callable[[], np.ndarray],
         usual_rate: float,
         width: int,
         tables: int = 2,
@@ -73,7 +83,10 @@ class Training:
         self._problem = problem
         self._schedule = session.parameters.group(Schedule)
         self._fewest_visits: float = _FEWEST_VISITS
-        self._rate = usual_rate
+        is_warm = self._schedule.start == "spectral" and problem.start is None
+        session.chosen["start"] = "spectral" if is_warm else "random"
+        self._guess = spectral_start if is_warm else None
+        self._rate = usual_rate * _WARM_SHARE_OF_RATE if is_warm else usual_rate
         self._losses: list[float] = []
         self._pairs = 0
         n = problem.graph.n_nodes
@@ -114,7 +127,13 @@ class Training:
         rate = self.stable_rate(corpus, tables, options.get("subsample", 0))
         if not problem.size and problem.start is None:  # `completed` will replace every row.
             return np.zeros((graph.n_nodes, sum(table.dimensions for table in tables)), np.float32)
-        options = {"negatives": schedule.negatives, "rate": rate, "start": problem.start, **options}
+        options = {
+            "negatives": schedule.negatives,
+            "rate": rate,
+            "start": problem.start,
+            "guess": self._guess,
+            **options,
+        }
         if device := self._session.device:
             from nodefold.engines.skipgram.torch_learner import TensorLearner
 

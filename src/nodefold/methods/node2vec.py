@@ -1,6 +1,8 @@
 """DeepWalk (Perozzi, Al-Rfou and Skiena, KDD 2014) and node2vec (Grover and Leskovec, KDD 2016)."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from nodefold.fitting.problem import Problem
 from nodefold.fitting.sampling import Schedule, Training
 from nodefold.fitting.session import Session
 from nodefold.fitting.walking import Walking
+from nodefold.methods.spectral_start import spectral_start
 from nodefold.runtime.parameters import param, redeclared
 
 _RATE = 0.025
@@ -62,6 +65,7 @@ class DeepWalk(Estimator):
         low=0,
         high=1,
     )
+    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate")
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -96,6 +100,7 @@ class Node2Vec(Estimator):
     walk_length: int = redeclared(Walking, "walk_length")
     window_size: int = redeclared(DeepWalk, "window_size")
     subsample: float | None = redeclared(DeepWalk, "subsample")
+    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate")
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -110,7 +115,8 @@ def node2vec(session: Session, problem: Problem, parameters: DeepWalk | Node2Vec
     """Train one table to predict the visits within the window."""
     from nodefold.engines.skipgram import Table
 
-    training = Training(session, problem, _RATE, parameters.dimensions)
+    start = partial(spectral_start, session, problem, parameters.dimensions)
+    training = Training(session, problem, start, _RATE, parameters.dimensions)
     if not training.has_pairs:
         return training.model()
     walks = training.walks()

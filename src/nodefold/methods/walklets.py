@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from nodefold.fitting.session import Session
 from nodefold.fitting.unreached import nonzero_rows
 from nodefold.fitting.walking import Walking
 from nodefold.methods.dividing import shares
+from nodefold.methods.spectral_start import spectral_start
 from nodefold.runtime.parameters import param, redeclared
 
 _RATE = 0.05
@@ -63,6 +65,7 @@ class Walklets(Estimator):
     q: float = redeclared(Walking, "q")
     extend: bool = redeclared(Walking, "extend")
     gamma: float = redeclared(Walking, "gamma")
+    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -92,7 +95,8 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
     if by_pca and problem.start is not None:
         raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
     widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
-    training = Training(session, problem, _RATE, sum(widths))
+    start = partial(spectral_start, session, problem, max(widths))
+    training = Training(session, problem, start, _RATE, sum(widths))
     tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
     if training.has_pairs:
         vectors = training.run(training.walks(), tables, parameters.seed)

@@ -34,12 +34,12 @@ def test_the_kernels_take_the_same_steps(tables, forward, one_table):
     rng, gpu, size, count = np.random.default_rng(0), open_device("cuda"), 3000, 5003
     if not gpu.runs_triton:
         pytest.skip("Triton cannot run on this GPU")
-    rules = rules_for(np.ones(size), tables, 5, 0, forward, one_table)
+    rules = rules_for(np.ones(size), tables, 5, 0, 0.025, forward=forward, one_table=one_table)
     nodes = (size * rng.random(count) ** 4).astype(
         np.int32
     )  # There are hubs, and rows with one step or none.
     walks = np.cumsum(rng.random(count) < 0.05, dtype=np.int32)
-    negatives = rng.integers(size, size=(-(-count // rules.shared), rules.shared))
+    negatives = rng.integers(size, size=(-(-count // rules.block), rules.block))
     start = 0.1 * rng.normal(size=matrix_shape(rules)).astype(np.float32)
 
     def trained(kind):

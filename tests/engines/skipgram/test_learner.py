@@ -26,8 +26,8 @@ def weighted_pairs(rules, model, nodes, walks, negatives):
                 weight = (model.farthest + 1 - distance) / (model.farthest + 1 - model.nearest)
                 total += weight
                 yield centre, rules.context_rows + nodes[other], weight, 1
-        for negative in negatives[at // rules.shared]:
-            yield centre, rules.context_rows + negative, total * rules.negatives / rules.shared, -1
+        for negative in negatives[at // rules.block]:
+            yield centre, rules.context_rows + negative, total * rules.negatives / rules.block, -1
 
 
 @pytest.mark.parametrize("model", [Table(32, 1, 5), Table(32, 3, 3)], ids=str)
@@ -36,9 +36,9 @@ def test_a_round_is_one_damped_step_down_the_gradient(model, forward, one_table,
     from nodefold.engines.skipgram.torch_blocks import Sweep
 
     rng, gpu, rate = np.random.default_rng(0), open_device(device), 0.02
-    rules = rules_for(np.ones(40), [model], 5, 0, forward, one_table)
+    rules = rules_for(np.ones(40), [model], 5, 0, rate, forward=forward, one_table=one_table)
     nodes, walks = rng.integers(40, size=75, dtype=np.int32), np.cumsum(rng.random(75) < 0.1, dtype=np.int32)
-    negatives = rng.integers(40, size=(-(-75 // rules.shared), rules.shared))
+    negatives = rng.integers(40, size=(-(-75 // rules.block), rules.block))
     table = 0.3 * rng.normal(size=(40 + rules.context_rows, 32)).astype(np.float32)
 
     steps, curvature, loss = np.zeros(table.shape), np.full(len(table), 1e-9), 0

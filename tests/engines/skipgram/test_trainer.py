@@ -19,27 +19,37 @@ from nodefold.runtime.device import open_device
 
 
 @kernel
-def one_tile(table, centres, others, weights, positives, rate, losses):
-    steps = np.empty(len(weights), np.float32)
-    minibatch.score(table, centres, others, len(others), table.shape[1], steps)
-    minibatch.simd.store(losses, 0, minibatch.to_gradients(steps, weights, positives, len(others), rate, 0.5))
-    minibatch.descend(table, centres, others, len(others), table.shape[1], steps)
+def one_step(matrix, centres, others, weights, sign, losses):
+    batch = minibatch.new_batch(len(others), matrix.shape[1])
+    for at in range(4):
+        batch.centres[at] = centres[at] * matrix.shape[1]
+    for at in range(len(others)):
+        batch.others[at] = others[at] * matrix.shape[1]
+    for at in range(len(weights)):
+        batch.weights[at] = weights[at]
+    minibatch.simd.store(
+        losses, 0, minibatch.descend(matrix, batch, len(others), matrix.shape[1], sign, 0.1, 0.5)
+    )
 
 
 @pytest.mark.parametrize("size", [0.01, 0.3, 3])
-def test_a_tile_is_one_step_down_the_gradient(size):
+@pytest.mark.parametrize(("sign", "count"), [(1, 2), (1, 18), (-1, 20)])
+def test_a_mini_batch_is_one_step_down_the_gradient(size, sign, count):
     rng = np.random.default_rng(0)
-    table = (size * rng.normal(size=(23, 64))).astype(np.float32)
-    centres, others = np.array([0, 1, 0, 2]), 3 + rng.permutation(20)
-    weights, signs = rng.random((20, 4)).astype(np.float32), np.repeat([1, -1], [8, 12])[:, None]
-    margins = signs * (table[others].astype(float) @ table[centres].T - 0.5)
-    steps, expected = 0.1 * signs * weights * expit(-margins), table.astype(float)
-    np.add.at(expected, centres, steps.T @ table[others])
-    np.add.at(expected, others, steps @ table[centres])
+    matrix = (size * rng.normal(size=(12, 64))).astype(np.float32)
+    centres, others = (
+        np.array([0, 1, 0, 2]),
+        rng.integers(12, size=count),
+    )  # Rows repeat, and take both roles.
+    weights = rng.random((count, 4)).astype(np.float32)
+    margins = sign * (matrix[others].astype(float) @ matrix[centres].T - 0.5)
+    steps, expected = 0.1 * sign * weights * expit(-margins), matrix.astype(float)
+    np.add.at(expected, centres, steps.T @ matrix[others])
+    np.add.at(expected, others, steps @ matrix[centres])
     losses = np.empty(16, np.float32)
-    one_tile(table, tuple(64 * centres), 64 * others, weights.ravel(), 8, 0.1, losses)
-    np.testing.assert_allclose(table, expected, atol=1e-4 * size)
-    assert losses.sum() == pytest.approx((weights * np.logaddexp(0, -margins)).sum(), rel=1e-4)
+    one_step(matrix, centres, others, weights.ravel(), sign, losses)
+    np.testing.assert_allclose(matrix, expected, atol=1e-4 * size)
+    assert losses.sum() == pytest.approx((weights * np.logaddexp(0, -margins)).sum(), rel=1e-4, abs=1e-4)
 
 
 def trained_on(device, walks, model, **options):
@@ -81,7 +91,7 @@ def test_subsampling_keeps_the_stated_share(device):
 @every_device
 def test_the_loss_starts_at_chance_and_ends_at_the_optimum(device):
     walks = np.random.default_rng(0).integers(0, 50, (1000, 80))
-    untrained = np.logaddexp(0, np.log(5) / 4) + 5 * np.logaddexp(0, -np.log(5) / 4)
+    untrained = np.logaddexp(0, np.log(5) / 2) + 5 * np.logaddexp(0, -np.log(5) / 2)
     assert trained_on(device, walks, Table(8, 1, 5), rate=1e-9).losses == pytest.approx([untrained], rel=1e-3)
     # Contexts are independent of centres, so the best score for every pair is −ln 5.
     optimum = np.log(6) + 5 * np.log(6 / 5)

@@ -1,104 +1,163 @@
-"""One step of gradient descent on a mini-batch: four neighbouring visits against their contexts and negatives.
+"""One step of gradient descent on a mini-batch: four visits, the centres, against contexts or negatives.
 
-The four share every row that is loaded, and their own rows stay in registers. Rows are named by their flat
-offsets in `matrix`. A pair's weight and gradient are at [4 × its context's place + its centre's place].
+The step is three small matrix products: the scores, the centres' changes and the other rows' changes. Each holds
+eight vectors in registers and makes eight multiply-adds for six loads, so it is bound by arithmetic.
+
+Rows are named by their flat offsets in `matrix`, and a row may occur many times. A pair's weight and gradient are
+at [4 × its other row's place + its centre's place].
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodefold.runtime import inline
+from nodefold.runtime import inline, kernel
+from nodefold.runtime.buffers import LINE
 from nodefold.runtime.jit import simd
 
 BATCH = 4
 _REGISTER = simd.REGISTER
-SPAN = 32 if _REGISTER == 16 else 8  # The columns updated at a time: what the registers can hold.
+SPAN = 2 * _REGISTER  # A table's width is a multiple of this.
+SEEN = 256
 
-Centres = tuple[int, int, int, int]
+
+class Batch(NamedTuple):
+    """One thread's working space."""
+
+    centres: np.ndarray
+    others: np.ndarray  # The contexts or the negatives, an even number.
+    coming: np.ndarray  # For each of them, a row of a later mini-batch to bring into the cache.
+    weights: np.ndarray
+    steps: np.ndarray
+    seen: np.ndarray  # A hash table of the places in `others`, which finds most rows that are listed already.
+    packed: np.ndarray  # The centres' values before the step, interleaved a register at a time.
+
+
+@kernel
+def new_batch(most_others: int, width: int) -> Batch:
+    room = most_others + 2 * BATCH
+    packed = np.zeros(BATCH * width + LINE, np.float32)
+    return Batch(
+        np.zeros(BATCH, np.int64),
+        np.zeros(room, np.int64),
+        np.zeros(room, np.int64),
+        np.zeros(BATCH * room, np.float32),
+        np.zeros(BATCH * room, np.float32),
+        np.zeros(SEEN, np.uint16),
+        packed[-np.int64(packed.ctypes.data) // 4 % LINE :],
+    )
 
 
 @inline
-def _products(matrix: np.ndarray, centres: Centres, first: int, second: int, width: int) -> tuple[Any, ...]:
-    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = simd.full(0, _REGISTER)
-    for column in range(0, width, _REGISTER):
-        a, b = simd.load(matrix, first + column, _REGISTER), simd.load(matrix, second + column, _REGISTER)
-        centre = simd.load(matrix, centres[0] + column, _REGISTER)
-        a0, b0 = a0 + a * centre, b0 + b * centre
-        centre = simd.load(matrix, centres[1] + column, _REGISTER)
-        a1, b1 = a1 + a * centre, b1 + b * centre
-        centre = simd.load(matrix, centres[2] + column, _REGISTER)
-        a2, b2 = a2 + a * centre, b2 + b * centre
-        centre = simd.load(matrix, centres[3] + column, _REGISTER)
-        a3, b3 = a3 + a * centre, b3 + b * centre
-    return a0, a1, a2, a3, b0, b1, b2, b3
-
-
-@inline
-def score(
-    matrix: np.ndarray, centres: Centres, others: np.ndarray, count: int, width: int, out: np.ndarray
-) -> None:
-    """Write the dot products of the centres with `count` others, a multiple of four."""
-    for at in range(0, count, 4):
-        first = _products(matrix, centres, others[at], others[at + 1], width)
-        second = _products(matrix, centres, others[at + 2], others[at + 3], width)
-        simd.store(out, BATCH * at, simd.totals(first + second))
-
-
-@inline
-def to_gradients(
-    scores: np.ndarray, weights: np.ndarray, positives: int, count: int, rate: float, shift: float
+def descend(
+    matrix: np.ndarray, batch: Batch, count: int, width: int, sign: int, rate: float, shift: float
 ) -> Any:
-    """Replace the scores by the steps to take, and return 16 parts of the weighted loss."""
+    """Move the centres and `count` others together, or apart if `sign` is −1. Return 16 parts of the loss before."""
+    for column in range(0, width, _REGISTER):
+        for centre in range(BATCH):
+            values = simd.load(matrix, batch.centres[centre] + column, _REGISTER)
+            simd.store(batch.packed, BATCH * column + centre * _REGISTER, values)
+    _score(matrix, batch, count, width)
+    loss = _to_steps(batch, count, np.float32(sign), np.float32(rate), np.float32(shift))
+    _move_centres(matrix, batch, count, width)
+    _move_others(matrix, batch, count, width)
+    return loss
+
+
+@inline
+def _packed_centres(batch: Batch, column: int) -> tuple[Any, Any, Any, Any]:
+    first = BATCH * column
+    return (
+        simd.load(batch.packed, first, _REGISTER),
+        simd.load(batch.packed, first + _REGISTER, _REGISTER),
+        simd.load(batch.packed, first + 2 * _REGISTER, _REGISTER),
+        simd.load(batch.packed, first + 3 * _REGISTER, _REGISTER),
+    )
+
+
+@inline
+def _steps_of(batch: Batch, at: int) -> tuple[Any, Any, Any, Any]:
+    first = BATCH * at
+    return (
+        simd.item(batch.steps, first),
+        simd.item(batch.steps, first + 1),
+        simd.item(batch.steps, first + 2),
+        simd.item(batch.steps, first + 3),
+    )
+
+
+@inline
+def _score(matrix: np.ndarray, batch: Batch, count: int, width: int) -> None:
+    for at in range(0, count, 2):
+        first, second, coming = batch.others[at], batch.others[at + 1], batch.coming[at]
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = simd.full(0, _REGISTER)
+        for column in range(0, width, _REGISTER):
+            simd.prefetch_to_write(matrix, coming + column)
+            a, b = simd.load(matrix, first + column, _REGISTER), simd.load(matrix, second + column, _REGISTER)
+            w0, w1, w2, w3 = _packed_centres(batch, column)
+            a0, a1, a2, a3 = a0 + a * w0, a1 + a * w1, a2 + a * w2, a3 + a * w3
+            b0, b1, b2, b3 = b0 + b * w0, b1 + b * w1, b2 + b * w2, b3 + b * w3
+        simd.store(batch.steps, BATCH * at, simd.totals((a0, a1, a2, a3, b0, b1, b2, b3)))
+
+
+@inline
+def _to_steps(batch: Batch, count: int, sign: np.float32, rate: np.float32, shift: np.float32) -> Any:
+    """Replace the scores by the steps to take."""
     loss = simd.full(0, 16)
+    simd.store(batch.weights, BATCH * count, simd.full(0, 8))
     for at in range(0, BATCH * count, 16):
-        sign = np.float32(1 if at < BATCH * positives else -1)
-        margin = sign * (simd.load(scores, at, 16) - shift)
-        weight = simd.load(weights, at, 16)
-        wrong_by = simd.if_positive(margin, 0, 0 - margin)
-        small = _exp_of_minus(margin + 2 * wrong_by)
+        margin = sign * simd.load(batch.steps, at, 16) - sign * shift
+        weight = simd.load(batch.weights, at, 16)
+        small = _exp_of_minus(simd.if_positive(margin, margin, 0 - margin))
         miss = simd.if_positive(margin, small, 1) / (1 + small)  # σ(−margin)
-        simd.store(scores, at, sign * np.float32(rate) * weight * miss)
-        loss += weight * (wrong_by + _log_one_plus(small))
+        simd.store(batch.steps, at, sign * rate * weight * miss)
+        loss += weight * (_log_one_plus(small) - simd.if_positive(margin, 0, margin))
     return loss
 
 
 @inline
 def _exp_of_minus(x: Any) -> Any:
-    """e^−x for x ≥ 0, within 1e-5: a Taylor series at −x/32, squared five times."""
-    y = simd.if_positive(x - 24, 24, x) * (-1 / 32)
+    """e^−x for x ≥ 0, within 1e-5: a Taylor series at −x/16, squared four times."""
+    y = simd.if_positive(x - 16, 16, x) * (-1 / 16)
     y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24))))
-    for _ in range(5):
+    for _ in range(4):
         y = y * y
     return y
 
 
 @inline
 def _log_one_plus(x: Any) -> Any:
-    """ln(1 + x) for x in [0, 1], within 2e-5, as 2 artanh(x / (2 + x))."""
-    z = x / (2 + x)
-    return z * (2 + z * z * (2 / 3 + z * z * (2 / 5 + z * z * (2 / 7))))
+    """ln(1 + x) for x in [0, 1], within 3e-5, by a least-squares polynomial."""
+    return x * (0.999397 + x * (-0.491216 + x * (0.287932 + x * (-0.134741 + x * 0.031795))))
 
 
 @inline
-def descend(
-    matrix: np.ndarray, centres: Centres, others: np.ndarray, count: int, width: int, steps: np.ndarray
-) -> None:
-    """Move the centres and the others towards or away from one another. A row may occur many times."""
+def _move_centres(matrix: np.ndarray, batch: Batch, count: int, width: int) -> None:
     for column in range(0, width, SPAN):
-        w0, w1 = simd.load(matrix, centres[0] + column, SPAN), simd.load(matrix, centres[1] + column, SPAN)
-        w2, w3 = simd.load(matrix, centres[2] + column, SPAN), simd.load(matrix, centres[3] + column, SPAN)
         d0 = d1 = d2 = d3 = simd.full(0, SPAN)
         for at in range(count):
-            pair = BATCH * at
-            g0, g1, g2, g3 = steps[pair], steps[pair + 1], steps[pair + 2], steps[pair + 3]
-            other = simd.load(matrix, others[at] + column, SPAN)
+            other = simd.load(matrix, batch.others[at] + column, SPAN)
+            g0, g1, g2, g3 = _steps_of(batch, at)
             d0, d1, d2, d3 = d0 + g0 * other, d1 + g1 * other, d2 + g2 * other, d3 + g3 * other
-            simd.store(matrix, others[at] + column, other + g0 * w0 + g1 * w1 + g2 * w2 + g3 * w3)
-        _add(matrix, centres[0] + column, d0)
-        _add(matrix, centres[1] + column, d1)
-        _add(matrix, centres[2] + column, d2)
-        _add(matrix, centres[3] + column, d3)
+        _add(matrix, batch.centres[0] + column, d0)
+        _add(matrix, batch.centres[1] + column, d1)
+        _add(matrix, batch.centres[2] + column, d2)
+        _add(matrix, batch.centres[3] + column, d3)
+
+
+@inline
+def _move_others(matrix: np.ndarray, batch: Batch, count: int, width: int) -> None:
+    for at in range(0, count, 2):
+        first, second, coming = batch.others[at], batch.others[at + 1], batch.coming[at + 1]
+        a0, a1, a2, a3 = _steps_of(batch, at)
+        b0, b1, b2, b3 = _steps_of(batch, at + 1)
+        for column in range(0, width, _REGISTER):
+            simd.prefetch_to_write(matrix, coming + column)
+            w0, w1, w2, w3 = _packed_centres(batch, column)
+            a = simd.load(matrix, first + column, _REGISTER)
+            simd.store(matrix, first + column, a + a0 * w0 + a1 * w1 + a2 * w2 + a3 * w3)
+            b = simd.load(matrix, second + column, _REGISTER)
+            simd.store(matrix, second + column, b + b0 * w0 + b1 * w1 + b2 * w2 + b3 * w3)
 
 
 @inline

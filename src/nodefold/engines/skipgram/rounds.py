@@ -1,7 +1,7 @@
-"""The CPU's learner: rounds of independent tasks, each followed by a merge.
+"""The CPU's learner: short rounds of tasks that run at the same time, each followed by a merge.
 
-Tasks only read the matrix, and merges touch disjoint rows. Their number follows the graph's size and never
-the workers', so the result is the same on any number of cores.
+The tasks follow the graph's size and never the workers', and no two of them write the same row. So the result is
+the same on any number of cores.
 """
 
 from collections.abc import Callable
@@ -10,44 +10,51 @@ from functools import partial
 import numpy as np
 
 from nodefold.engines.skipgram.corpora import Corpus
-from nodefold.engines.skipgram.merge import NONE, merge_part
-from nodefold.engines.skipgram.rules import CURVATURE, Rules, matrix_shape
-from nodefold.engines.skipgram.task import Copies, learn
-from nodefold.runtime import parallel_map
-from nodefold.runtime.buffers import aligned_zeros
+from nodefold.engines.skipgram.merge import merge_part
+from nodefold.engines.skipgram.minibatch import BATCH, new_batch
+from nodefold.engines.skipgram.plan import UNIT, Plan, new_plan, plan_rounds
+from nodefold.engines.skipgram.rules import Rules, matrix_shape
+from nodefold.engines.skipgram.task import learn
+from nodefold.runtime import blocks, kernel, parallel_map
+from nodefold.runtime.jit.steps import NONE, finish, run_steps, take
 
-_NODES_PER_TASK = 2500  # A round then visits a node about three times, so few changes are stale.
+_TASK_VISITS = 500
+_NODES_PER_TASK = 2000  # A round then visits at most a quarter of the nodes.
 _MOST_TASKS = 32
-_PER_SLOT = 16  # Bytes beside the row itself.
+_PLANNED_VISITS = 2**19  # So many are planned at a time, each piece of them by one thread.
+_STEPS_AT_ONCE = 64  # Then a thread returns to Python, which notices Ctrl-C.
+_PER_PLANNED_VISIT = 48  # Bytes.
 
 
 def tasks_per_round(nodes: int) -> int:
+    """Return a power of two, which is also the most threads that training can use."""
     return min(_MOST_TASKS, 2 ** max(1, (nodes // _NODES_PER_TASK).bit_length() - 1))
 
 
-def copies_bytes(nodes: int, rows: int, width: int, longest_chunk: int) -> int:
-    """Return about the memory of the tasks' private copies of a matrix's rows."""
-    return tasks_per_round(nodes) * min(rows, 3 * longest_chunk) * (4 * width + _PER_SLOT)
+def working_bytes(nodes: int, width: int) -> int:
+    """Return about the memory of the plans, and of the tasks' copies of rows that are `width` wide."""
+    copies = tasks_per_round(nodes) * min(2 * nodes, 3 * _TASK_VISITS)
+    return 4 * copies * width + _PLANNED_VISITS * _PER_PLANNED_VISIT
 
 
 class TaskLearner:
-    """A `Learner` in which each task takes one chunk. It changes the matrix in place."""
+    """A `Learner` that changes the matrix in place.
+
+    A piece of the corpus is one or more chunks, and is learned in one or more rounds.
+    """
 
     def __init__(self, corpus: Corpus, rules: Rules, epochs: int) -> None:
         self._corpus = corpus
         self._rules = rules
-        rows, width = matrix_shape(rules)
-        tasks = self.stride = tasks_per_round(len(corpus.counts))
-        slots = 1 + min(rows, 3 * corpus.longest_chunk + rules.shared)
-        self._copies = Copies(
-            values=aligned_zeros(tasks * slots, width).reshape(tasks, slots, width),
-            rows=np.zeros((tasks, slots), np.int64),
-            exposure=np.zeros((tasks, slots), np.float32),
-            by_part=np.zeros((tasks, slots), np.int32),
-            part_starts=np.zeros((tasks, tasks + 1), np.int64),
-        )
-        self._private = [self._copies.of_task(task) for task in range(tasks)]
-        self._heads = np.full(rows, NONE, np.int32)
+        self._tasks = tasks_per_round(len(corpus.counts))
+        self._chunks = max(1, round(self._tasks * _TASK_VISITS / corpus.longest_chunk))
+        longest = self._chunks * corpus.longest_chunk
+        self._rounds = max(1, round(longest / (self._tasks * _TASK_VISITS)))
+        visits = -(-longest // (self._rounds * self._tasks * UNIT)) * UNIT
+        pieces = min(_PLANNED_VISITS // longest, -(-epochs * corpus.chunks // self._chunks))
+        self._plan = new_plan(pieces * self._rounds, self._tasks, visits, rules, matrix_shape(rules)[0])
+        self.stride = pieces * self._chunks
+        self.spare_rows = self._tasks * self._plan.tasks.copies.shape[2]
 
     def load(self, matrix: np.ndarray, trained: np.ndarray) -> None:
         self._matrix, self._trained = matrix, trained
@@ -57,19 +64,39 @@ class TaskLearner:
 
     def learn(self, numbers: range, rate: Callable[[float], float], key: int) -> np.ndarray:
         corpus = self._corpus
-        matrix = self._matrix
+        rounds = self._rounds
+        pieces = [numbers[part] for part in blocks(len(numbers), self._chunks)]
 
-        def run_task(number: int) -> tuple[float, float]:
-            chunk = corpus.between(corpus.start_of(number), corpus.start_of(number + 1))
-            private = self._private[number % self.stride]
-            return learn(
-                chunk, matrix, self._rules, private, rate(number), key ^ (number << 16), self._trained
+        def plan_piece(index: int) -> None:
+            chunks = pieces[index]
+            stream = corpus.between(corpus.start_of(chunks.start), corpus.start_of(chunks.stop))
+            first = index * rounds
+            for at in range(rounds):
+                self._plan.rates[first + at] = rate(chunks.start + len(chunks) * at / rounds)
+            plan_rounds(
+                stream, self._rules, self._plan, first, rounds, key ^ (chunks.start << 16), self._trained
             )
 
-        sums = parallel_map(run_task, numbers)
-        stiffness = CURVATURE * rate(numbers.start)
-        parallel_map(
-            partial(merge_part, matrix, self._copies, len(numbers), stiffness, self._heads),
-            range(self.stride),
-        )
-        return np.array(sums)
+        parallel_map(plan_piece, range(len(pieces)))
+        sums = np.zeros((len(pieces) * rounds, self._tasks, 2))
+        run_steps(partial(_work, self._matrix, self._rules, self._plan, sums), 2 * len(sums), self._tasks)
+        sizes = np.array([len(chunks) for chunks in pieces])
+        return np.repeat(sums.reshape(len(pieces), -1, 2).sum(axis=1) / sizes[:, None], sizes, axis=0)
+
+
+@kernel
+def _work(matrix: np.ndarray, rules: Rules, plan: Plan, sums: np.ndarray, board: np.ndarray) -> bool:
+    """Do some steps of the plan: in each round, the tasks and then as many parts of the merge."""
+    tasks = sums.shape[1]
+    batch = new_batch(rules.shared + BATCH + 2 * rules.tables[:, 3].max(), rules.tables[:, 1].max())
+    for _ in range(_STEPS_AT_ONCE):
+        step = take(board)
+        if step == NONE:
+            return False
+        number, part = divmod(step, 2 * tasks)
+        if part < tasks:
+            sums[number, part, 0], sums[number, part, 1] = learn(matrix, rules, plan, number, part, batch)
+        else:
+            merge_part(matrix, plan.merges, number, part - tasks, tasks)
+        finish(board)
+    return True

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import pad, softplus
 
 from nodefold.engines.linalg.torch_sums import by_key
-from nodefold.engines.skipgram.rules import Rules
+from nodefold.engines.skipgram.rules import Rules, Table
 from nodefold.engines.walks import END
 from nodefold.runtime.torch_device import Device
 
@@ -36,16 +36,15 @@ class Sweep:
         self._matrix = matrix[:, column : column + width]
         self._rules = rules
         self._negatives = negatives
-        block = rules.shared
-        self._own = slice(farthest, farthest + rules.shared)
+        block = rules.block
+        self._own = slice(farthest, farthest + rules.block)
         margins = (farthest, farthest + negatives.numel() - len(nodes))
         span = block + 2 * farthest
         self._nodes = pad(nodes, margins).unfold(0, span, block)
         self._walks = pad(walks, margins, value=END).unfold(0, span, block)
         distance = np.arange(span) - farthest - np.arange(block)[:, None]
         distance = distance if rules.forward else np.abs(distance)
-        taper = (farthest + 1 - distance) / (farthest + 1 - nearest)
-        self._window = device.put(taper * ((nearest <= distance) & (distance <= farthest)), torch.float32)
+        self._window = device.put(Table(width, nearest, farthest).chances(distance), torch.float32)
         self._signs = device.put(np.repeat([1, -1], [span, block]), torch.float32)
 
     def step(self, part: slice, rate: float) -> Tensor:
@@ -58,7 +57,7 @@ class Sweep:
         weights = self._window * ((own == walks[:, None]) & (own != END))
         pairs = weights.sum(2, keepdim=True)
         weights = torch.cat(
-            [weights, (pairs * (rules.negatives / rules.shared)).expand(-1, -1, rules.shared)], 2
+            [weights, (pairs * (rules.negatives / rules.block)).expand(-1, -1, rules.block)], 2
         )
         rows = nodes[:, self._own].long(), torch.cat([nodes, self._negatives[part]], 1) + rules.context_rows
         centres, others = matrix[rows[0]], matrix[rows[1]]

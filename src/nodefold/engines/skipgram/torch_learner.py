@@ -31,11 +31,13 @@ _PER_DRAWN = 56  # Bytes for each visit that is drawn.
 class TensorLearner:
     """A `Learner` that keeps the matrix on a device."""
 
+    spare_rows = 0
+
     def __init__(self, device: Device, corpus: Corpus, rules: Rules, epochs: int) -> None:
         self._device = device
         self._corpus = corpus
         self._rules = rules
-        block = rules.shared
+        block = rules.block
         nodes = len(corpus.counts)
         (_, widths, _, farthest) = rules.tables.T
         others = 2 * (block + int(farthest.max()))
@@ -69,7 +71,7 @@ class TensorLearner:
 
     def learn(self, numbers: range, rate: Callable[[float], float], key: int) -> np.ndarray:
         device = self._device
-        block = self._rules.shared
+        block = self._rules.block
         key = key ^ (numbers.start << 16)
         nodes, walks, bounds = self._kept_visits(numbers, key)
         count = -(-len(nodes) // block)

@@ -1,4 +1,4 @@
-"""The schedule: a random start, epochs at a falling rate, and checkpoints. A learner takes the steps."""
+"""The schedule: the start, epochs at a falling rate, and checkpoints. A learner takes the steps."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from nodefold.engines.skipgram.corpora import CHUNK_VISITS, Corpus
-from nodefold.engines.skipgram.rounds import TaskLearner, copies_bytes
+from nodefold.engines.skipgram.corpora import Corpus
+from nodefold.engines.skipgram.rounds import TaskLearner, working_bytes
 from nodefold.engines.skipgram.rules import Rules, Table, matrix_shape, rules_for
 from nodefold.errors import InputError, option
 from nodefold.runtime import blocks, parallel_map, phase
@@ -20,13 +20,15 @@ from nodefold.runtime.scratch import Scratch, read_into
 
 _PER_NODE = 24  # Bytes beside the tables.
 _LAST_RATE = 1e-4
-_START_SIZE = 1 / 40  # With word2vec's 1/dimensions, much of the first epoch goes on growing the vectors.
+# From smaller values, much of the first epoch goes on growing the vectors. Larger ones stay in them as noise.
+_START_SIZE = 1 / 64
 
 
 class Learner(Protocol):
     """Takes the gradient steps. It is made from the corpus, the rules and the number of epochs."""
 
     stride: int  # The chunks that `learn` takes at a time.
+    spare_rows: int  # The rows that it needs for itself, after the model's.
 
     def load(self, matrix: np.ndarray, trained: np.ndarray) -> None:
         """Take the vectors, and for each table the mask of the nodes that have been the centre of a pair."""
@@ -57,21 +59,37 @@ def train(
     forward: bool = False,
     one_table: bool = False,
     start: np.ndarray | None = None,
+    guess: Callable[[], np.ndarray] | None = None,
     scratch: Scratch | None = None,
     new_learner: Callable[[Corpus, Rules, int], Learner] = TaskLearner,
 ) -> Trained:
-    """Train several tables on one pass of the corpus, from the vectors `start` if given."""
-    rules = rules_for(corpus.counts, tables, negatives, subsample, forward, one_table)
+    """Train several tables on one pass of the corpus.
+
+    `start` has earlier vectors, which are kept if training does not reach them. `guess` returns rows that are added
+    to the first columns of every table, for nodes and contexts alike.
+    """
+    rules = rules_for(
+        corpus.counts,
+        tables,
+        negatives,
+        subsample,
+        rate,
+        forward=forward,
+        one_table=one_table,
+        warm=bool(guess),
+    )
     nodes = len(corpus.counts)
     rows, width = matrix_shape(rules)
-    needed = training_bytes(nodes, rows, width, new_learner is TaskLearner, corpus.longest_chunk)
+    needed = training_bytes(nodes, rows, width, new_learner is TaskLearner)
     require_room(needed, "Training", FEWER_DIMENSIONS)
+    guessed = guess() if guess else np.zeros((nodes, 0), np.float32)  # Its work needs the tables' room.
     learner = new_learner(corpus, rules, epochs)
-    matrix = aligned_zeros(rows, width)
+    matrix = aligned_zeros(rows + learner.spare_rows, width)
     columns = np.concatenate(
         [first + np.arange(m.dimensions) for first, m in zip(rules.tables[:, 0], tables, strict=True)]
     )
-    parallel_map(partial(_initialise, matrix, rules, tables, stream(seed, 12)), blocks(nodes, 2**12))
+    parallel_map(partial(_initialise, matrix, rules, tables, guessed, stream(seed, 12)), blocks(nodes, 2**12))
+    del guessed
     trained = np.zeros((len(tables), nodes), bool)
     if start is not None:
         trained[:] = given = start.any(axis=1)
@@ -94,9 +112,9 @@ def train(
     return Trained(vectors, (sums[:, 0] / np.maximum(sums[:, 1], 1)).tolist(), int(sums[:, 1].sum()))
 
 
-def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool, longest_chunk: int = CHUNK_VISITS) -> int:
+def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool) -> int:
     """Return the peak memory: the matrix, and the larger of the learner's copies and the output, which follows them."""
-    copies = copies_bytes(nodes, rows, width, longest_chunk) if on_cpu else 0
+    copies = working_bytes(nodes, width) if on_cpu else 0
     return 4 * rows * width + max(copies, 4 * nodes * width) + _PER_NODE * nodes
 
 
@@ -114,7 +132,8 @@ def _run_epochs(
     total = epochs * chunks
     sums = np.zeros((epochs, 2))
     done = np.zeros(1, np.int64)
-    state = (matrix, trained, sums, done)
+    model = matrix[: len(matrix) - learner.spare_rows]
+    state = (model, trained, sums, done)
 
     def rate(number: float) -> float:
         return first_rate * max(_LAST_RATE, 1 - number / total)
@@ -135,14 +154,20 @@ def _run_epochs(
             advance(len(numbers))
             done[0] = numbers.stop
             if scratch and numbers.stop < total:
-                scratch.checkpoint(matrix.nbytes, save)
+                scratch.checkpoint(model.nbytes, save)
     learner.flush()
     return sums
 
 
-def _initialise(matrix: np.ndarray, rules: Rules, tables: Sequence[Table], key: int, rows: slice) -> None:
-    """Draw the context vectors. The nodes' own start at zero, which keeps the noise out of the output."""
+def _initialise(
+    matrix: np.ndarray, rules: Rules, tables: Sequence[Table], guessed: np.ndarray, key: int, rows: slice
+) -> None:
+    """Draw the context vectors. The nodes' own get no noise, which would stay in the output."""
     for number, table in enumerate(tables):
         values = np.empty((rows.stop - rows.start, table.dimensions), np.float32)
         fill_random(values, np.arange(rows.start, rows.stop), key ^ number, _START_SIZE)
-        matrix[rules.context_rows :][rows, rules.tables[number, 0] :][:, : table.dimensions] = values
+        own = matrix[:, rules.tables[number, 0] :][:, : table.dimensions]
+        known = guessed[rows, : table.dimensions]
+        values[:, : known.shape[1]] += known
+        own[rows, : known.shape[1]] = known
+        own[rules.context_rows :][rows] = values

@@ -1,6 +1,7 @@
 """LINE (Tang, Qu, Wang, Zhang, Yan and Mei, WWW 2015)."""
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from nodefold.fitting.problem import Problem, symmetric
 from nodefold.fitting.sampling import Schedule, Training
 from nodefold.fitting.session import Session
 from nodefold.methods.dividing import shares
+from nodefold.methods.spectral_start import spectral_start
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import param, redeclared
 from nodefold.runtime.random import stream
@@ -63,6 +65,7 @@ class LINE(Estimator):
         low=1,
         high=10**13,
     )
+    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -77,9 +80,10 @@ def line(session: Session, problem: Problem, parameters: LINE) -> Model:
     dimensions = parameters.dimensions
     orders = ["first", "second"] if parameters.order == "both" else [parameters.order]
     tables = 1 if parameters.order == "first" else 2
-    training = Training(
-        session, problem, _RATE, dimensions // len(orders), tables, 4 * graph.n_nodes * dimensions
-    )
+    widths = shares(dimensions, len(orders))
+    start = cache(partial(spectral_start, session, problem, max(widths)))
+    held = 4 * graph.n_nodes * (dimensions + max(widths))
+    training = Training(session, problem, start, _RATE, max(widths), tables, held)
     if not training.has_pairs:
         return training.model()
     usual = _SAMPLES_PER_NODE * graph.n_nodes + _SAMPLES_PER_EDGE * graph.n_edges
@@ -88,7 +92,7 @@ def line(session: Session, problem: Problem, parameters: LINE) -> Model:
         training.stable_rate(_edge_samples(problem, graph, samples, 0), [Table(1, 1, 1)])
     vectors = np.empty((graph.n_nodes, dimensions), np.float32)
     first = 0
-    for order, width in zip(orders, shares(dimensions, len(orders)), strict=True):
+    for order, width in zip(orders, widths, strict=True):
         columns = slice(first, first + width)
         edges = symmetric(graph, "LINE's first order") if order == "first" else graph
         seed = stream(parameters.seed, order == "first")

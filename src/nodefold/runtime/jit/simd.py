@@ -6,7 +6,8 @@ an array's data and are not checked. Importing this module imports Numba.
 
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import binding, ir
@@ -108,15 +109,21 @@ def full(typer: Any, value: Any, lanes: Any) -> Any:
     return Vector(lanes.literal_value)(value, lanes), emit
 
 
+def _emit_prefetch(to_write: bool, context: Any, builder: Any, signature: Any, values: Any) -> None:
+    address = _address(context, builder, signature, values, ir.IntType(8))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _INT(int(to_write)), _INT(3), _INT(1)])
+
+
 @intrinsic
 def prefetch(typer: Any, array: Any, offset: Any) -> Any:
     """Start to bring an element's cache line in. An offset past the end is harmless."""
+    return types.void(array, offset), partial(_emit_prefetch, False)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values, ir.IntType(8))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _INT(0), _INT(3), _INT(1)])
 
-    return types.void(array, offset), emit
+@intrinsic
+def prefetch_to_write(typer: Any, array: Any, offset: Any) -> Any:
+    """Prefetch a line and take it from the other cores, which a write would otherwise wait for."""
+    return types.void(array, offset), partial(_emit_prefetch, True)
 
 
 @intrinsic
@@ -131,28 +138,48 @@ def if_positive(typer: Any, test: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def any_positive(typer: Any, vector: Any) -> Any:
+    """Return whether any lane is above zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        signs = builder.fcmp_ordered(">", values[0], ir.Constant(values[0].type, None))
+        bits = builder.bitcast(signs, ir.IntType(vector.lanes))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(vector), emit
+
+
+@intrinsic
 def totals(typer: Any, vectors: Any) -> Any:
-    """Return the sums of a tuple of vectors. Their number is a power of two, at least their lanes'."""
+    """Return the sums of a tuple of eight vectors, which have 8 or 16 lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         level = cgutils.unpack_tuple(builder, values[0])
-        partials = vectors.dtype.lanes  # The lanes that still belong to one sum.
-        while len(level) > 1:
-            pairs = list(zip(level[::2], level[1::2], strict=True))
-            lanes = level[0].type.count
-            if partials > 1:
-                evens, odds = range(0, 2 * lanes, 2), range(1, 2 * lanes, 2)
-                level = [builder.fadd(_pick(builder, p, evens), _pick(builder, p, odds)) for p in pairs]
-                partials //= 2
-            else:
-                level = [_pick(builder, pair, range(2 * lanes)) for pair in pairs]
-        return level[0]
+        lanes = vectors.dtype.lanes
+        # Shuffles within groups of four lanes are the cheap ones, so most of the adding is done there.
+        evens = [start + lane for start in range(0, lanes, 4) for lane in (0, 2, lanes, lanes + 2)]
+        for _ in range(2):
+            level = [_add_picked(builder, *level[at : at + 2], evens, 1) for at in range(0, len(level), 2)]
+        first, second = level
+        while True:
+            even_groups = [start + lane for start in range(0, 2 * lanes, 8) for lane in range(4)]
+            first = second = _add_picked(builder, first, second, even_groups, 4)
+            if lanes == 8:
+                return first
+            first, second = (_pick(builder, first, first, range(at, at + 8)) for at in (0, 8))
+            lanes = 8
 
-    return Vector(vectors.count)(vectors), emit
+    return Vector(8)(vectors), emit
 
 
-def _pick(builder: Any, pair: tuple[Any, Any], lanes: range) -> Any:
-    return builder.shuffle_vector(*pair, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+def _pick(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+
+
+def _add_picked(builder: Any, first: Any, second: Any, lanes: Sequence[int], apart: int) -> Any:
+    """Add the given lanes of two vectors laid end to end to those that are `apart` further on."""
+    further = [lane + apart for lane in lanes]
+    return builder.fadd(_pick(builder, first, second, lanes), _pick(builder, first, second, further))
 
 
 def _define_arithmetic(function: Callable[..., Any], instruction: str) -> None:

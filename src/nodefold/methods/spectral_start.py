@@ -1,0 +1,48 @@
+"""The vectors that a skip-gram method starts from, which are the default method's."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from nodefold.data.graph import Graph
+from nodefold.engines.linalg.rows import unit_part
+from nodefold.fitting.components import in_main_component
+from nodefold.fitting.problem import NumberedWalks, Problem
+from nodefold.fitting.session import Session, Storage
+from nodefold.methods.auto import Auto
+from nodefold.runtime.limits import require_room
+
+_MOST_COLUMNS = 128  # The start's time grows with the square of its width, and training's only in proportion.
+_PER_STEP = 48  # Bytes for turning a step of a walk into an edge.
+
+
+def spectral_start(session: Session, problem: Problem, width: int) -> np.ndarray:
+    """Return rows of length 1 for the first columns of a table that is `width` wide. Training fills the rest."""
+    own = session.parameters
+    columns = min(width, _MOST_COLUMNS)
+    graph = _graph_of_steps(problem.walks, problem.graph) if problem.walks else problem.graph.undirected()
+    resources = {
+        "workers": own.workers,
+        "memory": own.memory,
+        "device": own.device,
+        **asdict(own.group(Storage)),
+    }
+    parameters = Auto(dimensions=max(2, columns), popularity=0, seed=own.seed, **resources).checked_copy()
+    rows = np.flatnonzero(in_main_component(graph.components(), parameters.dimensions))
+    with Session(parameters) as inner:
+        model = Auto.run(inner, Problem(graph, rows, Auto.abilities.weight_limits), parameters)
+    return unit_part(model.embedding.vectors[:, :columns])
+
+
+def _graph_of_steps(walks: NumberedWalks, edgeless: Graph) -> Graph:
+    """Return the undirected graph in which an edge's weight is the number of times that the walks cross it."""
+    from scipy import sparse
+
+    require_room(_PER_STEP * len(walks.visits), "Making a graph of the walks' steps")
+    continues = np.ones(len(walks.visits), bool)
+    continues[np.cumsum(walks.lengths[walks.lengths > 0]) - 1] = False
+    sources, targets = walks.visits[continues], walks.visits[1:][continues[:-1]]
+    shape = (edgeless.n_nodes,) * 2
+    steps = sparse.csr_array((np.ones(len(sources)), (sources, targets)), shape)
+    steps = steps + steps.T
+    return Graph(edgeless.nodes, steps.indptr.astype(np.int64), steps.indices.astype(np.int32), steps.data)
