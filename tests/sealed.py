@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from nodefold.engines.linalg import Backend, open_backend
+from nodefold.engines.linalg import Backend, Deferred, open_backend
 
 
 class Sealed:
     __slots__ = ("shape",)
+    itemsize = 4
 
     def __init__(self, shape):
         self.shape = shape
@@ -27,23 +28,24 @@ class SealedBackend(Backend):
     def prepare(self, operator):
         return self._seal(operator.formed().toarray().astype(np.float64))
 
-    def tall(self, array):
+    def tall(self, array, *, itemsize=4):
         return self._seal(np.array(array, np.float64))
 
-    def random(self, rows, columns, seed):
+    def random(self, rows, columns, seed, *, itemsize=4):
         cpu = open_backend()
         return self.tall(cpu.gather(cpu.random(rows, columns, seed)))
 
     def product(self, operator, x):
         return self._seal(self._held[operator] @ self._held[x])
 
-    def filter(self, operator, series, x):
-        matrix, terms = self._held[operator], [self._held[x], self._held[operator] @ self._held[x]]
+    def filter(self, operator, series, x, interval=(-1, 1)):
+        matrix = (2 * self._held[operator] - sum(interval) * np.eye(x.shape[0])) / np.ptp(interval)
+        terms = [self._held[x], matrix @ self._held[x]]
         while len(terms) < len(series):
             terms.append(2 * matrix @ terms[-1] - terms[-2])
         return self._seal(sum(factor * term for factor, term in zip(series, terms, strict=False)))
 
-    def gram(self, x, y=None, *, precise=False):
+    def gram(self, x, y=None, *, precise=False, symmetric=False):
         return self._held[x].T @ self._held[y or x]
 
     def times(self, x, small):
@@ -57,7 +59,7 @@ class SealedBackend(Backend):
 
         return [function(np, *half) for half in zip(*map(halves, inputs), strict=True)]
 
-    def map_rows(self, function, *inputs):
+    def map_rows(self, function, *inputs, itemsize=4):
         return self._seal(np.vstack(self._on_halves(function, inputs)))
 
     def update_rows(self, function, *inputs):
@@ -67,8 +69,9 @@ class SealedBackend(Backend):
     def gather(self, x, rows=None):
         return self._held[x][slice(None) if rows is None else rows].astype(np.float32)
 
-    def saving_cost(self, shape):
+    def saving_cost(self, shape, itemsize):
         return 0
 
     def write(self, x, destination, rows, first_column=0):
+        x = x.made(self) if isinstance(x, Deferred) else x
         destination[rows, first_column : first_column + x.shape[1]] = self._held[x]

@@ -14,7 +14,8 @@ import numpy as np
 
 from nodefold.data.nodes import PLAIN_INTEGER, Nodes
 from nodefold.engines.graphs.smooth_noise import SmoothNoise
-from nodefold.engines.linalg import Backend, Tall
+from nodefold.engines.linalg import Backend, Deferred, Tall
+from nodefold.engines.linalg.projection import projection
 from nodefold.engines.linalg.rows import unit_block
 from nodefold.engines.linalg.sparse import Csr
 from nodefold.runtime.random import stream
@@ -89,7 +90,17 @@ def without_missed(ops: Backend, factor: Tall, components: np.ndarray) -> Tall:
     held = np.bincount(components, ops.gather(leverage)[:, 0])
     due = np.bincount(components) / len(components) * held.sum()
     kept = held > _LEAST_SHARE_HELD * due
-    return ops.map_rows(lambda xp, block, keep: block * keep, factor, kept[components])
+    return ops.map_rows(
+        lambda xp, block, keep: block * keep, factor, kept[components], itemsize=factor.itemsize
+    )
+
+
+def unit_factor(ops: Backend, basis: Tall, small: np.ndarray, components: np.ndarray) -> Deferred:
+    """Return basis · small with rows of length 1, or of 0 where `without_missed` finds a component missed."""
+    if components.min() == components.max():
+        return projection([basis], small, length=1)
+    factor = without_missed(ops, ops.times(basis, small), components)
+    return Deferred(unit_block, (factor,), factor.shape[1])
 
 
 def columns_apart(dimensions: int, nodes: int, share: float) -> int:

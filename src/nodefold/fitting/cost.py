@@ -31,6 +31,9 @@ class Cost:
     products: float  # About how many sparse products it takes, for the progress bar.
     resumes: bool = True  # False if its small results are too many or too large for a checkpoint.
     remedy: str = MORE_MEMORY  # What else to try if it cannot fit.
+    itemsize: int = (
+        4  # The bytes for each value of most of its matrices. `columns` counts in float32 all the same.
+    )
 
 
 def graph_bytes(graph: Graph) -> float:

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nodefold.data.model import Model
-from nodefold.engines.linalg import Backend, Tall, sketch_width
+from nodefold.engines.linalg import Backend, Deferred, Tall, sketch_width
+from nodefold.engines.linalg.precision import PrecisionLostError
 from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.fitting.alone import fit_alone, node_noise, turned
 from nodefold.fitting.components import columns_apart, large_components, node_keys
@@ -20,9 +21,12 @@ from nodefold.fitting.unreached import complete, nonzero_rows
 from nodefold.runtime.parameters import param
 
 Parameters = TypeVar("Parameters", bound=Estimator)
-Formula = Callable[[Session, Problem, Parameters], Tall]
+Formula = Callable[[Session, Problem, Parameters], Tall | Deferred]
 
 _MATRICES_TO_FILL = 3.5  # Those of `component_vectors`, and their operators.
+# Below this many values a matrix stays in cache, so that 16-bit storage gains nothing.
+_FEWEST_16_BIT_VALUES = 2**20
+_FEWEST_ROWS_PER_COLUMN = 16  # With fewer, much of the rounding would fall within the basis's own span.
 
 
 def factorisation(estimator: type[Parameters]) -> Callable[[Formula[Parameters]], Formula[Parameters]]:
@@ -46,22 +50,47 @@ def power_iterations() -> Any:
 
 
 def begin(
-    session: Session, problem: Problem, *, matrices: int, products: float, resident: float = 0, **cost: Any
+    session: Session,
+    problem: Problem,
+    *,
+    matrices: int,
+    products: float,
+    resident: float = 0,
+    quick: bool = False,
+    **cost: Any,
 ) -> Backend:
     """Return the backend for a formula that holds so many tall `matrices`, each about as wide as the output.
 
     The other arguments are those of `Cost`. `columns`, if given, are held on top of the matrices.
+
+    A `quick` formula lets the problem's rows be put in another order, so it draws by `problem.keys`. It gives its
+    matrices `problem.itemsize`, and is run again in float32 if it raises `PrecisionLostError`.
     """
     graph = problem.graph
     dimensions = session.dimensions
     width = sketch_width(dimensions, graph.n_nodes)
     left_out = float(np.mean(problem.left_out))
-    factorising = (1 - left_out) * (matrices * width + cost.pop("columns", 0)) + left_out * dimensions
+    is_large = problem.size >= max(_FEWEST_16_BIT_VALUES / width, _FEWEST_ROWS_PER_COLUMN * width)
+    is_quick = quick and not session.device  # A GPU would wait longer for the order than it could gain.
+    problem.itemsize = 2 if is_quick and is_large and not problem.needs_float32 else 4
+    held = matrices * problem.itemsize / 4
+    if problem.itemsize == 2:  # The output is float32, and so is a result that `without_missed` has to make.
+        held = max(held, 2.5 if problem.component_count > 1 else 1.5)
+    factorising = (1 - left_out) * (held * width + cost.pop("columns", 0)) + left_out * dimensions
     filling = (1 + _MATRICES_TO_FILL * left_out) * dimensions
-    needs = Cost(math.ceil(max(factorising, filling)), resident + 64 * width**2, products, **cost)
+    needs = Cost(
+        math.ceil(max(factorising, filling)),
+        resident + 64 * width**2,
+        products,
+        itemsize=problem.itemsize,
+        **cost,
+    )
     # Where nothing is factorised, a checkpoint holds noise that was drawn from the ids.
     keys = [] if problem.size else [node_keys(graph.nodes)]
-    return session.place(graph, needs, (graph.n_nodes, dimensions), *keys)
+    ops = session.place(graph, needs, (graph.n_nodes, dimensions), *keys)
+    if is_quick:
+        problem.localise()
+    return ops
 
 
 def factorise(
@@ -71,7 +100,13 @@ def factorise(
     if not problem.size:
         begin(session, problem, matrices=0, products=1)
         return 0
-    vectors = formula(session, problem, parameters)
+    try:
+        vectors = formula(session, problem, parameters)
+    except PrecisionLostError:
+        problem.needs_float32 = True
+        vectors = None
+    # Out of the handler, whose traceback holds the first attempt's matrices.
+    vectors = formula(session, problem, parameters) if vectors is None else vectors
     if vectors.shape[1]:
         session.ops.write(vectors, session.output, problem.rows)
     return vectors.shape[1]

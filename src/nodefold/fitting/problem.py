@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.data.graph import Graph
+from nodefold.engines.graphs.locality import locality_order
 from nodefold.engines.linalg import Operator
-from nodefold.engines.linalg.sparse import Csr, reciprocal, restricted, row_sums
+from nodefold.engines.linalg.sparse import Csr, reciprocal, reordered, restricted, row_sums
 from nodefold.errors import InputError, option
 from nodefold.fitting.abilities import Abilities
 from nodefold.fitting.adjacency import LevelLimits, adjacency_matrix, moderated
@@ -31,7 +32,10 @@ class NumberedWalks(NamedTuple):
 
 @dataclass(eq=False)
 class Problem:
-    """A graph, and the part of it that the method fits. Row i of `adjacency` is the graph's node `rows[i]`."""
+    """A graph, and the part of it that the method fits. Row i of `adjacency` is the graph's node `rows[i]`.
+
+    The rows ascend, unless the method calls `localise`.
+    """
 
     graph: Graph  # It has no direction unless the method follows that.
     rows: np.ndarray
@@ -39,6 +43,9 @@ class Problem:
     start: np.ndarray | None = None  # Earlier vectors to start from, a row for each of the graph's nodes.
     wanted: np.ndarray | None = None  # The graph's nodes to embed, if not all.
     walks: NumberedWalks | None = None  # Walks to train on. The graph then has their nodes, and no edges.
+    itemsize: int = 4  # The bytes for each value of a tall matrix. `begin` makes it 2 where that is quicker.
+    needs_float32: bool = False  # Set when 16-bit storage turned out not to be enough.
+    is_localised: bool = False
 
     @classmethod
     def of(cls, graph: Graph, method: str, abilities: Abilities, dimensions: int) -> "Problem":
@@ -63,6 +70,20 @@ class Problem:
         fitted = (sizes >= least)[components] & ~in_tiny_component(components)
         fitted[self.rows] = True
         return replace(self, rows=np.flatnonzero(fitted))
+
+    def localise(self) -> None:
+        """Put the rows in an order that makes sparse products quicker, if there is one."""
+        if not self.is_localised and (order := locality_order(self.adjacency)) is not None:
+            self.adjacency = reordered(self.adjacency, order)
+            self.rows, self.keys = self.rows[order], order
+            for name in ("degrees", "components"):
+                vars(self).pop(name, None)
+        self.is_localised = True
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """Each row's place among the ascending rows. Whatever is random follows these, and so not the order."""
+        return np.arange(self.size, dtype=np.int32)
 
     @property
     def size(self) -> int:

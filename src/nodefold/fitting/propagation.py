@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from nodefold.engines.linalg import Backend, Operator, Tall, chebyshev_series, principal_axes, unit_rows
-from nodefold.engines.linalg.sparse import Csr, plus_identity
+from nodefold.engines.linalg import Backend, Deferred, Operator, Tall, chebyshev_series, principal_axes
+from nodefold.engines.linalg.projection import projection
+from nodefold.engines.linalg.sparse import Csr, row_sums
 from nodefold.fitting.configured import Configured
 from nodefold.runtime.parameters import param
 
@@ -48,13 +49,12 @@ class Propagation:
         )
         return (series / np.abs(series).max()).tolist()
 
-    def apply(self, ops: Backend, adjacency: Csr, x: Tall) -> Tall:
+    def apply(self, ops: Backend, adjacency: Csr, x: Tall) -> Deferred:
         """Return unit(U√Σ) of Â(x − filter(L) x), for Â = A + I."""
         if self.order == 1 or not x.shape[1]:
-            return x
-        looped = plus_identity(adjacency)
-        x = ops.filter(ops.prepare(Operator.walk(looped)), self.series(), x)
-        x = ops.product(ops.prepare(Operator(looped)), x)
+            return Deferred.of(x)
+        walk = Operator(adjacency, rows=1 / (row_sums(adjacency) + 1), loops=True)
+        x = ops.filter(ops.prepare(walk), self.series(), x)
+        x = ops.product(ops.prepare(Operator(adjacency, loops=True)), x)
         values, axes = principal_axes(ops, x, x.shape[1])
-        x = ops.times(x, axes / np.sqrt(values))
-        return unit_rows(ops, x)
+        return projection([x], axes / np.sqrt(values), length=1)

@@ -57,6 +57,8 @@ class Session(ExitStack):
         self.parameters = parameters
         self.chosen: dict[str, Any] = {}  # The method's values for parameters that follow the graph.
         self._storage = parameters.group(Storage)
+        self._placement = ExitStack()
+        self._fixed_bytes = 0.0
         self._parts = None if parts is None else _new_folder(parts, parameters)
 
     def __enter__(self) -> Self:
@@ -65,6 +67,7 @@ class Session(ExitStack):
             stack.enter_context(budget(self.parameters.memory))
             self.cluster = stack.enter_context(connected(self.parameters.client))
             self.device = stack.enter_context(on_device(self.parameters.device))
+            stack.enter_context(self._placement)
             self.push(stack.pop_all())
         return self
 
@@ -85,13 +88,15 @@ class Session(ExitStack):
         """Decide where the tall matrices live, or refuse a job that cannot fit, and start the progress bar.
 
         `shape` is the output's. `inputs` are whatever the result depends on besides the graph and the parameters.
+        A second call abandons the first placement.
         """
+        self._placement.close()
         job = f"{self.parameters.name} on this graph"
         if self.device:
             self._place_on_device(job, graph, cost, shape)
         else:
             self._place_on_processors(job, graph, cost, shape, inputs)
-        self.enter_context(phase(self.parameters.name, cost.products))
+        self._placement.enter_context(phase(self.parameters.name, cost.products))
         return self.ops
 
     def model(self, nodes: Nodes, vectors: Any, reading: dict[str, Any], **learned: Any) -> Model:
@@ -125,15 +130,21 @@ class Session(ExitStack):
         from nodefold.engines.linalg.backends.resumable import Resumable
 
         loaded = min(cost.resident, sum(array.nbytes for array in inputs))  # The process holds these already.
-        fixed = fixed_bytes(graph, loaded) + cost.resident - loaded
+        # By a second call the process holds some of the operators, which would be counted twice.
+        self._fixed_bytes = self._fixed_bytes or fixed_bytes(graph, loaded)
+        fixed = self._fixed_bytes + cost.resident - loaded
         tall_bytes = 4 * graph.n_nodes * cost.columns
         output_bytes = 4 * shape[0] * shape[1]
         strip = 0 if self.cluster else strip_width(job, fixed, graph.n_nodes, cost, shape[1])
         known_to_fit = 0 if self.cluster else tall_bytes  # Reading the limits again would slow a small fit.
-        scratch = self.enter_context(self.scratch([*graph.arrays(), *inputs], strip, directed=graph.directed))
+        scratch = self.scratch(
+            [*graph.arrays(), *inputs], strip, directed=graph.directed, itemsize=cost.itemsize
+        )
+        self._placement.enter_context(scratch)
         if strip:
             copies = 2 if cost.resumes and self._storage.checkpoint else 1
-            scratch.require_space(copies * tall_bytes + output_bytes, job)
+            # Rows in another order are sorted in two float32 matrices before they are written.
+            scratch.require_space(copies * tall_bytes + output_bytes * (3 if cost.itemsize == 2 else 1), job)
             log.info(
                 f"The matrices ({shown_size(tall_bytes)}) do not fit in memory, and go to {scratch.root}."
             )
@@ -148,7 +159,7 @@ class Session(ExitStack):
             self.output = SpreadVectors(self.ops, shape)
         elif strip or (output_bytes > known_to_fit and not fits_in_memory(fixed + output_bytes)):
             self.output = mapped_zeros(scratch.folder, *shape)
-            self.enter_context(evicting(self.output))
+            self._placement.enter_context(evicting(self.output))
         else:
             self.output = np.zeros(shape, np.float32)
 

@@ -2,22 +2,26 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from nodefold.engines.linalg import Operator, Tall, randomized_svd, sketch_width, unit_rows
-from nodefold.engines.linalg.sparse import Csr
+from nodefold.engines.linalg import Backend, Deferred, Operator, sketch_width
+from nodefold.engines.linalg.decompose import factored_svd
+from nodefold.engines.linalg.operator import Portable
+from nodefold.engines.linalg.sparse import Csr, weighted_sums
 from nodefold.fitting.abilities import FACTORISATION
-from nodefold.fitting.components import without_missed
+from nodefold.fitting.components import unit_factor
 from nodefold.fitting.configured import declared
 from nodefold.fitting.estimator import Estimator
 from nodefold.fitting.factorising import begin, factorisation, power_iterations
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.propagation import Propagation
 from nodefold.fitting.session import Session
-from nodefold.runtime import parallel_map
 from nodefold.runtime.parameters import param, redeclared
 from nodefold.runtime.random import stream
+
+_MOST_16_BIT_TERMS = 8  # A sharper filter is a small difference of large terms.
 
 
 @declared
@@ -60,38 +64,45 @@ class ProNE(Estimator):
 
 
 @factorisation(ProNE)
-def prone(session: Session, problem: Problem, parameters: ProNE) -> Tall:
+def prone(session: Session, problem: Problem, parameters: ProNE) -> Deferred:
     """Return unit(U√Σ) of F, filtered over the graph."""
-    n = problem.size
-    rank = parameters.dimensions
     propagation = parameters.group(Propagation)
-    products = 2 * parameters.iterations + 2 + parameters.propagate * len(propagation.series())
-    ops = begin(session, problem, matrices=3, products=products)
+    propagates = parameters.propagate and parameters.order > 1
+    terms = propagates * len(propagation.series())
+    problem.needs_float32 |= terms > _MOST_16_BIT_TERMS
+    ops = begin(session, problem, matrices=3, products=2 * parameters.iterations + 2 + terms, quick=True)
+    if not propagates:
+        return _factorised(ops, problem, parameters)
+    return propagation.apply(
+        ops, problem.adjacency, _factorised(ops, problem, parameters).made(ops, problem.itemsize)
+    )
+
+
+def _factorised(ops: Backend, problem: Problem, parameters: ProNE) -> Deferred:
+    """Return unit(U√Σ) of F."""
+    rank = parameters.dimensions
     both = shifted_log(
         problem.adjacency, problem.degrees, parameters.negative_exponent, parameters.negative_ratio
     )
-    f, f_transposed = (
-        partial(ops.product, ops.prepare(Operator(each))) for each in parallel_map(Operator.formed, both)
+    f, f_transposed = (partial(ops.product, ops.prepare(each)) for each in both)
+    draw = partial(ops.random, problem.keys, sketch_width(rank, problem.size), stream(parameters.seed))
+    basis, small, _ = factored_svd(
+        ops, f, f_transposed, draw(itemsize=problem.itemsize), rank, parameters.iterations
     )
-    iterations = parameters.iterations
-    seed = stream(parameters.seed)
-    x = randomized_svd(ops, f, f_transposed, ops.random(n, sketch_width(rank, n), seed), rank, iterations)[0]
-    del f, f_transposed
-    x = unit_rows(ops, without_missed(ops, x, problem.components))
-    return propagation.apply(ops, problem.adjacency, x) if parameters.propagate else x
+    return unit_factor(ops, basis, small, problem.components)
 
 
 def shifted_log(
     adjacency: Csr, degrees: np.ndarray, exponent: float, ratio: float
 ) -> tuple[Operator, Operator]:
     """Return F and F'. A is symmetric, so F' has the same entries with the two ends' terms swapped."""
-    shares = (adjacency @ (1 / degrees).astype(np.float32)).astype(np.float64) ** exponent
+    shares = weighted_sums(adjacency, 1 / degrees) ** exponent
     of_source, of_target = 1 / degrees, shares.sum() / shares
 
-    def logarithm(values: np.ndarray) -> np.ndarray:
-        np.log(np.clip(values, 1e-37, 1e37, out=values), out=values)
-        values -= np.float32(np.log(ratio))
-        return values
+    shift = float(np.log(ratio))
 
-    f = Operator(adjacency, of_source, of_target, logarithm)
+    def logarithm(xp: Any, values: Any) -> Any:
+        return xp.log(xp.clip(values, 1e-37, 1e37)) - shift
+
+    f = Operator(adjacency, of_source, of_target, Portable(logarithm))
     return f, replace(f, rows=of_target, columns=of_source)

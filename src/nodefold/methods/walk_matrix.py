@@ -13,9 +13,10 @@ from nodefold.engines.linalg import (
     Prepared,
     Tall,
     chebyshev_series,
-    randomized_svd,
     sketch_width,
 )
+from nodefold.engines.linalg.decompose import Factored, factored_svd
+from nodefold.engines.linalg.operator import Portable
 from nodefold.engines.linalg.rows import log_above_one
 from nodefold.fitting.problem import Problem
 from nodefold.runtime import blocks
@@ -54,12 +55,18 @@ def factorise_edges(
     ops: Backend, problem: Problem, negatives: float, rank: int, iterations: int, seed: int
 ) -> Tall:
     """Return U√Σ of the matrix for window 1, which is non-zero only on edges."""
-    n = problem.size
+    basis, small, _ = factored_edges(ops, problem, negatives, rank, iterations, seed)
+    return ops.times(basis, small)
+
+
+def factored_edges(
+    ops: Backend, problem: Problem, negatives: float, rank: int, iterations: int, seed: int
+) -> Factored:
+    """Return what `factorise_edges` does, with the last product left undone."""
     degrees = problem.degrees
     logs = Operator(
-        problem.adjacency, degrees.sum() / negatives / degrees, 1 / degrees, partial(log_above_one, np)
+        problem.adjacency, degrees.sum() / negatives / degrees, 1 / degrees, Portable(log_above_one)
     )
     apply = partial(ops.product, ops.prepare(logs))
-    return randomized_svd(
-        ops, apply, apply, ops.random(n, sketch_width(rank, n), stream(seed)), rank, iterations
-    )[0]
+    draw = partial(ops.random, problem.keys, sketch_width(rank, problem.size), stream(seed))
+    return factored_svd(ops, apply, apply, draw(itemsize=problem.itemsize), rank, iterations)

@@ -7,7 +7,7 @@ import pytest
 from devices import on_tensors
 from scipy import sparse
 
-from nodefold.engines.linalg import Backend, Operator, unit_rows
+from nodefold.engines.linalg import Backend, Deferred, Operator, unit_rows
 from nodefold.engines.linalg.backends.disk import DiskBackend
 from nodefold.engines.linalg.backends.memory import MemoryBackend
 from nodefold.engines.linalg.backends.resumable import Resumable
@@ -214,6 +214,36 @@ def test_update_rows_returns_the_new_rows_and_their_sums(ops, shape):
     assert ops.update_rows(lambda xp, block: (block,), new)[1] == []
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_loops_scaled_rows_and_a_filters_interval(ops, weighted):
+    pattern, rows, values = few_entries(30, 30), normal(30) / 4, normal(30, 20)
+    pattern.data[:] = pattern.data if weighted else 1
+    moved = 2 * rows[:, None] * (pattern.toarray() + np.eye(30)) - np.eye(30) / 2
+    x = ops.filter(
+        ops.prepare(Operator(pattern, rows, loops=True)), [3, 0, 1], ops.tall(values), (-0.25, 0.75)
+    )
+    assert_holds(ops, x, 2 * values + 2 * moved @ moved @ values)
+
+
+def test_rows_that_are_not_made_yet_are_written_in_any_order(ops):
+    destination, rows = np.zeros((50, 20), np.float32), np.random.default_rng(0).permutation(50)[:40]
+    ops.write(Deferred(lambda xp, block: 2 * block, (ops.tall(normal(40, 20)),), 20), destination, rows)
+    np.testing.assert_array_equal(destination[rows], 2 * normal(40, 20))
+    assert np.count_nonzero(destination) == 800
+
+
+@pytest.mark.parametrize("shape", [(3, 17), (2500, 144)], ids=str)
+def test_sixteen_bit_storage_only_rounds(ops, shape):
+    matrix, small = few_entries(shape[0], shape[0]), np.triu(normal(shape[1], shape[1])) / 10
+    start = ops.random(*shape, 0, itemsize=2)
+    x = ops.times(ops.filter(ops.prepare(Operator(matrix)), [1, 2], start), small)
+    x = ops.map_rows(lambda xp, a, b: a + b, x, ops.tall(normal(*shape), itemsize=2), itemsize=x.itemsize)
+    assert x.itemsize == (4 if type(ops).__name__ == "TorchBackend" else 2)
+    drawn, found = ops.gather(ops.random(*shape, 0)), ops.gather(x).astype(float)
+    np.testing.assert_allclose(found, (drawn + 2 * matrix @ drawn) @ small + normal(*shape), atol=0.05)
+    np.testing.assert_allclose(ops.gram(x, x, symmetric=True), found.T @ found, rtol=1e-5, atol=5e-3)
+
+
 def test_reused_memory_does_not_leak_into_results(ops):
     poisoned = [ops.tall(np.full((40, 32), np.nan)) for _ in range(4)]
     del poisoned
@@ -236,16 +266,17 @@ def test_output_that_stays_on_the_cluster_is_written_like_an_array(cluster):
     remote, local = SpreadVectors(ops, (30, 40)), np.zeros((30, 40), np.float32)
     for destination in (remote, local):
         ops.write(ops.random(10, 20, 0), destination, np.arange(5, 25, 2))
+        ops.write(ops.random(4, 20, 1, itemsize=2), destination, np.array([28, 6, 26, 2]))
         ops.write(ops.tall(np.zeros((9, 5))), destination, np.arange(9), 35)
         MemoryBackend().write(MemoryBackend().random(2, 7, 0), destination, np.array([0, 29]), 21)
     np.testing.assert_array_equal(remote[np.arange(30)], local)
     np.testing.assert_array_equal(remote.nonzero, local.any(axis=1))
 
 
-def program(ops, shape):
+def program(ops, shape, itemsize=4):
     """Use every operation in turn, as a method does, and return the bytes of all the results."""
     operator = ops.prepare(Operator(few_entries(shape[0], shape[0])))
-    x = ops.filter(operator, [0.5, 1, 2, 1], ops.random(*shape, 0))
+    x = ops.filter(operator, [0.5, 1, 2, 1], ops.random(*shape, 0, itemsize=itemsize))
     gram = ops.gram(x)
     gram /= shape[0]
     y = ops.product(operator, ops.times(x, gram))
@@ -258,11 +289,12 @@ def program(ops, shape):
 
 @every_shape
 @pytest.mark.parametrize("strip", [16, 80])
-def test_the_disk_gives_the_bytes_of_memory(shape, strip, tmp_path):
+@pytest.mark.parametrize("itemsize", [2, 4])
+def test_the_disk_gives_the_bytes_of_memory(shape, strip, itemsize, tmp_path):
     with threads(4):
-        on_disk = program(DiskBackend(tmp_path, strip), shape)
+        on_disk = program(DiskBackend(tmp_path, strip), shape, itemsize)
     with threads(1):
-        assert on_disk == program(MemoryBackend(), shape)
+        assert on_disk == program(MemoryBackend(), shape, itemsize)
     assert not list(tmp_path.iterdir())
 
 
@@ -281,15 +313,17 @@ class Interrupted(Scratch):
 @pytest.mark.parametrize("on_disk", [False, True])
 @pytest.mark.parametrize("done", range(1, 12))
 def test_a_job_resumes_after_any_operation_with_the_same_bytes(done, on_disk, tmp_path):
+    itemsize = 2 if done % 2 else 4
+
     def run(limit):
         with Interrupted(tmp_path, 1e-9, {}, []) as scratch:
             scratch.limit = limit
             inner = DiskBackend(scratch.folder, 16) if on_disk else MemoryBackend()
-            return program(Resumable(inner, scratch), (50, 20)), scratch.saved
+            return program(Resumable(inner, scratch), (50, 20), itemsize), scratch.saved
 
     with pytest.raises(KeyboardInterrupt):
         run(done)
-    assert run(None) == (program(MemoryBackend(), (50, 20)), 11 - done)
+    assert run(None) == (program(MemoryBackend(), (50, 20), itemsize), 11 - done)
 
 
 def test_the_compiled_loops_handle_every_width():

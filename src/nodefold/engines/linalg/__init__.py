@@ -1,6 +1,14 @@
 """Linear algebra on tall matrices, written once against a backend that decides where they are kept."""
 
-from nodefold.engines.linalg.backend import Backend, Destination, Prepared, RemoteVectors, SavingBackend, Tall
+from nodefold.engines.linalg.backend import (
+    Backend,
+    Deferred,
+    Destination,
+    Prepared,
+    RemoteVectors,
+    SavingBackend,
+    Tall,
+)
 from nodefold.engines.linalg.decompose import orthonormalise, principal_axes, randomized_svd, sketch_width
 from nodefold.engines.linalg.filters import chebyshev_series
 from nodefold.engines.linalg.operator import Operator
@@ -8,6 +16,7 @@ from nodefold.engines.linalg.rows import row_lengths, unit_rows
 
 __all__ = [
     "Backend",
+    "Deferred",
     "Destination",
     "Operator",
     "Prepared",

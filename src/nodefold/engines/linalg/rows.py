@@ -6,18 +6,18 @@ import numpy as np
 
 from nodefold.engines.linalg.backend import Backend, Tall
 
-_SHORTEST = 1e-17  # A shorter row's squares underflow in float32.
+SHORTEST = 1e-17  # A shorter row's squares underflow in float32.
 
 
 def unit_rows(ops: Backend, x: Tall) -> Tall:
     """Scale each row to length 1. A zero row stays zero."""
-    return ops.map_rows(unit_block, x)
+    return ops.map_rows(unit_block, x, itemsize=x.itemsize)
 
 
-def unit_block(xp: Any, block: Any, shortest: float = 0.0) -> Any:
-    """Scale each row of an ordinary array to length 1, or to zero if it is no longer than `shortest`."""
+def unit_block(xp: Any, block: Any, shortest: float = 0.0, length: float = 1.0) -> Any:
+    """Scale each row of an ordinary array to `length`, or to zero if it is no longer than `shortest`."""
     lengths = _lengths(xp, block)
-    return block * ((lengths > max(shortest, _SHORTEST)) / (lengths + _SHORTEST / 1e8))
+    return block * ((lengths > max(shortest, SHORTEST)) / (lengths / length + SHORTEST / 1e8))
 
 
 def unit_part(part: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def unit_part(part: np.ndarray) -> np.ndarray:
     """
     if part.shape[1] > 1:
         return unit_block(np, part)
-    return part / np.float32(max(np.sqrt(np.mean(np.square(part, dtype=np.float64))), _SHORTEST))
+    return part / np.float32(max(np.sqrt(np.mean(np.square(part, dtype=np.float64))), SHORTEST))
 
 
 def row_lengths(ops: Backend, x: Tall) -> np.ndarray:

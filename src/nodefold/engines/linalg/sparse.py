@@ -1,12 +1,16 @@
 """Small helpers on SciPy CSR matrices."""
 
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from nodefold.runtime import kernel
+from nodefold.runtime import blocks, current_workers, kernel, parallel_map
 
 Csr = Any  # scipy.sparse.csr_array, which is too slow to import for an annotation
+
+_FEWEST_ENTRIES, _MOST_ENTRIES = 2**13, 2**17  # The limits on one task.
 
 
 def csr(values: np.ndarray, indices: np.ndarray, indptr: np.ndarray, columns: int | None = None) -> Csr:
@@ -15,13 +19,29 @@ def csr(values: np.ndarray, indices: np.ndarray, indptr: np.ndarray, columns: in
 
     rows = len(indptr) - 1
     if len(indices) < 2**31:
-        indptr = indptr.astype(np.int32)  # Or SciPy would widen the indices to match.
+        indptr = indptr.astype(np.int32, copy=False)  # Or SciPy would widen the indices to match.
     return csr_array((values, indices, indptr), shape=(rows, rows if columns is None else columns))
 
 
 def with_values(matrix: Csr, values: np.ndarray) -> Csr:
     """Return a float32 matrix with the same entries as `matrix` and other values."""
     return csr(values.astype(np.float32, copy=False), matrix.indices, matrix.indptr, matrix.shape[1])
+
+
+def row_runs(indptr: np.ndarray) -> list[tuple[int, int]]:
+    """Cut the rows into runs of about equal work, for tasks in which rows do not affect one another.
+
+    Such cuts can follow the number of workers and change no result.
+    """
+    rows = len(indptr) - 1
+    total = int(indptr[-1]) + rows
+    workers = min(current_workers(), 1 + total // _FEWEST_ENTRIES)
+    tasks = workers * -(-total // (workers * _MOST_ENTRIES))
+    if tasks <= 1:
+        return [(0, rows)]
+    marks = np.arange(0, rows, 1 + rows // (256 * tasks))
+    cuts = marks[np.searchsorted(indptr[marks] + marks, np.arange(tasks) * (total / tasks), "right") - 1]
+    return list(pairwise([*np.unique(cuts).tolist(), rows]))
 
 
 def of_rows(matrix: Csr, per_row: np.ndarray) -> np.ndarray:
@@ -31,18 +51,42 @@ def of_rows(matrix: Csr, per_row: np.ndarray) -> np.ndarray:
 
 def row_sums(matrix: Csr) -> np.ndarray:
     """Return the sum of each row, taken in float64."""
-    return _row_sums(matrix.indptr.astype(np.int64, copy=False), matrix.data)
+    return weighted_sums(matrix, np.empty(0))
+
+
+def weighted_sums(matrix: Csr, vector: np.ndarray) -> np.ndarray:
+    """Return matrix · vector, taken in float64 on all threads. An empty vector stands for ones."""
+    indptr, sums = matrix.indptr.astype(np.int64, copy=False), np.empty(matrix.shape[0])
+    arrays = (indptr, matrix.indices, matrix.data, vector.astype(np.float32))
+    parallel_map(lambda run: _weighted_sums(*arrays, sums, *run), row_runs(indptr))
+    return sums
 
 
 @kernel
-def _row_sums(indptr: np.ndarray, values: np.ndarray) -> np.ndarray:
-    sums = np.empty(len(indptr) - 1)
-    for row in range(len(sums)):
+def _weighted_sums(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    values: np.ndarray,
+    vector: np.ndarray,
+    sums: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    for row in range(start, stop):
         total = 0.0
-        for value in values[indptr[row] : indptr[row + 1]]:
-            total += value
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total += np.float64(values[entry]) * (vector[np.uint32(indices[entry])] if len(vector) else 1)
         sums[row] = total
-    return sums
+
+
+def is_constant(values: np.ndarray) -> bool:
+    """Tell whether there are values, and all are equal."""
+    parts = np.array_split(values, 1 + len(values) // 2**20)
+    return (
+        len(values) > 0
+        and values[0] == values[-1]
+        and all(parallel_map(lambda part: (part == values[0]).all(), parts))
+    )
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
@@ -50,13 +94,25 @@ def reciprocal(values: np.ndarray) -> np.ndarray:
     return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
 
 
-def scaled(matrix: Csr, rows: np.ndarray | None = None, columns: np.ndarray | None = None) -> Csr:
-    """Return diag(rows) · matrix · diag(columns)."""
+def scaled(
+    matrix: Csr,
+    rows: np.ndarray | None = None,
+    columns: np.ndarray | None = None,
+    function: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> Csr:
+    """Return diag(rows) · matrix · diag(columns), with any `function` applied to its entries a run at a time."""
     values = np.empty(matrix.nnz, np.float32)
     indptr = matrix.indptr.astype(np.int64, copy=False)
-    rows = np.ones(matrix.shape[0]) if rows is None else rows.astype(np.float64)
+    rows = np.ones(matrix.shape[0]) if rows is None else rows.astype(np.float64, copy=False)
     columns = np.empty(0, np.float32) if columns is None else columns.astype(np.float32)
-    _scale(indptr, matrix.indices, matrix.data, rows, columns, values)
+
+    def form(run: tuple[int, int]) -> None:
+        _scale(indptr[run[0] : run[1] + 1], matrix.indices, matrix.data, rows[slice(*run)], columns, values)
+        if function:
+            entries = slice(indptr[run[0]], indptr[run[1]])
+            values[entries] = function(values[entries])
+
+    parallel_map(form, row_runs(indptr))
     return with_values(matrix, values)
 
 
@@ -96,6 +152,47 @@ def restricted(matrix: Csr, nodes: np.ndarray) -> Csr:
     position[nodes] = np.arange(len(nodes))
     rows = matrix[nodes]
     return csr(rows.data, position.take(rows.indices), rows.indptr)
+
+
+def relabelled(matrix: Csr, labels: np.ndarray, count: int) -> Csr:
+    """Return the matrix with column j added into column `labels[j]`. Its entries are not merged."""
+    indices = np.empty(matrix.nnz, np.int32)
+    labels = labels.astype(np.int32, copy=False)
+    parallel_map(
+        lambda part: labels.take(matrix.indices[part], out=indices[part], mode="clip"),
+        blocks(matrix.nnz, _MOST_ENTRIES),
+    )
+    return csr(matrix.data, indices, matrix.indptr, count)
+
+
+def reordered(matrix: Csr, order: np.ndarray) -> Csr:
+    """Return matrix[order][:, order] for a permutation. A row's entries keep their order, so they do not ascend."""
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order), dtype=np.int32)
+    old = matrix.indptr.astype(np.int64, copy=False)
+    indptr = np.zeros(len(old), np.int64)
+    np.cumsum(np.diff(old)[order], out=indptr[1:])
+    indices = np.empty(matrix.nnz, np.int32)
+    moved = np.empty(0 if is_constant(matrix.data) else matrix.nnz, matrix.dtype)
+    source, target = (old, matrix.indices, matrix.data), (indptr, indices, moved)
+    parallel_map(lambda run: _reorder(source, order, position, target, *run), row_runs(indptr))
+    return csr(moved if len(moved) else matrix.data, indices, indptr)
+
+
+@kernel
+def _reorder(
+    source: tuple, order: np.ndarray, position: np.ndarray, target: tuple, start: int, stop: int
+) -> None:
+    indptr, indices, values = target
+    # Copying first and renumbering afterwards lets the processor wait for many scattered reads at once.
+    for row in range(start, stop):
+        shift = source[0][order[row]] - indptr[row]
+        for entry in range(indptr[row], indptr[row + 1]):
+            indices[np.uint64(entry)] = source[1][np.uint64(entry + shift)]
+            if len(values):
+                values[np.uint64(entry)] = source[2][np.uint64(entry + shift)]
+    for entry in range(np.uint64(indptr[start]), np.uint64(indptr[stop])):
+        indices[entry] = position[np.uint32(indices[entry])]
 
 
 def spectral_radius(matrix: Csr) -> float:

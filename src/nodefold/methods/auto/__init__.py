@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import Tall, principal_axes
-from nodefold.engines.linalg.rows import unit_block
+from nodefold.engines.linalg import Deferred, Tall, principal_axes
+from nodefold.engines.linalg.projection import projection
 from nodefold.fitting.abilities import FACTORISATION, WINDOW_SIZES
 from nodefold.fitting.components import without_missed
 from nodefold.fitting.configured import declared
@@ -13,7 +13,7 @@ from nodefold.fitting.estimator import Estimator
 from nodefold.fitting.factorising import begin, factorisation
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
-from nodefold.methods.auto.views import SAMPLE_ROWS, Views, cell_count, products, projected
+from nodefold.methods.auto.views import SAMPLE_ROWS, Views, cell_count, products
 from nodefold.runtime.parameters import param
 
 _LENGTH = 2.0  # Every row has this length. At 1, a classifier's usual regularisation is too strong.
@@ -52,13 +52,18 @@ class Auto(Estimator):
 
 
 @factorisation(Auto)
-def auto(session: Session, problem: Problem, parameters: Auto) -> Tall:
+def auto(session: Session, problem: Problem, parameters: Auto) -> Tall | Deferred:
     """Return the principal components of the views, weighted by the graph's density."""
     n = problem.size
     rank = parameters.dimensions
     window = parameters.window_size
     ops = begin(
-        session, problem, matrices=6, products=products(n, rank, window), resident=sample_bytes(n, rank)
+        session,
+        problem,
+        matrices=6,
+        products=products(n, rank, window),
+        resident=sample_bytes(n, rank),
+        quick=True,
     )
     views = Views(ops, problem, rank, parameters.seed)
     mean_degree = problem.adjacency.nnz / n
@@ -66,10 +71,17 @@ def auto(session: Session, problem: Problem, parameters: Auto) -> Tall:
     weights = [*(blend / np.linalg.norm(blend)).tolist(), parameters.popularity]
     parts = [views.far(window), views.middle(), views.near(), views.popularity()]
     scale = np.repeat(weights, [part.shape[1] for part in parts])
-    axes = principal_axes(ops, ops.tall(views.sample(parts) * scale.astype(np.float32)), rank)[1]
-    x = projected(ops, parts, scale[:, None] * axes, lambda xp, block: _LENGTH * unit_block(xp, block))
-    del parts
-    return without_missed(ops, x, problem.components)
+    sample = ops.map_rows(
+        lambda xp, *given: xp.concat(given[:-1], axis=1) * given[-1], *views.sampled(parts), scale[None]
+    )
+    axes = principal_axes(ops, sample, rank)[1]
+    del sample
+    x = projection(parts, scale[:, None] * axes, length=_LENGTH)
+    if problem.component_count == 1:
+        return x
+    made = x.made(ops)
+    del parts, x
+    return without_missed(ops, made, problem.components)
 
 
 def sample_bytes(nodes: int, dimensions: int) -> int:

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebdiv
 
 from nodefold.engines.graphs.voronoi import grow_cells
-from nodefold.engines.linalg import Backend, Operator, Tall, principal_axes, unit_rows
-from nodefold.engines.linalg.eigen import eigenpairs
+from nodefold.engines.linalg import Backend, Operator, Tall, principal_axes
+from nodefold.engines.linalg.eigen import factored_eigenpairs
+from nodefold.engines.linalg.precision import require_precision
+from nodefold.engines.linalg.projection import log_of_one_plus, projection
 from nodefold.engines.linalg.rows import unit_block
-from nodefold.fitting.components import without_missed
+from nodefold.engines.linalg.sparse import relabelled, weighted_sums
+from nodefold.fitting.components import unit_factor
 from nodefold.fitting.problem import Problem
-from nodefold.methods.walk_matrix import SLAB, factorise_edges, pooled_columns, window_series
+from nodefold.methods.walk_matrix import SLAB, factored_edges, window_series
+from nodefold.runtime import blocks
 from nodefold.runtime.random import stream
 
 SAMPLE_ROWS = 2**15  # Enough to find the principal axes of rows of similar length.
@@ -32,64 +38,114 @@ class Views:
         self._problem = problem
         self._rank = rank
         self._seed = seed
-        self._walk = problem.walk.formed()
-        random = np.random.default_rng(stream(seed, 42))
-        self._sampled = np.sort(random.choice(problem.size, min(problem.size, SAMPLE_ROWS), replace=False))
+        self._walk = ops.prepare(problem.walk)
+        self._sampled = None
+        if problem.size > SAMPLE_ROWS:
+            is_chosen = np.zeros(problem.size, bool)
+            is_chosen[
+                np.random.default_rng(stream(seed, 42)).choice(problem.size, SAMPLE_ROWS, replace=False)
+            ] = True
+            self._sampled = np.flatnonzero(is_chosen[problem.keys])
 
     def far(self, window: int) -> Tall:
         """Return ln(1 + NetMF's matrix) with its columns pooled by cell, which keeps it narrow and loses no walk."""
         ops = self._ops
-        degrees = self._problem.degrees
-        count = cell_count(len(degrees), self._rank)
-        cells = grow_cells(self._problem.adjacency, degrees, self._problem.components, count, self._seed)
-        lifts = (degrees.sum() / np.bincount(cells, degrees))[cells]
-        walk = ops.prepare(Operator(self._walk))
-        series = window_series(window, _TOLERANCE)
-        slabs = pooled_columns(ops, walk, series, cells, lifts, lambda xp, block: xp.log(1 + xp.abs(block)))
-        sample = self.sample(slabs)
-        values, axes = principal_axes(ops, ops.tall(sample), self._rank)
-        return self._centred(slabs, sample, axes / np.sqrt(values))
+        slabs = self._pooled_walks(window)
+        sample = ops.map_rows(
+            lambda xp, *parts: log_of_one_plus(xp, xp.concat(parts, axis=1)), *self.sampled(slabs)
+        )
+        values, axes = principal_axes(ops, sample, self._rank)
+        mean = self._mean(sample)
+        del sample
+        small = axes / np.sqrt(values)
+        shift = mean @ small
+        x = projection(slabs, small, shift=shift, takes_logs=True, length=1, shortest=_rounding_of(shift))
+        return x.made(ops, self._problem.itemsize)
 
     def middle(self) -> Tall:
         """Return the leading eigenvectors of the normalised adjacency, times the roots of their eigenvalues."""
-        ops = self._ops
-        roots = (self._problem.degrees + _REGULARISATION * self._problem.degrees.mean()) ** -0.5
-        step = ops.prepare(Operator(self._problem.adjacency, roots, roots))
-        values, x = eigenpairs(ops, step, self._rank, stream(self._seed, 43), _EIGEN_PRODUCTS)
+        ops, problem = self._ops, self._problem
+        roots = (problem.degrees + _REGULARISATION * problem.degrees.mean()) ** -0.5
+        step = ops.prepare(Operator(problem.adjacency, roots, roots))
+        start = partial(ops.random, problem.keys, seed=stream(self._seed, 43), itemsize=problem.itemsize)
+        basis, rotation, values = factored_eigenpairs(
+            ops, step, start, self._rank, _EIGEN_PRODUCTS, roughly=True
+        )
         positive = values > 1e-5 * values[0]
-        x = ops.times(x, np.eye(len(values))[:, positive] * np.sqrt(values[positive]))
-        x = without_missed(ops, x, self._problem.components)
-        return unit_rows(ops, x)
+        return self._unit_rows(basis, rotation[:, positive] * np.sqrt(values[positive]))
 
     def near(self) -> Tall:
         """Return the SVD of the edges' pointwise mutual information, averaged over neighbours."""
         ops = self._ops
-        x = factorise_edges(ops, self._problem, 1, self._rank, _EDGE_ITERATIONS, self._seed)
+        x = self._unit_rows(
+            *factored_edges(ops, self._problem, 1, self._rank, _EDGE_ITERATIONS, self._seed)[:2]
+        )
         if not x.shape[1]:
             return x
-        x = unit_rows(ops, without_missed(ops, x, self._problem.components))
-        x = ops.product(ops.prepare(Operator(self._walk)), x)
-        return self._centred([x], self.sample([x]), np.eye(x.shape[1]))
+        x = ops.product(self._walk, x)
+        mean = self._mean(*self.sampled([x]))
+        shortest = _rounding_of(mean)
+        return ops.map_rows(
+            lambda xp, block, shift: unit_block(xp, block - shift, shortest),
+            x,
+            mean[None],
+            itemsize=x.itemsize,
+        )
 
     def popularity(self) -> Tall:
         """Return each node's √degree plus its neighbours', so that a user is near items as popular as its own."""
-        roots = np.sqrt(self._problem.degrees)
-        level = roots + self._walk @ roots.astype(np.float32)
-        return self._ops.tall((level / np.average(level, weights=self._problem.degrees))[:, None])
+        degrees = self._problem.degrees
+        roots = np.sqrt(degrees)
+        level = roots + weighted_sums(self._problem.adjacency, roots) / degrees
+        return self._ops.tall(
+            (level / np.average(level, weights=degrees))[:, None], itemsize=self._problem.itemsize
+        )
+
+    def sampled(self, parts: list[Tall]) -> list[Tall]:
+        """Return the same random rows of each part. Of a small graph they are all of its rows."""
+        if self._sampled is None:
+            return parts
+        return [
+            self._ops.tall(self._ops.gather(part, self._sampled), itemsize=part.itemsize) for part in parts
+        ]
 
     def sample(self, parts: list[Tall]) -> np.ndarray:
-        """Return the same random rows of each part, side by side."""
+        """Return the rows that `sampled` does, side by side."""
         return np.hstack([self._ops.gather(part, self._sampled) for part in parts])
 
-    def _centred(self, parts: list[Tall], sample: np.ndarray, axes: np.ndarray) -> Tall:
-        """Project, take out the mean, and scale rows to length 1 unless only rounding is left of them."""
-        mean = (sample.mean(axis=0, dtype=np.float64) @ axes).astype(np.float32)
-        floor = 1e-4 * float(np.linalg.norm(mean))
+    def _pooled_walks(self, window: int) -> list[Tall]:
+        """Return, in slabs of cells, how much likelier than by chance a walk from each node ends in each cell."""
+        ops, problem = self._ops, self._problem
+        degrees = problem.degrees
+        count = cell_count(problem.size, self._rank)
+        cells = grow_cells(problem.adjacency, degrees, problem.components, count, self._seed, problem.keys)
+        lifts = np.diag(degrees.sum() / np.bincount(cells, degrees))
+        # The last step of a walk leads to a cell. As a product it reads a table that stays in cache.
+        to_cells = ops.prepare(Operator(relabelled(problem.adjacency, cells, count), rows=problem.walk.rows))
+        earlier_steps = chebdiv(window_series(window, _TOLERANCE), [0, 1])[0].tolist()
+        tables = (ops.tall(lifts[:, slab], itemsize=problem.itemsize) for slab in blocks(count, SLAB))
+        return [ops.filter(self._walk, earlier_steps, ops.product(to_cells, table)) for table in tables]
 
-        def finish(xp: Any, block: Any) -> Any:
-            return unit_block(xp, block - xp.asarray(mean), floor)
+    def _unit_rows(self, basis: Tall, small: np.ndarray) -> Tall:
+        """Return basis · small with rows of length 1, or of 0 in a component that it misses."""
+        return unit_factor(self._ops, basis, small, self._problem.components).made(self._ops, basis.itemsize)
 
-        return projected(self._ops, parts, axes, finish)
+    def _mean(self, sample: Tall) -> np.ndarray:
+        """Return the mean row. If the rows hardly differ from it, 16-bit storage is not enough."""
+
+        def sums(xp: Any, _: Any, block: Any) -> tuple[Any, Any, Any]:
+            return _, xp.sum(block, axis=0), xp.sum(xp.linalg.vecdot(block, block))
+
+        count = sample.shape[0]
+        total, squares = self._ops.update_rows(sums, self._ops.tall(np.zeros((count, 0))), sample)[1]
+        if self._problem.itemsize == 2:
+            require_precision(np.sqrt(squares / max(squares - total @ total / count, 1e-30)))
+        return total / count
+
+
+def _rounding_of(mean: np.ndarray) -> float:
+    """Return the length under which only rounding is left of a row once the mean is taken out."""
+    return 1e-4 * float(np.linalg.norm(mean))
 
 
 def products(nodes: int, dimensions: int, window: int) -> int:
@@ -105,13 +161,5 @@ def cell_count(nodes: int, dimensions: int) -> int:
 
 def projected(ops: Backend, parts: list[Tall], axes: np.ndarray, finish: Callable[[Any, Any], Any]) -> Tall:
     """Return finish([parts] · axes) in one pass, without a matrix as wide as all the parts."""
-    cuts = np.cumsum([part.shape[1] for part in parts])[:-1]
-    pieces = np.split(np.ascontiguousarray(axes, np.float32), cuts)
-
-    def project(xp: Any, *rows: Any) -> Any:
-        total = rows[0] @ xp.asarray(pieces[0])
-        for block, piece in zip(rows[1:], pieces[1:], strict=True):
-            total += block @ xp.asarray(piece)
-        return finish(xp, total)
-
-    return ops.map_rows(project, *parts)
+    project = projection(parts, axes).function
+    return ops.map_rows(lambda xp, *rows: finish(xp, project(xp, *rows)), *parts)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial.chebyshev import chebval
 
-from nodefold.engines.linalg import Operator, Tall, orthonormalise, unit_rows
+from nodefold.engines.linalg import Deferred, Operator, Tall, orthonormalise, unit_rows
 from nodefold.engines.linalg.decompose import dense_svd, symmetric_eigen
 from nodefold.engines.linalg.eigen import eigenpairs
 from nodefold.engines.linalg.rows import log_above_one, side_by_side
@@ -76,7 +76,7 @@ class NetMF(Estimator):
 
 
 @factorisation(NetMF)
-def netmf(session: Session, problem: Problem, parameters: NetMF) -> Tall:
+def netmf(session: Session, problem: Problem, parameters: NetMF) -> Tall | Deferred:
     """Return U√Σ of the matrix, from its edges, from all of it, or from a sketch."""
     is_small = problem.size <= _EXACT_NODES
     is_exact = parameters.window_size == 1 or (is_small if parameters.exact is None else parameters.exact)

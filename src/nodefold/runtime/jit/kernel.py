@@ -57,7 +57,7 @@ class Kernel:
         return self._compiled
 
     def _source_files(self) -> set[Path]:
-        files = {Path(self.py_func.__code__.co_filename), Path(__file__), Path(__file__).with_name("simd.py")}
+        files = {Path(self.py_func.__code__.co_filename), *Path(__file__).parent.glob("*.py")}
         for name in self.py_func.__code__.co_names:
             callee = self.py_func.__globals__.get(name)
             if isinstance(callee, Kernel) and callee is not self:

@@ -16,17 +16,18 @@ from typing import Any
 import numpy as np
 from distributed import Future
 
-from nodefold.engines.linalg.backend import Backend, BlockFunction, Destination
+from nodefold.engines.linalg.backend import WHOLE, Backend, BlockFunction, Deferred, Destination, Interval
 from nodefold.engines.linalg.backends import dask_tasks as worker
 from nodefold.engines.linalg.backends.dask_tasks import SharedOperator
-from nodefold.engines.linalg.backends.host import host_operator, summed
+from nodefold.engines.linalg.backends.host import BLOCK_ROWS, host_operator, summed
 from nodefold.engines.linalg.backends.memory import MemoryBackend
-from nodefold.engines.linalg.backends.products import check_shapes
+from nodefold.engines.linalg.backends.products import check_shapes, in_ascending_order
 from nodefold.engines.linalg.operator import Operator
 from nodefold.runtime import blocks
 from nodefold.runtime.buffers import LINE, padded
 from nodefold.runtime.cluster.connection import Cluster
 from nodefold.runtime.cluster.shared import Shared
+from nodefold.runtime.mapped import is_mapped
 from nodefold.runtime.progress import advancer
 
 # Small pieces arrive in memory that the allocator reuses, but a very tall matrix would have too many of them.
@@ -42,6 +43,7 @@ class DaskTall:
     """The futures of a matrix's blocks, or of its strips, or of both. A block lists its pieces from the left."""
 
     shape: tuple[int, int]
+    itemsize: int
     by_rows: list[list[Future]] = field(default_factory=list)
     by_columns: list[Future] = field(default_factory=list)
 
@@ -54,44 +56,54 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
         self._sent: dict[tuple[int, int], tuple[Shared, np.ndarray]] = {}
 
     def prepare(self, operator: Operator) -> SharedOperator:
-        shape, arrays, runs = host_operator(operator)
-        return SharedOperator(shape, tuple(map(self._shared, arrays)), runs)
+        shape, arrays, loops, runs = host_operator(operator)
+        return SharedOperator(shape, tuple(map(self._shared, arrays)), loops, runs)
 
-    def tall(self, array: np.ndarray) -> DaskTall:
+    def tall(self, array: np.ndarray, *, itemsize: int = 4) -> DaskTall:
         futures = [
-            self._on_block(number, MemoryBackend.tall, np.array(array[rows], np.float32))
+            self._on_block(
+                number, partial(MemoryBackend.tall, itemsize=itemsize), np.array(array[rows], np.float32)
+            )
             for number, rows in enumerate(self.row_blocks(len(array)))
         ]
-        return _of_blocks(len(array), array.shape[1], futures)
+        return _of_blocks(len(array), array.shape[1], itemsize, futures)
 
-    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> DaskTall:
+    def random(self, rows: int | np.ndarray, columns: int, seed: int, *, itemsize: int = 4) -> DaskTall:
         keys = rows if isinstance(rows, np.ndarray) else np.arange(rows, dtype=np.int32)
         shape = (len(keys), columns)
         shared = self.cluster.share(keys)
         strips = [
-            self.cluster.submit(worker.random_strip, shared, seed, strip, near=number)
+            self.cluster.submit(worker.random_strip, shared, seed, strip, itemsize, near=number)
             for number, strip in enumerate(self._column_strips(shape))
         ]
-        return DaskTall(shape, by_columns=strips)
+        return DaskTall(shape, itemsize, by_columns=strips)
 
     def product(self, operator: SharedOperator, x: DaskTall) -> DaskTall:
-        return self._on_strips(operator, None, x)
+        return self._on_strips(operator, None, WHOLE, x)
 
-    def filter(self, operator: SharedOperator, series: Sequence[float], x: DaskTall) -> DaskTall:
-        return self._on_strips(operator, list(series), x)
+    def filter(
+        self, operator: SharedOperator, series: Sequence[float], x: DaskTall, interval: Interval = WHOLE
+    ) -> DaskTall:
+        return self._on_strips(operator, list(series), interval, x)
 
-    def gram(self, x: DaskTall, y: DaskTall | None = None, *, precise: bool = False) -> np.ndarray:
-        terms = self._on_blocks(partial(MemoryBackend.gram, precise=precise), x.shape[0], x, y)
+    def gram(
+        self, x: DaskTall, y: DaskTall | None = None, *, precise: bool = False, symmetric: bool = False
+    ) -> np.ndarray:
+        terms = self._on_blocks(
+            partial(MemoryBackend.gram, precise=precise, symmetric=symmetric), x.shape[0], x, y
+        )
         return summed([term] for term in self.cluster.results(terms))[0]
 
     def times(self, x: DaskTall, small: np.ndarray) -> DaskTall:
         futures = self._on_blocks(MemoryBackend.times, x.shape[0], x, small)
-        return _of_blocks(x.shape[0], small.shape[1], futures)
+        return _of_blocks(x.shape[0], small.shape[1], x.itemsize, futures)
 
-    def map_rows(self, function: BlockFunction, *inputs: DaskTall | np.ndarray) -> DaskTall:
+    def map_rows(
+        self, function: BlockFunction, *inputs: DaskTall | np.ndarray, itemsize: int = 4
+    ) -> DaskTall:
         rows = inputs[0].shape[0]
-        futures = self._on_blocks(MemoryBackend.map_rows, rows, function, *inputs)
-        return _of_blocks(rows, _result_columns(function, inputs), futures)
+        futures = self._on_blocks(partial(MemoryBackend.map_rows, itemsize=itemsize), rows, function, *inputs)
+        return _of_blocks(rows, _result_columns(function, inputs), itemsize, futures)
 
     def update_rows(
         self, function: BlockFunction, x: DaskTall, *inputs: DaskTall | np.ndarray
@@ -101,7 +113,7 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
             [self.cluster.submit(getitem, pair, half, near=number) for number, pair in enumerate(pairs)]
             for half in (0, 1)
         )
-        return _of_blocks(*x.shape, new), summed(self.cluster.results(terms))
+        return _of_blocks(*x.shape, x.itemsize, new), summed(self.cluster.results(terms))
 
     def gather(self, x: DaskTall, rows: np.ndarray | None = None) -> np.ndarray:
         rows = np.arange(x.shape[0]) if rows is None else rows
@@ -115,7 +127,13 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
             out[here] = values
         return out
 
-    def write(self, x: DaskTall, destination: Destination, rows: np.ndarray, first_column: int = 0) -> None:
+    def write(
+        self, x: DaskTall | Deferred, destination: Destination, rows: np.ndarray, first_column: int = 0
+    ) -> None:
+        if not isinstance(destination, np.ndarray) or is_mapped(destination):
+            x, rows = in_ascending_order(self, x, rows)
+        elif isinstance(x, Deferred):
+            x = self.map_rows(x.function, *x.inputs)
         columns = slice(first_column, first_column + x.shape[1])
         if not isinstance(destination, np.ndarray):
             destination.place(x, rows, columns)
@@ -138,7 +156,9 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
         threads = self.cluster.threads
         wanted = max(_SMALL_BLOCK, rows / threads / _BLOCKS_PER_THREAD)
         most = min(wanted, _LARGE_BLOCK, self.cluster.memory / 2**14)
-        return blocks(rows, math.ceil(rows / (threads * math.ceil(rows / most / threads))))
+        size = math.ceil(rows / (threads * math.ceil(rows / most / threads)))
+        # Where the cuts are also one machine's, the sums round alike. 16-bit storage would magnify any difference.
+        return blocks(rows, size if rows <= BLOCK_ROWS or most < BLOCK_ROWS else size + -size % BLOCK_ROWS)
 
     def blocks_of(self, x: DaskTall) -> list[list[Future]]:
         """Return each block of rows as its pieces, from left to right."""
@@ -171,16 +191,18 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
             self.cluster.submit(getitem, array, (rows, columns), near=at) for at, array in enumerate(arrays)
         ]
 
-    def _on_strips(self, operator: SharedOperator, series: list[float] | None, x: DaskTall) -> DaskTall:
+    def _on_strips(
+        self, operator: SharedOperator, series: list[float] | None, interval: Interval, x: DaskTall
+    ) -> DaskTall:
         check_shapes(operator, x)
         strips = [
-            self.cluster.submit(worker.on_strip, operator, series, strip, near=number)
+            self.cluster.submit(worker.on_strip, operator, series, interval, strip, near=number)
             for number, strip in enumerate(self._strips_of(x))
         ]
         # One operation ahead keeps the workers busy. With more, those in the queue would hold their inputs.
         self.cluster.wait(x.by_columns)
         advancer()(len(series) - 1 if series else 1)
-        return DaskTall((operator.shape[0], x.shape[1]), by_columns=strips)
+        return DaskTall((operator.shape[0], x.shape[1]), x.itemsize, by_columns=strips)
 
     def _on_blocks(self, operation: Callable[..., object], rows: int, *arguments: object) -> list[Future]:
         return [
@@ -204,8 +226,8 @@ class DaskBackend(Backend[DaskTall, SharedOperator]):
         return self._sent[key][0]
 
 
-def _of_blocks(rows: int, columns: int, futures: list[Future]) -> DaskTall:
-    return DaskTall((rows, columns), by_rows=[[future] for future in futures])
+def _of_blocks(rows: int, columns: int, itemsize: int, futures: list[Future]) -> DaskTall:
+    return DaskTall((rows, columns), itemsize, by_rows=[[future] for future in futures])
 
 
 def _rows_of(argument: Any, rows: slice) -> Any:

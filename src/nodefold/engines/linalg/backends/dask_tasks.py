@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodefold.engines.linalg.backends.host import HostOperator
+from nodefold.engines.linalg.backend import Interval
+from nodefold.engines.linalg.backends.host import HostOperator, HostTall
 from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
 from nodefold.runtime import blocks
-from nodefold.runtime.buffers import padded
+from nodefold.runtime.buffers import STORED, padded
 from nodefold.runtime.cluster.shared import Shared, spares
 
 _CACHED_ROWS = 2**11
@@ -19,24 +20,31 @@ class SharedOperator(NamedTuple):
 
     shape: tuple[int, int]
     arrays: tuple[Shared, ...]
+    loops: bool
     runs: list[tuple[int, int]]
 
 
+def _spare(rows: int, columns: int, itemsize: int) -> np.ndarray:
+    """Return an array that may hold anything, for a padded number of columns."""
+    return spares.take(rows, columns * itemsize // 4).view(STORED[itemsize])
+
+
 class _WorkerBackend(MemoryBackend):
-    def _allocate(self, rows: int, columns: int) -> MemoryTall:
-        return MemoryTall(spares.take(rows, padded(columns)), columns)
+    def _allocate(self, rows: int, columns: int, itemsize: int = 4) -> MemoryTall:
+        return MemoryTall(_spare(rows, padded(columns), itemsize), columns)
 
 
-class _Block:
+class _Block(HostTall):
     """A block of rows that lies in several pieces, which are joined a few rows at a time, in cache."""
 
     def __init__(self, pieces: list[np.ndarray], columns: int) -> None:
         self._pieces = pieces
         self.shape = (len(pieces[0]), columns)
+        self.itemsize = pieces[0].itemsize
 
-    def read(self, rows: slice | np.ndarray) -> np.ndarray:
+    def stored(self, rows: slice | np.ndarray) -> np.ndarray:
         parts = [piece[rows] for piece in self._pieces]
-        return (np.hstack(parts) if len(parts) > 1 else parts[0])[:, : self.shape[1]]
+        return np.hstack(parts) if len(parts) > 1 else parts[0]
 
 
 def on_block(operation: Callable[..., Any], widths: list[int | None], *arguments: Any) -> Any:
@@ -51,22 +59,24 @@ def update_block(ops: MemoryBackend, *arguments: Any) -> tuple[np.ndarray, list[
     return new.storage, sums
 
 
-def on_strip(shared: SharedOperator, series: list[float] | None, strip: np.ndarray) -> np.ndarray:
+def on_strip(
+    shared: SharedOperator, series: list[float] | None, interval: Interval, strip: np.ndarray
+) -> np.ndarray:
     """Filter a strip by the series, or multiply it if there is none."""
     arrays = tuple(np.require(array.value(), requirements="W") for array in shared.arrays)
-    operator = HostOperator(shared.shape, arrays, shared.runs)
+    operator = HostOperator(shared.shape, arrays, shared.loops, shared.runs)
     ops = _WorkerBackend()
     x = MemoryTall(strip, strip.shape[1])
-    return (ops.product(operator, x) if series is None else ops.filter(operator, series, x)).storage
+    return (ops.product(operator, x) if series is None else ops.filter(operator, series, x, interval)).storage
 
 
-def random_strip(shared: Shared, seed: int, columns: slice) -> np.ndarray:
+def random_strip(shared: Shared, seed: int, columns: slice, itemsize: int) -> np.ndarray:
     """Draw a strip where it will be multiplied, which saves an exchange."""
     keys = shared.value()
     ops = MemoryBackend()
-    strip = spares.take(len(keys), columns.stop - columns.start)
+    strip = _spare(len(keys), columns.stop - columns.start, itemsize)
     for rows in blocks(len(keys), _CACHED_ROWS):
-        strip[rows] = ops.random(keys[rows], columns.stop, seed).values[:, columns]
+        strip[rows] = ops.random(keys[rows], columns.stop, seed, itemsize=itemsize).storage[:, columns]
     return strip
 
 
@@ -77,7 +87,7 @@ def output_rows(pieces: list[np.ndarray], columns: int, rows: slice) -> np.ndarr
 
 
 def stack(*pieces: np.ndarray) -> np.ndarray:
-    return np.concatenate(pieces, out=spares.take(sum(map(len, pieces)), pieces[0].shape[1]))
+    return np.concatenate(pieces, out=_spare(sum(map(len, pieces)), pieces[0].shape[1], pieces[0].itemsize))
 
 
 def assemble(

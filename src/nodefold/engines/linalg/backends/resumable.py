@@ -14,7 +14,17 @@ from typing import Generic
 
 import numpy as np
 
-from nodefold.engines.linalg.backend import Backend, BlockFunction, Destination, P, SavingBackend, T
+from nodefold.engines.linalg.backend import (
+    WHOLE,
+    Backend,
+    BlockFunction,
+    Deferred,
+    Destination,
+    Interval,
+    P,
+    SavingBackend,
+    T,
+)
 from nodefold.engines.linalg.operator import Operator
 from nodefold.runtime.scratch import Scratch
 
@@ -27,6 +37,7 @@ class Numbered(Generic[T]):
 
     number: int
     shape: tuple[int, ...]
+    itemsize: int
     inner: T | None
 
 
@@ -39,7 +50,7 @@ class Resumable(Backend[Numbered[T], P]):
         self._numbers = itertools.count()
         self._alive: weakref.WeakSet[Numbered[T]] = weakref.WeakSet()
         self._is_recording = scratch.takes_checkpoints
-        # For each operation: the shape of the tall matrix that it made, if any, and then its small results.
+        # For each operation: the itemsize and shape of any tall matrix that it made, and then its small results.
         self._results: list[list[np.ndarray]] = []
         self._restored = scratch.restored()
         if self._restored:
@@ -50,27 +61,35 @@ class Resumable(Backend[Numbered[T], P]):
     def prepare(self, operator: Operator) -> P:
         return self._backend.prepare(operator)
 
-    def tall(self, array: np.ndarray) -> Numbered[T]:
-        return self._make(lambda: self._backend.tall(array))
+    def tall(self, array: np.ndarray, *, itemsize: int = 4) -> Numbered[T]:
+        return self._make(lambda: self._backend.tall(array, itemsize=itemsize))
 
-    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Numbered[T]:
-        return self._make(lambda: self._backend.random(rows, columns, seed))
+    def random(self, rows: int | np.ndarray, columns: int, seed: int, *, itemsize: int = 4) -> Numbered[T]:
+        return self._make(lambda: self._backend.random(rows, columns, seed, itemsize=itemsize))
 
     def product(self, operator: P, x: Numbered[T]) -> Numbered[T]:
         return self._make(lambda: self._backend.product(operator, self._inner(x)))
 
-    def filter(self, operator: P, series: Sequence[float], x: Numbered[T]) -> Numbered[T]:
-        return self._make(lambda: self._backend.filter(operator, series, self._inner(x)))
+    def filter(
+        self, operator: P, series: Sequence[float], x: Numbered[T], interval: Interval = WHOLE
+    ) -> Numbered[T]:
+        return self._make(lambda: self._backend.filter(operator, series, self._inner(x), interval))
 
-    def gram(self, x: Numbered[T], y: Numbered[T] | None = None, *, precise: bool = False) -> np.ndarray:
+    def gram(
+        self, x: Numbered[T], y: Numbered[T] | None = None, *, precise: bool = False, symmetric: bool = False
+    ) -> np.ndarray:
         given = [x] if y is None else [x, y]
-        return self._read(lambda: self._backend.gram(*map(self._inner, given), precise=precise))
+        return self._read(
+            lambda: self._backend.gram(*map(self._inner, given), precise=precise, symmetric=symmetric)
+        )
 
     def times(self, x: Numbered[T], small: np.ndarray) -> Numbered[T]:
         return self._make(lambda: self._backend.times(self._inner(x), small))
 
-    def map_rows(self, function: BlockFunction, *inputs: Numbered[T] | np.ndarray) -> Numbered[T]:
-        return self._make(lambda: self._backend.map_rows(function, *self._inners(inputs)))
+    def map_rows(
+        self, function: BlockFunction, *inputs: Numbered[T] | np.ndarray, itemsize: int = 4
+    ) -> Numbered[T]:
+        return self._make(lambda: self._backend.map_rows(function, *self._inners(inputs), itemsize=itemsize))
 
     def update_rows(
         self, function: BlockFunction, x: Numbered[T], *inputs: Numbered[T] | np.ndarray
@@ -81,10 +100,11 @@ class Resumable(Backend[Numbered[T], P]):
         return self._read(lambda: self._backend.gather(self._inner(x), rows))
 
     def write(
-        self, x: Numbered[T], destination: Destination, rows: np.ndarray, first_column: int = 0
+        self, x: Numbered[T] | Deferred, destination: Destination, rows: np.ndarray, first_column: int = 0
     ) -> None:
         self._is_recording = False  # The destination is in no checkpoint, so none may come after this.
-        self._backend.write(self._inner(x), destination, rows, first_column)
+        given = x._replace(inputs=(*self._inners(x.inputs),)) if isinstance(x, Deferred) else self._inner(x)
+        self._backend.write(given, destination, rows, first_column)
 
     def _make(self, operation: Callable[[], T]) -> Numbered[T]:
         return self._run(lambda: (operation(), []))[0]
@@ -99,25 +119,30 @@ class Resumable(Backend[Numbered[T], P]):
         number = next(self._numbers)
         is_replayed = number < len(self._results)
         if is_replayed:
-            shape, *small = map(np.copy, self._results[number])
-            tall = Numbered[T](number, tuple(shape.tolist()), None)
+            layout, *small = map(np.copy, self._results[number])
+            tall = Numbered[T](number, tuple(layout[1:].tolist()), int(layout[0]), None)
         else:
             inner, small = operation()
-            tall = Numbered(number, inner.shape if inner is not None else (), inner)
+            tall = (
+                Numbered(number, (), 0, inner)
+                if inner is None
+                else Numbered(number, inner.shape, inner.itemsize, inner)
+            )
         if tall.shape:
             self._alive.add(tall)
         if self._is_recording and not is_replayed:
-            self._results.append([np.array(tall.shape, np.int64), *map(np.copy, small)])
+            self._results.append([np.array([tall.itemsize, *tall.shape], np.int64), *map(np.copy, small)])
             self._scratch.checkpoint(sum(map(self._cost, self._alive)), self._save)
         return tall, small
 
     def _cost(self, tall: Numbered[T]) -> float:
-        return self._backend.saving_cost(tall.shape) + _CHECKSUM_COST * 4 * tall.shape[0] * tall.shape[1]
+        size = tall.itemsize * tall.shape[0] * tall.shape[1]
+        return self._backend.saving_cost(tall.shape, tall.itemsize) + _CHECKSUM_COST * size
 
     def _inner(self, tall: Numbered[T]) -> T:
         if tall.inner is None:
             assert self._restored
-            tall.inner = self._backend.restore(self._restored / str(tall.number), tall.shape)
+            tall.inner = self._backend.restore(self._restored / str(tall.number), tall.shape, tall.itemsize)
         return tall.inner
 
     def _inners(self, inputs: Sequence[Numbered[T] | np.ndarray]) -> list[T | np.ndarray]:

@@ -1,6 +1,9 @@
-"""The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses."""
+"""The backend that keeps tall matrices on a device. They are plain tensors, whose memory PyTorch reuses.
 
-from collections.abc import Callable, Iterable, Sequence
+It declines 16-bit storage, since `embedding_bag` would round the operator's values to 16 bits too.
+"""
+
+from collections.abc import Callable, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any, NamedTuple
 
@@ -8,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodefold.engines.linalg.backend import BlockFunction, Destination
+from nodefold.engines.linalg.backend import BlockFunction, Deferred, Destination
 from nodefold.engines.linalg.backends.memory import MemoryBackend, MemoryTall
-from nodefold.engines.linalg.backends.products import Multiplying
-from nodefold.engines.linalg.operator import Operator
-from nodefold.engines.linalg.sparse import Csr
+from nodefold.engines.linalg.backends.products import Factors, Multiplying
+from nodefold.engines.linalg.operator import Operator, Portable
+from nodefold.engines.linalg.sparse import Csr, is_constant
 from nodefold.engines.linalg.torch_sums import RowSums
-from nodefold.runtime import blocks, parallel_map
+from nodefold.runtime import blocks
 from nodefold.runtime.progress import advancer
 from nodefold.runtime.torch_device import Device
 from nodefold.runtime.torch_random import uniform_rows
@@ -64,27 +67,36 @@ class _Pattern:
 
 
 class TorchOperator:
-    """An operator's values for each run of its pattern. They are scaled on the device, as `scaled` does it."""
+    """An operator's values for each run of its pattern. They are made on the device, as `scaled` makes them."""
 
     def __init__(self, device: Device, pattern: _Pattern, operator: Operator) -> None:
         self.shape: tuple[int, int] = operator.pattern.shape
         self.runs = pattern.runs
         rows = None if operator.rows is None else device.put(operator.rows, torch.float64)
         columns = None if operator.columns is None else device.put(operator.columns, torch.float32)
+        data = operator.pattern.data
+        is_unweighted = is_constant(data) and data[0] == 1
+        self.loops = operator.loops
+        # Where only rows are scaled, the product's rows are, and an unweighted graph needs no values at all.
+        self.scales = None if rows is None or operator.changes_entries else rows.float()[:, None]
 
-        def scaled(run: _Run) -> Tensor:
-            values = device.put(operator.pattern.data[run.entries], torch.float32).double()
+        def of_run(run: _Run) -> Tensor | None:
+            weights = None if is_unweighted else device.put(data[run.entries], torch.float32)
+            if not operator.changes_entries:
+                return weights
+            values = device.zeros(len(run.columns), dtype=torch.float64).add_(
+                1 if weights is None else weights
+            )
             if rows is not None:
                 values *= rows[run.rows].repeat_interleave(run.lengths, output_size=len(values))
             if columns is not None:
                 values *= columns[run.columns]
-            return values.float()
+            values = values.float()
+            if isinstance(function := operator.function, Portable):
+                return function.on_any(_Namespace(device), values)
+            return device.put(function(device.get(values)), torch.float32) if function else values
 
-        values: Iterable[Tensor] = map(scaled, self.runs)
-        if operator.function:  # It is NumPy's.
-            results = parallel_map(operator.function, [*map(device.get, values)])
-            values = (device.put(result, torch.float32) for result in results)
-        self.values = list(values)
+        self.values = [*map(of_run, self.runs)]
 
 
 class _Namespace:
@@ -106,17 +118,20 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
     def __init__(self, device: Device) -> None:
         self._device = device
         self._xp = _Namespace(device)
-        self._pattern: _Pattern | None = None  # The latest, which the next operator is likely to share.
+        self._patterns: list[_Pattern] = []  # The latest two, which the next operator is likely to share.
 
     def prepare(self, operator: Operator) -> TorchOperator:
-        if not (self._pattern and self._pattern.is_that_of(operator.pattern)):
-            self._pattern = _Pattern(self._device, operator.pattern)
-        return TorchOperator(self._device, self._pattern, operator)
+        if operator.loops and operator.changes_entries:
+            operator = Operator(operator.formed())
+        known = (each for each in self._patterns if each.is_that_of(operator.pattern))
+        pattern = next(known, None) or _Pattern(self._device, operator.pattern)
+        self._patterns = [pattern, *(each for each in self._patterns if each is not pattern)][:2]
+        return TorchOperator(self._device, pattern, operator)
 
-    def tall(self, array: np.ndarray) -> Tensor:
+    def tall(self, array: np.ndarray, *, itemsize: int = 4) -> Tensor:
         return self._device.put(array, torch.float32)
 
-    def random(self, rows: int | np.ndarray, columns: int, seed: int) -> Tensor:
+    def random(self, rows: int | np.ndarray, columns: int, seed: int, *, itemsize: int = 4) -> Tensor:
         device = self._device
         keys = device.put(rows, torch.int64) if isinstance(rows, np.ndarray) else device.arange(rows)
         out = self._allocate(len(keys), columns)
@@ -124,7 +139,9 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
             out[block] = uniform_rows(keys[block], device.arange(columns), seed, 3**0.5)
         return out
 
-    def gram(self, x: Tensor, y: Tensor | None = None, *, precise: bool = False) -> np.ndarray:
+    def gram(
+        self, x: Tensor, y: Tensor | None = None, *, precise: bool = False, symmetric: bool = False
+    ) -> np.ndarray:
         y = x if y is None else y
         kind = torch.float64 if precise else torch.float32
         widest = max(x.shape[1], y.shape[1])
@@ -144,7 +161,7 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
             torch.mm(x[block], factor, out=out[block])
         return out
 
-    def map_rows(self, function: BlockFunction, *inputs: Tensor | np.ndarray) -> Tensor:
+    def map_rows(self, function: BlockFunction, *inputs: Tensor | np.ndarray, itemsize: int = 4) -> Tensor:
         result = self._on_rows(function, inputs)
         out = self._allocate(len(inputs[0]), result(slice(0, 1)).shape[1])
         for block in _row_blocks(len(out), out.shape[1] + _columns(inputs)):
@@ -165,32 +182,41 @@ class TorchBackend(Multiplying[Tensor, TorchOperator]):
     def gather(self, x: Tensor, rows: np.ndarray | None = None) -> np.ndarray:
         return self._device.get(x if rows is None else x[self._device.put(rows, torch.int64)])
 
-    def write(self, x: Tensor, destination: Destination, rows: np.ndarray, first_column: int = 0) -> None:
-        parts = _row_blocks(*x.shape)
-        staging = self._device.staging(parts[0].stop, x.shape[1])
+    def write(
+        self, x: Tensor | Deferred, destination: Destination, rows: np.ndarray, first_column: int = 0
+    ) -> None:
+        function, inputs, columns = Deferred.of(x)
+        result = self._on_rows(function, inputs)
+        parts = _row_blocks(len(rows), max(columns, _columns(inputs)))
+        staging = self._device.staging(parts[0].stop, columns)
         host = MemoryBackend()
         for block in parts:
             # Page faults in the destination take longer than the transfer, so the host's threads share them.
-            values = self._device.get(x[block], staging[: block.stop - block.start])
-            host.write(MemoryTall(values, x.shape[1]), destination, rows[block], first_column)
+            values = self._device.get(result(block), staging[: block.stop - block.start])
+            host.write(MemoryTall(values, columns), destination, rows[block], first_column)
 
-    def _multiply(
-        self, operator: TorchOperator, x: Tensor, z: Tensor, out: Tensor, factors: tuple[float, ...]
-    ) -> None:
-        of_product, of_z, of_out = factors
+    def _multiply(self, operator: TorchOperator, x: Tensor, z: Tensor, out: Tensor, factors: Factors) -> None:
+        of_product, of_x, of_z, of_out = factors
         advance = advancer()
         for (rows, *_, sums), values in (
             zip(operator.runs, operator.values, strict=True) if x.shape[1] else []
         ):
+            product = sums(x, values)
+            if operator.loops:
+                product += x[rows]
+            if operator.scales is not None:
+                product *= operator.scales[rows]
             if of_out:
-                out[rows].mul_(of_out).add_(sums(x, values), alpha=of_product)
+                out[rows].mul_(of_out).add_(product, alpha=of_product)
             else:
-                torch.mul(sums(x, values), of_product, out=out[rows])
+                torch.mul(product, of_product, out=out[rows])
+            if of_x:
+                out[rows].add_(x[rows], alpha=of_x)
             if of_z:
                 out[rows].add_(z[rows], alpha=of_z)
             advance(1 / len(operator.runs))
 
-    def _allocate(self, rows: int, columns: int) -> Tensor:
+    def _allocate(self, rows: int, columns: int, itemsize: int = 4) -> Tensor:
         return torch.empty((rows, columns), dtype=torch.float32, device=self._device.place)
 
     def _on_rows(
