@@ -121,6 +121,8 @@ def fill_in(session: Session, problem: Problem, place: Callable[..., np.ndarray]
     vectors = session.output
     ops = session.ops
     seed = session.parameters.seed
+    if (nonzero_rows(vectors) | graph.isolated).all():
+        return np.zeros(0, np.int64)
     components = graph.components()
     if large := large_components(components):
         empty = (np.bincount(components, nonzero_rows(vectors)) == 0)[components] & ~graph.isolated

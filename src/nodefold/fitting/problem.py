@@ -76,7 +76,7 @@ class Problem:
         if not self.is_localised and (order := locality_order(self.adjacency)) is not None:
             self.adjacency = reordered(self.adjacency, order)
             self.rows, self.keys = self.rows[order], order
-            for name in ("degrees", "components"):
+            for name in ("whole_adjacency", "degrees", "components"):
                 vars(self).pop(name, None)
         self.is_localised = True
 

@@ -60,7 +60,7 @@ def test_sixteen_bits_find_singular_values_at_any_scale(hub, scale):
 
 
 @pytest.mark.parametrize(
-    "values", [[1e4, *np.linspace(2, 1, 9), *[0.5] * 100], [5, 3, 1]], ids=["huge", "few"]
+    "values", [[2e3, *np.linspace(2, 1, 9), *[0.5] * 100], [5.0, 3, 1]], ids=["huge", "few"]
 )
 def test_an_ill_conditioned_matrix_is_left_to_float32(values):
     with pytest.raises(PrecisionLostError):

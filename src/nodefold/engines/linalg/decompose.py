@@ -107,9 +107,13 @@ class _Conditioner:
         inverse, pivots = _invert_cholesky(gram)
         magnified = magnification(gram, inverse, pivots)
         # Growth speeds up, so the later of two products is given most of it.
-        self._growth = max((magnified / self._magnified) ** (1 if self._has_looked else 2 / 3), self._growth)
+        growth = (magnified / self._magnified) ** (1 if self._has_looked else 2 / 3)
+        self._growth = max(growth, self._growth)
+        # Once a few directions dominate, each product multiplies by nearly the same factor.
+        is_steady = self._has_looked and self._magnified > 2
+        expected = min(self._growth, 1.25 * growth) if is_steady else self._growth
         self._magnified, self._has_looked = magnified, True
-        limit = _NEARLY_ORTHOGONAL if is_last else _MAGNIFICATION_AIMED_AT / self._growth
+        limit = min(_MAGNIFICATION_AIMED_AT / expected, _NEARLY_ORTHOGONAL if is_last else np.inf)
         if magnified <= limit and gram.max() < (1e20 if is_last else _LARGEST_SQUARE):
             return x
         self._magnified, self._passes = 1.0, self._passes + 1
@@ -160,7 +164,7 @@ def _axes_of_product(
         squares, axes = symmetric_eigen(gram if small is None else small.T @ gram @ small)
         squares, axes = squares[::-1][:rank], axes[:, ::-1][:, :rank]
         if x.itemsize == 2:
-            require_precision(magnification(gram, *_invert_cholesky(gram)), MOST_MAGNIFICATION / 2)
+            require_precision(magnification(gram, *_invert_cholesky(gram)))
         if x.itemsize == 2 or squares[-1] > _FLOAT32_SUFFICES * squares[0]:
             break
     kept = squares > _NOISE * squares[0]

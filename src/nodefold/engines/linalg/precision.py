@@ -21,7 +21,7 @@ def magnification(gram: np.ndarray, inverse: np.ndarray, pivots: np.ndarray) -> 
     return float(np.sqrt((np.diag(gram) @ inverse**2).max(initial=1)))
 
 
-def require_precision(magnified: float, most: float = MOST_MAGNIFICATION) -> None:
+def require_precision(magnified: float) -> None:
     """Give up on 16-bit storage if a step would magnify its rounding too much."""
-    if not magnified <= most:
+    if not magnified <= MOST_MAGNIFICATION:
         raise PrecisionLostError

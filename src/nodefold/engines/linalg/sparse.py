@@ -81,12 +81,10 @@ def _weighted_sums(
 
 def is_constant(values: np.ndarray) -> bool:
     """Tell whether there are values, and all are equal."""
-    parts = np.array_split(values, 1 + len(values) // 2**20)
-    return (
-        len(values) > 0
-        and values[0] == values[-1]
-        and all(parallel_map(lambda part: (part == values[0]).all(), parts))
-    )
+    if not len(values) or values[0] != values[-1]:
+        return False
+    parts = blocks(len(values), 2**20) if values.strides[0] else []
+    return all(parallel_map(lambda part: (values[part] == values[0]).all(), parts))
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
@@ -166,7 +164,11 @@ def relabelled(matrix: Csr, labels: np.ndarray, count: int) -> Csr:
 
 
 def reordered(matrix: Csr, order: np.ndarray) -> Csr:
-    """Return matrix[order][:, order] for a permutation. A row's entries keep their order, so they do not ascend."""
+    """Return matrix[order][:, order] for a permutation.
+
+    A row's entries keep their order, so they do not ascend. Values that are all equal take no memory, and are
+    then read-only.
+    """
     position = np.empty(len(order), np.int32)
     position[order] = np.arange(len(order), dtype=np.int32)
     old = matrix.indptr.astype(np.int64, copy=False)
@@ -176,7 +178,7 @@ def reordered(matrix: Csr, order: np.ndarray) -> Csr:
     moved = np.empty(0 if is_constant(matrix.data) else matrix.nnz, matrix.dtype)
     source, target = (old, matrix.indices, matrix.data), (indptr, indices, moved)
     parallel_map(lambda run: _reorder(source, order, position, target, *run), row_runs(indptr))
-    return csr(moved if len(moved) else matrix.data, indices, indptr)
+    return csr(moved if len(moved) else np.broadcast_to(matrix.data[:1].copy(), matrix.nnz), indices, indptr)
 
 
 @kernel

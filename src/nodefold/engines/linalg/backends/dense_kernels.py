@@ -13,7 +13,7 @@ from nodefold.runtime.jit import panels, simd
 
 _WIDE = 4 * LINE
 _PAIR = 2 * LINE
-_CACHED_ROWS = 48
+_CACHED_ROWS = 128
 _HAS_MANY_REGISTERS = simd.REGISTER == LINE
 _CACHE_LINE = 64
 _ROOT_OF_HALF = 0x3F3504F3  # The bits of √½.
