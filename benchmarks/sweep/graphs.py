@@ -18,7 +18,7 @@ CLASSES = 10
 QUERIES = 100
 
 _GROUP = 50
-_SEED = 7
+SEED = 7
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Sample:
 
     kind: str
     nodes: int
+    seed: int = SEED
 
     @cached_property
     def graph(self) -> nf.Graph:
@@ -76,7 +77,7 @@ class Sample:
 
         def write(path: Path) -> None:
             new, kept = self.vectors, np.arange(len(self.vectors)) % 100 != 99
-            noise = np.random.default_rng(_SEED).standard_normal((kept.sum(), new.dimensions), np.float32)
+            noise = np.random.default_rng(self.seed).standard_normal((kept.sum(), new.dimensions), np.float32)
             vectors = new.vectors[kept] + 0.01 * noise
             nf.Embedding(new.ids[kept], vectors, new.method, new.parameters, reading=new.reading).save(path)
 
@@ -106,14 +107,14 @@ class Sample:
         )
 
     def _file(self, name: str, write) -> Path:
-        path = cache_folder(f"sweep/{self.kind}_{self.nodes}") / name
+        path = cache_folder(f"sweep/{self.kind}_{self.nodes}_{self.seed}") / name
         if not path.exists():
             write(path)
         return path
 
     def _write_edges(self, path: Path) -> None:
-        random = np.random.default_rng(_SEED)
-        ends = _pairs(self.kind, self.nodes, random)
+        random = np.random.default_rng(self.seed)
+        ends = _pairs(self.kind, self.nodes, self.seed, random)
         ends = ends[random.permutation(len(ends))]
         header = ("user", "item") if self.kind == "bipartite" else ("source", "target")
         table = pl.DataFrame({name: self._names(end) for name, end in zip(header, ends.T, strict=True)})
@@ -123,7 +124,7 @@ class Sample:
 
     def _names(self, numbers: np.ndarray) -> pl.Series:
         """Shuffled, so that nothing gets locality for free."""
-        names = pl.Series(np.random.default_rng([_SEED, 1]).permutation(self.nodes)[numbers])
+        names = pl.Series(np.random.default_rng([self.seed, 1]).permutation(self.nodes)[numbers])
         return "9606.ENSP" + names.cast(pl.String).str.zfill(11) if self.kind == "text" else names
 
 
@@ -132,11 +133,11 @@ def _write_csv(table: pl.DataFrame, path: Path, preamble: str = "") -> None:
         file.write((preamble + table.write_csv()).encode())
 
 
-def _pairs(kind: str, nodes: int, random: np.random.Generator) -> np.ndarray:
+def _pairs(kind: str, nodes: int, seed: int, random: np.random.Generator) -> np.ndarray:
     if kind == "hubs":
         half = np.arange(1, nodes, 2)
         return np.vstack(
-            [HeavyTailed(nodes, 3 * nodes, _SEED).edge_array(), np.column_stack([half, 0 * half])]
+            [HeavyTailed(nodes, 3 * nodes, seed).edge_array(), np.column_stack([half, 0 * half])]
         )
     if kind == "components":
         return np.vstack([_planted(nodes // 2, 3, random), nodes // 2 + _islands(nodes // 2, random)])

@@ -18,7 +18,7 @@ from benchmarks.common.cache import cache_folder
 from benchmarks.peers.environments import program, run
 from benchmarks.peers.measure import Options, measure
 from benchmarks.peers.rows import BenchmarkError, Fit, Row
-from benchmarks.sweep.graphs import KINDS, Sample
+from benchmarks.sweep.graphs import KINDS, SEED, Sample
 from benchmarks.sweep.jobs import JOBS, Call, Job
 from benchmarks.sweep.report import COMMAND_SIZES, EVERY_KIND_UP_TO, SIZES, tables
 from nodefold.errors import InputError
@@ -54,7 +54,7 @@ def planned() -> Iterator[Key]:
 
 def time_call(call: Call, sample: Sample, limit: int) -> float:
     """Return the best time of the runs in which nothing was compiled."""
-    for each in (Sample(sample.kind, SIZES[0]), sample):
+    for each in (Sample(sample.kind, SIZES[0], sample.seed), sample):
         inputs, times = [getattr(each, name) for name in call.inputs.split()], []
         while len(times) < (RUNS if each is sample else 1) and sum(times) < REPEATED_WITHIN:
             with event.install_recorder("numba:compile") as compiled, time_limit(limit):
@@ -129,6 +129,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--ways", nargs="+", choices=WAYS, default=WAYS)
     add("--kinds", nargs="+", choices=KINDS, default=KINDS)
     add("--sizes", nargs="+", type=int, choices=SIZES, default=SIZES)
+    add("--seed", type=int, default=SEED, help=f"of the generated graphs (default: {SEED})")
     add("--timeout", type=int, default=300, metavar="SECONDS", help="for one run (default: 300)")
     add("--stop-after", type=float, default=float("inf"), metavar="SECONDS", help="start no row after this")
     add("--again", action="store_true", help="also run the rows that have a result")
@@ -139,7 +140,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     logging.getLogger("nodefold").setLevel(logging.ERROR)
     options, started, sample = parse_arguments(), time.perf_counter(), None
-    path = options.results or cache_folder("results") / "sweep.jsonl"
+    path = options.results or cache_folder("results") / f"sweep_{options.seed}.jsonl"
     chosen, done = (options.jobs, options.ways, options.kinds, options.sizes), saved(path)
     for key in planned():
         if all(part in among for part, among in zip(key, chosen, strict=True)) and (
@@ -147,8 +148,8 @@ def main() -> None:
         ):
             if time.perf_counter() - started >= options.stop_after:
                 break
-            if sample != Sample(key.kind, key.nodes):
-                sample = Sample(key.kind, key.nodes)
+            if sample != Sample(key.kind, key.nodes, options.seed):
+                sample = Sample(key.kind, key.nodes, options.seed)
             result = time_row(key, sample, options.timeout)
             print(*key, f"{result:.3f}" if isinstance(result, float) else result, file=sys.stderr)
             with path.open("a") as file:

@@ -9,7 +9,8 @@ from nodefold.engines.linalg.backend import (
     SavingBackend,
     Tall,
 )
-from nodefold.engines.linalg.decompose import orthonormalise, principal_axes, randomized_svd, sketch_width
+from nodefold.engines.linalg.bases import orthonormalise
+from nodefold.engines.linalg.decompose import principal_axes, randomized_svd, sketch_width
 from nodefold.engines.linalg.filters import chebyshev_series
 from nodefold.engines.linalg.operator import Operator
 from nodefold.engines.linalg.rows import row_lengths, unit_rows

@@ -1,9 +1,4 @@
-"""Orthonormal bases and singular vectors of tall matrices, through their small Gram matrices.
-
-A Gram matrix squares the condition number. Each function first takes it in float32, which is twice as
-fast, and takes it again in float64 when that was not enough. A 16-bit matrix that is too ill-conditioned
-raises `PrecisionLostError` instead.
-"""
+"""Singular vectors of tall matrices, through their small Gram matrices. `bases` explains their precision."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,8 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nodefold.engines.linalg.backend import Backend, Tall
+from nodefold.engines.linalg.bases import (
+    FLOAT32_SUFFICES,
+    NOISE,
+    invert_cholesky,
+    orthonormal_factors,
+    orthonormalise,
+)
+from nodefold.engines.linalg.conditioning import Conditioner
 from nodefold.engines.linalg.operator import Operator
-from nodefold.engines.linalg.precision import MOST_MAGNIFICATION, magnification, require_precision
+from nodefold.engines.linalg.precision import magnification, require_precision
 from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import padded
@@ -23,12 +26,6 @@ Apply = Callable[[Tall], Tall]
 _OVERSAMPLING = 10
 _SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
 _GATHERED_VALUES = 2**18  # Each thread converts this many values at a time, which stay in its cache.
-_FLOAT32_SUFFICES = 1e-4  # The smallest squared ratio that a float32 Gram matrix resolves well.
-_NOISE = 1e-10  # A smaller squared ratio is the rounding of the float32 matrix itself.
-_NEARLY_ORTHOGONAL = 16  # A basis that magnifies rounding no more than this can be used as it is.
-_MAGNIFICATION_AIMED_AT = MOST_MAGNIFICATION / 2
-_SKETCH_ROWS_PER_COLUMN = 32  # A sketch this tall keeps singular values to within a fifth.
-_LARGEST_SQUARE = 1e40  # Beyond this, a few more products could leave float32's range.
 
 
 class Factored(NamedTuple):
@@ -42,107 +39,6 @@ class Factored(NamedTuple):
 def sketch_width(rank: int, limit: int) -> int:
     """Return the columns to iterate on for `rank` singular vectors: a few more, up to whole cache lines."""
     return min(padded(rank + _OVERSAMPLING), limit)
-
-
-def orthonormalise(ops: Backend, x: Tall, *, roughly: bool = False) -> Tall:
-    """Return the Q of x = QR. A column that depends on those before it comes back zero.
-
-    With `roughly`, x itself comes back if float32 can take another power iteration on it.
-    """
-    for _ in range(3):
-        gram = ops.gram(x)
-        inverse, pivots = _invert_cholesky(gram)
-        if x.itemsize == 2:
-            require_precision(magnification(gram, inverse, pivots))
-            return ops.times(x, inverse)
-        if pivots.min() > _FLOAT32_SUFFICES:
-            return x if roughly and _is_well_conditioned(gram, inverse) else ops.times(x, inverse)
-        inverse, pivots = _invert_cholesky(ops.gram(x, precise=True))
-        x = ops.times(x, inverse * (pivots > _NOISE))
-    return x
-
-
-def orthonormal_factors(ops: Backend, x: Tall) -> tuple[Tall, np.ndarray]:
-    """Return two factors of the Q of x = QR. The first is x itself if that is well conditioned, which saves a pass."""
-    gram = ops.gram(x)
-    inverse, pivots = _invert_cholesky(gram)
-    magnified = magnification(gram, inverse, pivots)
-    if x.itemsize == 2:
-        require_precision(magnified)
-    elif not pivots.min() > _FLOAT32_SUFFICES:
-        return orthonormalise(ops, x), np.eye(len(gram))
-    if magnified <= _NEARLY_ORTHOGONAL and 1e-12 < gram.max() < 1e20:
-        return x, inverse
-    return ops.times(x, inverse), np.eye(len(gram))
-
-
-class _Conditioner:
-    """Keeps a 16-bit basis fit for the next of so many products, in as few dense passes as it can.
-
-    It watches a CountSketch of the basis, which adds the rows into a few thousand with random signs. That costs a
-    fraction of a Gram matrix and, unlike a sample of rows, misses no hub.
-    """
-
-    def __init__(self, ops: Backend, shape: tuple[int, ...], products: int) -> None:
-        self._ops = ops
-        n, width = shape
-        rows = min(_SKETCH_ROWS_PER_COLUMN * width, max(n // 8, 8 * width))
-        drawn = np.random.default_rng(0).integers(2 * rows, size=n, dtype=np.int32)
-        spread = csr((2 * (drawn & 1) - 1).astype(np.float32), drawn >> 1, np.arange(n + 1), rows)
-        self._sketch = ops.prepare(Operator(spread.T.tocsr()))
-        self._products, self._done, self._passes = products, 0, 0
-        self._magnified = 1.0
-        self._growth = 1.0  # The most that the magnification has risen in one product.
-        self._has_looked = True  # After the latest product.
-
-    def __call__(self, x: Tall) -> Tall:
-        self._done += 1
-        is_last = self._done == self._products
-        # The growth is not known well until the basis has needed a pass.
-        aim = _MAGNIFICATION_AIMED_AT if self._passes else _MAGNIFICATION_AIMED_AT / 2
-        if self._has_looked and not is_last and self._magnified * self._growth**2 < aim:
-            self._has_looked = False
-            return x
-        gram = self._ops.gram(self._ops.product(self._sketch, x), precise=True)
-        inverse, pivots = _invert_cholesky(gram)
-        magnified = magnification(gram, inverse, pivots)
-        # Growth speeds up, so the later of two products is given most of it.
-        growth = (magnified / self._magnified) ** (1 if self._has_looked else 2 / 3)
-        self._growth = max(growth, self._growth)
-        # Once a few directions dominate, each product multiplies by nearly the same factor.
-        is_steady = self._has_looked and self._magnified > 2
-        expected = min(self._growth, 1.25 * growth) if is_steady else self._growth
-        self._magnified, self._has_looked = magnified, True
-        limit = min(_MAGNIFICATION_AIMED_AT / expected, _NEARLY_ORTHOGONAL if is_last else np.inf)
-        if magnified <= limit and gram.max() < (1e20 if is_last else _LARGEST_SQUARE):
-            return x
-        self._magnified, self._passes = 1.0, self._passes + 1
-        # A huge hub shows suddenly, in the first products. Noise then replaces what was still much like a random start.
-        is_harmless = self._done <= min(4, self._products - 5) and self._passes == 1 and magnified < np.inf
-        if magnified <= MOST_MAGNIFICATION or is_harmless:
-            return self._ops.times(x, inverse)
-        return orthonormalise(self._ops, x)  # The sketch may only have added two hubs together.
-
-
-def _is_well_conditioned(gram: np.ndarray, inverse: np.ndarray) -> bool:
-    """Tell whether a Gram matrix is well conditioned, and far from overflow and underflow."""
-    size = np.linalg.norm(gram, 1)
-    return bool(1e-12 < size < 1e14 and size * np.linalg.norm(inverse @ inverse.T, 1) < 1 / _FLOAT32_SUFFICES)
-
-
-def _invert_cholesky(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return R⁻¹ for gram = R'R, and the share of each column's energy that earlier columns lack."""
-    from scipy.linalg import lapack
-
-    lengths = np.sqrt(np.diag(gram))
-    scale = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
-    cosines = gram * scale * scale[:, None]
-    np.fill_diagonal(cosines, 1 + _NOISE / 100)
-    factor, failed_at = lapack.dpotrf(cosines)
-    if failed_at:
-        factor[failed_at - 1 :] = np.eye(len(gram))[failed_at - 1 :]
-    pivots = np.diag(factor) ** 2 * (np.arange(1, len(gram) + 1) < (failed_at or np.inf))
-    return scale[:, None] * lapack.dtrtri(factor)[0], pivots
 
 
 def symmetric_eigen(small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -164,10 +60,10 @@ def _axes_of_product(
         squares, axes = symmetric_eigen(gram if small is None else small.T @ gram @ small)
         squares, axes = squares[::-1][:rank], axes[:, ::-1][:, :rank]
         if x.itemsize == 2:
-            require_precision(magnification(gram, *_invert_cholesky(gram)))
-        if x.itemsize == 2 or squares[-1] > _FLOAT32_SUFFICES * squares[0]:
+            require_precision(magnification(gram, *invert_cholesky(gram)))
+        if x.itemsize == 2 or squares[-1] > FLOAT32_SUFFICES * squares[0]:
             break
-    kept = squares > _NOISE * squares[0]
+    kept = squares > NOISE * squares[0]
     return np.sqrt(squares[kept]), axes[:, kept]
 
 
@@ -188,7 +84,7 @@ def factored_svd(
     ops: Backend, apply: Apply, apply_transposed: Apply, start: Tall, rank: int, iterations: int
 ) -> Factored:
     """Return what `randomized_svd` does, with the last product left undone."""
-    conditioner = _Conditioner(ops, start.shape, 2 * iterations + 1) if start.itemsize == 2 else None
+    conditioner = Conditioner(ops, start.shape, 2 * iterations + 1) if start.itemsize == 2 else None
     basis = start
     del start
     # One step a line, so that each matrix is dropped before the next is made.

@@ -7,13 +7,8 @@ from functools import partial
 import numpy as np
 
 from nodefold.engines.linalg.backend import Backend, Interval, Prepared, Tall
-from nodefold.engines.linalg.decompose import (
-    Factored,
-    orthonormal_factors,
-    orthonormalise,
-    sketch_width,
-    symmetric_eigen,
-)
+from nodefold.engines.linalg.bases import orthonormal_factors, orthonormalise
+from nodefold.engines.linalg.decompose import Factored, sketch_width, symmetric_eigen
 
 _LARGEST_GAIN = 3000  # If one filter amplified by more than this, float32 would lose the weakest vectors.
 _ROUGH_GAIN, _SHORTEST_ROUGH_ROUND = 1000, 7
@@ -76,17 +71,25 @@ def factored_eigenpairs(
         else:
             basis = orthonormalise(ops, basis)
         basis, inverse = orthonormal_factors(ops, basis)
-        projected = ops.gram(basis, ops.product(operator, basis), symmetric=True)
+        image = ops.product(operator, basis)
+        projected = ops.gram(basis, image, symmetric=True)
         values, rotation = symmetric_eigen(inverse.T @ projected @ inverse)
         sizes = np.abs(values) if by_size else values
         best = np.argsort(-sizes, kind="stable")[:rank]
         settled = np.abs(sizes[best] - earlier).max() <= tolerance * np.ptp(sizes)
         if settled or products < shortest or basis.shape[1] == n:
             return Factored(basis, inverse @ rotation[:, best], values[best])
+        # A mix of two vectors whose eigenvalues are opposite has a Ritz value near 0, but its image is not short.
+        least = _least_singular_value(inverse.T @ ops.gram(image) @ inverse) if by_size else sizes.min()
+        del image
         if not np.array_equal(inverse, np.eye(len(inverse))):
             basis = ops.times(basis, inverse)
-        cut = float(np.clip(sizes.min(), 1e-4 if by_size else -0.9, 1 - 1e-6))
+        cut = float(np.clip(least, 1e-4 if by_size else -0.9, 1 - 1e-6))
         earlier = sizes[best]
+
+
+def _least_singular_value(gram: np.ndarray) -> float:
+    return math.sqrt(max(0.0, np.linalg.eigvalsh(gram)[0]))
 
 
 def _filter_series(damped: Interval, gain: float, most: int) -> list[float]:

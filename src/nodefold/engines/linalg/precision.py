@@ -1,4 +1,4 @@
-"""When 16-bit storage is enough for a basis, and keeping it so.
+"""When 16-bit storage is enough for a basis.
 
 Storing a value rounds it by about 0.2 %. That noise is spread over all n dimensions, so iterating shrinks it as it
 does the random start. It does harm only when a column nearly repeats the others, so that little more than the

@@ -2,7 +2,8 @@
 
 A panel is a tuple of vectors of 16 float32 values. A uint16 array holds bfloat16, the high half of a float32, so
 integer instructions convert it, and give the same bytes on every processor. A panel's lanes may be in another
-order than its columns, so it must be stored in the type that it was loaded from. Offsets are as in `simd`.
+order than its columns, so it must be stored in the type that it was loaded from. `load_vector` keeps the order.
+Offsets are as in `simd`.
 Importing this module imports Numba.
 """
 

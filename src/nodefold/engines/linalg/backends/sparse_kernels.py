@@ -47,12 +47,12 @@ def multiply_rows(
     loop, a, b, c, d = factors
     column, model = panel
     width = x.shape[1]
-    last = len(indices) - 1
+    last = np.uint64(len(indices) - 1)
     value_step, scale_step = np.uint64(len(values) > 1), np.uint64(len(scales) > 1)
     for row in range(np.uint64(start), np.uint64(stop)):
         total = panels.zeros(model)
         for edge in range(np.uint64(indptr[row]), np.uint64(indptr[row + np.uint64(1)])):
-            coming = np.uint64(min(np.int64(edge) + _AHEAD, last))
+            coming = min(edge + np.uint64(_AHEAD), last)
             panels.prefetch(x, indices[coming] * width + column, total)
             total = panels.added(x, indices[edge] * width + column, total, values[edge * value_step])
         at = np.int64(row) * width + column
