@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from nodefold.engines.linalg.backends import memory_kernels as cpu_kernels
+from nodefold.engines.linalg.backends import dense_kernels as cpu_kernels
 from nodefold.engines.search import exact as neighbours
 from nodefold.engines.skipgram import minibatch
 from nodefold.runtime import kernel

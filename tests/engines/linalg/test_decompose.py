@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from nodefold.engines.linalg import Operator, open_backend, orthonormalise, randomized_svd
+from nodefold.engines.linalg.eigen import eigenpairs
 
 
 def with_spectrum(values, rows=300, seed=0):
@@ -34,6 +35,22 @@ def test_orthonormalise_keeps_the_span_when_ill_conditioned(spread):
 def test_small_singular_values_survive_a_huge_one(hub, scale):
     values = scale * np.array([2.0 * hub, *np.linspace(2, 1, 9), *[0.1] * 100])
     np.testing.assert_allclose(svd_of(with_spectrum(values), 10)[1], values[:10], rtol=2e-3)
+
+
+def test_orthonormalise_a_wide_and_tall_matrix():
+    ops = open_backend()
+    x = ops.random(5000, 83, 0)
+    q, r = np.linalg.qr(ops.gather(x).astype(float))
+    np.testing.assert_allclose(ops.gather(orthonormalise(ops, x)), q * np.sign(np.diag(r)), atol=1e-6)
+
+
+def test_eigenvalues_of_both_signs_are_found_in_few_products():
+    sizes = 0.3 * np.linspace(1, 0, 1000) ** 8
+    diagonal = np.array([1, *sizes, *-sizes])
+    ops = open_backend()
+    operator = ops.prepare(Operator(sparse.diags_array(diagonal, format="csr")))
+    values = eigenpairs(ops, operator, 41, 0, 70, by_size=True)[0]
+    np.testing.assert_allclose(np.sort(values), np.sort([1, *sizes[:20], *-sizes[:20]]), atol=2e-3)
 
 
 def test_columns_past_the_rank_are_left_out():

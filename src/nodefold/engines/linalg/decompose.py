@@ -24,6 +24,7 @@ from nodefold.runtime.buffers import padded
 Apply = Callable[[Tall], Tall]
 
 _OVERSAMPLING = 10
+_LARGEST_IN_FLOAT64 = 256
 _SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
 _GATHERED_VALUES = 2**18  # Each thread converts this many values at a time, which stay in its cache.
 
@@ -41,9 +42,19 @@ def sketch_width(rank: int, limit: int) -> int:
     return min(padded(rank + _OVERSAMPLING), limit)
 
 
-def symmetric_eigen(small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return ascending eigenvalues, and vectors whose signs do not depend on rounding."""
-    values, vectors = np.linalg.eigh((small + small.T) / 2)
+def symmetric_eigen(small: np.ndarray, *, roughly: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return ascending eigenvalues, and vectors whose signs do not depend on rounding.
+
+    `roughly` allows float32, which is twice as fast, for a large matrix that was itself summed in float32.
+    """
+    from scipy.linalg import eigh
+
+    small = (small + small.T) / 2
+    if roughly and len(small) > _LARGEST_IN_FLOAT64 and (size := np.abs(small).max()) > 0:
+        values, vectors = eigh((small / size).astype(np.float32), driver="evd", check_finite=False)
+        values, vectors = size * values.astype(np.float64), vectors.astype(np.float64)
+    else:
+        values, vectors = np.linalg.eigh(small)
     return values, vectors * np.where(np.sqrt(np.arange(1, len(small) + 1)) @ vectors < 0, -1, 1)
 
 
@@ -57,7 +68,9 @@ def _axes_of_product(
 ) -> tuple[np.ndarray, np.ndarray]:
     for precise in (False, True):
         gram = ops.gram(x, precise=precise)
-        squares, axes = symmetric_eigen(gram if small is None else small.T @ gram @ small)
+        squares, axes = symmetric_eigen(
+            gram if small is None else small.T @ gram @ small, roughly=not precise and x.itemsize == 4
+        )
         squares, axes = squares[::-1][:rank], axes[:, ::-1][:, :rank]
         if x.itemsize == 2:
             require_precision(magnification(gram, *invert_cholesky(gram)))

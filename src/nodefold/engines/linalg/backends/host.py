@@ -20,6 +20,7 @@ from nodefold.runtime.random import fill_random
 
 BLOCK_ROWS = 1024  # A block and its temporaries stay in a core's own cache.
 _NARROW = 256  # Our Gram kernel beats BLAS up to this many columns.
+_WORTH_COMPILING = 4096  # On fewer rows, BLAS is within a millisecond of our triangular product.
 _GRAM_TASKS = 64  # This bounds the partial sums, which are held at once and then added on one thread.
 
 
@@ -125,7 +126,7 @@ class HostBackend(SavingBackend[H, HostOperator]):
     def times(self, x: H, small: np.ndarray) -> H:
         function, _, columns = projection([x], small)
         is_triangular = 2 * TILE_COLUMNS < len(small) == columns <= _NARROW and not np.tril(small, -1).any()
-        if small.size and (is_triangular or x.itemsize == 2):
+        if small.size and (x.itemsize == 2 or (is_triangular and x.shape[0] > _WORTH_COMPILING)):
             return self._made((x.shape[0], columns), x.itemsize, _Projector(function, [x]).make)
         small = np.ascontiguousarray(small, np.float32)
         return self._made(
