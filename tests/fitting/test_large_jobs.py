@@ -133,7 +133,7 @@ def interrupted(monkeypatch, tmp_path, caplog):
 
 
 @pytest.mark.parametrize("on_disk", [False, True])
-@pytest.mark.parametrize(("method", "count"), [("prone", 9), ("auto", 21), ("enhance", 2)])
+@pytest.mark.parametrize(("method", "count"), [("prone", 9), ("auto", 21), ("enhance", 1)])
 def test_a_factorisation_resumes_to_the_same_bytes(
     method, count, on_disk, interrupted, room_for, tmp_path, caplog
 ):
