@@ -53,7 +53,7 @@ def begin(
     session: Session,
     problem: Problem,
     *,
-    matrices: int,
+    matrices: float,
     products: float,
     resident: float = 0,
     quick: bool = False,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodefold.engines.linalg import Deferred, Tall, principal_axes
+from nodefold.engines.linalg import Deferred, Tall, principal_axes, sketch_width
 from nodefold.engines.linalg.projection import projection
 from nodefold.fitting.abilities import FACTORISATION, WINDOW_SIZES
 from nodefold.fitting.components import without_missed
@@ -14,6 +14,7 @@ from nodefold.fitting.factorising import begin, factorisation
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.methods.auto.views import SAMPLE_ROWS, Views, cell_count, products
+from nodefold.methods.walk_matrix import SLAB
 from nodefold.runtime.parameters import param
 
 _LENGTH = 2.0  # Every row has this length. At 1, a classifier's usual regularisation is too strong.
@@ -57,10 +58,12 @@ def auto(session: Session, problem: Problem, parameters: Auto) -> Tall | Deferre
     n = problem.size
     rank = parameters.dimensions
     window = parameters.window_size
+    # With few dimensions, the far view's slabs and the two buffers of their filter are the most that is held.
+    far_columns = cell_count(n, rank) + 2 * min(n, SLAB)
     ops = begin(
         session,
         problem,
-        matrices=6,
+        matrices=max(6, far_columns / sketch_width(rank, n)),
         products=products(n, rank, window),
         resident=sample_bytes(n, rank),
         quick=True,

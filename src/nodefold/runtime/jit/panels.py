@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from nodefold.runtime.jit.simd import REGISTER, Vector, _address, _as_vector, _call, _pick, intrinsic
+from nodefold.runtime.jit.simd import REGISTER, Vector, _address, _as_vector, _call, intrinsic
 
 _LANES = 16
 _CACHE_LINE = 64
@@ -28,6 +28,10 @@ def _each(value: int, like: Any) -> Any:
     return ir.Constant(like.type, [value] * like.type.count)
 
 
+def _lanes_from(first: int, count: int) -> Any:
+    return ir.Constant(ir.VectorType(_INT, count), [*range(first, first + count)])
+
+
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """Return a pointer to each vector, for the arguments (array, offset, panel)."""
     stored = _FLOATS if signature.args[0].dtype == types.float32 else _PAIRS if _IS_PARTED else _HALVES
@@ -41,7 +45,7 @@ def _decoded(builder: Any, stored: Any) -> Any:
         return builder.bitcast(builder.shl(words, _each(16, words)), _FLOATS)
     if stored.type == _PAIRS:
         parted = builder.shl(stored, _each(16, stored)), builder.and_(stored, _each(_HIGH_HALF, stored))
-        return builder.bitcast(_pick(builder, parted, range(_LANES)), _FLOATS)
+        return builder.bitcast(builder.shuffle_vector(*parted, _lanes_from(0, _LANES)), _FLOATS)
     return stored
 
 
@@ -53,7 +57,7 @@ def _encoded(builder: Any, vector: Any, stored: Any) -> Any:
     words = builder.add(words, _each(2**15, words))
     if stored == _HALVES:
         return builder.trunc(builder.lshr(words, _each(16, words)), _HALVES)
-    even, odd = (_pick(builder, (words, words), range(first, first + 8)) for first in (0, 8))
+    even, odd = (builder.shuffle_vector(words, words, _lanes_from(first, 8)) for first in (0, 8))
     return builder.or_(builder.lshr(even, _each(16, even)), builder.and_(odd, _each(_HIGH_HALF, odd)))
 
 
