@@ -1,16 +1,22 @@
-"""Orthonormal bases and singular vectors of tall matrices, through their small Gram matrices.
-
-A Gram matrix squares the condition number. Each function first takes it in float32, which is twice as
-fast, and takes it again in float64 when that was not enough.
-"""
+"""Singular vectors of tall matrices, through their small Gram matrices. `bases` explains their precision."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nodefold.engines.linalg.backend import Backend, Tall
+from nodefold.engines.linalg.bases import (
+    FLOAT32_SUFFICES,
+    NOISE,
+    invert_cholesky,
+    orthonormal_factors,
+    orthonormalise,
+)
+from nodefold.engines.linalg.conditioning import Conditioner
 from nodefold.engines.linalg.operator import Operator
+from nodefold.engines.linalg.precision import magnification, require_precision
 from nodefold.engines.linalg.sparse import Csr, csr
 from nodefold.runtime import blocks, current_workers, parallel_map
 from nodefold.runtime.buffers import padded
@@ -18,10 +24,17 @@ from nodefold.runtime.buffers import padded
 Apply = Callable[[Tall], Tall]
 
 _OVERSAMPLING = 10
+_LARGEST_IN_FLOAT64 = 256
 _SPARSE_BELOW = 0.25  # The share of non-zeros under which sparse products repay the conversion.
 _GATHERED_VALUES = 2**18  # Each thread converts this many values at a time, which stay in its cache.
-_FLOAT32_SUFFICES = 1e-4  # The smallest squared ratio that a float32 Gram matrix resolves well.
-_NOISE = 1e-10  # A smaller squared ratio is the rounding of the float32 matrix itself.
+
+
+class Factored(NamedTuple):
+    """The matrix basis · small, and a value for each of its columns. A caller may fuse that product with more work."""
+
+    basis: Tall
+    small: np.ndarray
+    values: np.ndarray
 
 
 def sketch_width(rank: int, limit: int) -> int:
@@ -29,56 +42,41 @@ def sketch_width(rank: int, limit: int) -> int:
     return min(padded(rank + _OVERSAMPLING), limit)
 
 
-def orthonormalise(ops: Backend, x: Tall, *, roughly: bool = False) -> Tall:
-    """Return the Q of x = QR. A column that depends on those before it comes back zero.
+def symmetric_eigen(small: np.ndarray, *, roughly: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return ascending eigenvalues, and vectors whose signs do not depend on rounding.
 
-    With `roughly`, x itself comes back if float32 can take another power iteration on it.
+    `roughly` allows float32, which is twice as fast, for a large matrix that was itself summed in float32.
     """
-    for _ in range(3):
-        gram = ops.gram(x)
-        inverse, pivots = _invert_cholesky(gram)
-        if pivots.min() > _FLOAT32_SUFFICES:
-            return x if roughly and _is_well_conditioned(gram, inverse) else ops.times(x, inverse)
-        inverse, pivots = _invert_cholesky(ops.gram(x, precise=True))
-        x = ops.times(x, inverse * (pivots > _NOISE))
-    return x
+    from scipy.linalg import eigh
 
-
-def _is_well_conditioned(gram: np.ndarray, inverse: np.ndarray) -> bool:
-    """Tell whether a Gram matrix is well conditioned, and far from overflow and underflow."""
-    size = np.linalg.norm(gram, 1)
-    return bool(1e-12 < size < 1e14 and size * np.linalg.norm(inverse @ inverse.T, 1) < 1 / _FLOAT32_SUFFICES)
-
-
-def _invert_cholesky(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return R⁻¹ for gram = R'R, and the share of each column's energy that earlier columns lack."""
-    from scipy.linalg import lapack
-
-    lengths = np.sqrt(np.diag(gram))
-    scale = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
-    cosines = gram * scale * scale[:, None]
-    np.fill_diagonal(cosines, 1 + _NOISE / 100)
-    factor, failed_at = lapack.dpotrf(cosines)
-    if failed_at:
-        factor[failed_at - 1 :] = np.eye(len(gram))[failed_at - 1 :]
-    pivots = np.diag(factor) ** 2 * (np.arange(1, len(gram) + 1) < (failed_at or np.inf))
-    return scale[:, None] * lapack.dtrtri(factor)[0], pivots
-
-
-def symmetric_eigen(small: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return ascending eigenvalues, and vectors whose signs do not depend on rounding."""
-    values, vectors = np.linalg.eigh((small + small.T) / 2)
+    small = (small + small.T) / 2
+    if roughly and len(small) > _LARGEST_IN_FLOAT64 and (size := np.abs(small).max()) > 0:
+        values, vectors = eigh((small / size).astype(np.float32), driver="evd", check_finite=False)
+        values, vectors = size * values.astype(np.float64), vectors.astype(np.float64)
+    else:
+        values, vectors = np.linalg.eigh(small)
     return values, vectors * np.where(np.sqrt(np.arange(1, len(small) + 1)) @ vectors < 0, -1, 1)
 
 
 def principal_axes(ops: Backend, x: Tall, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the largest singular values of x, at most `rank` and none zero, and their right vectors."""
+    return _axes_of_product(ops, x, None, rank)
+
+
+def _axes_of_product(
+    ops: Backend, x: Tall, small: np.ndarray | None, rank: int
+) -> tuple[np.ndarray, np.ndarray]:
     for precise in (False, True):
-        squares, axes = symmetric_eigen(ops.gram(x, precise=precise))
+        gram = ops.gram(x, precise=precise)
+        squares, axes = symmetric_eigen(
+            gram if small is None else small.T @ gram @ small, roughly=not precise and x.itemsize == 4
+        )
         squares, axes = squares[::-1][:rank], axes[:, ::-1][:, :rank]
-        if squares[-1] > _FLOAT32_SUFFICES * squares[0]:
+        if x.itemsize == 2:
+            require_precision(magnification(gram, *invert_cholesky(gram)))
+        if x.itemsize == 2 or squares[-1] > FLOAT32_SUFFICES * squares[0]:
             break
-    kept = squares > _NOISE * squares[0]
+    kept = squares > NOISE * squares[0]
     return np.sqrt(squares[kept]), axes[:, kept]
 
 
@@ -89,16 +87,29 @@ def randomized_svd(
 
     It takes 2 × `iterations` + 2 products. There are fewer than `rank` columns if the matrix has no more.
     """
-    basis = apply(start)
+    held = [start]
+    del start  # So that it is dropped after the first product.
+    basis, small, values = factored_svd(ops, apply, apply_transposed, held.pop(), rank, iterations)
+    return ops.times(basis, small), values
+
+
+def factored_svd(
+    ops: Backend, apply: Apply, apply_transposed: Apply, start: Tall, rank: int, iterations: int
+) -> Factored:
+    """Return what `randomized_svd` does, with the last product left undone."""
+    conditioner = Conditioner(ops, start.shape, 2 * iterations + 1) if start.itemsize == 2 else None
+    basis = start
     del start
-    for _ in range(iterations):
-        # One step a line, so that each matrix is dropped before the next is made.
-        basis = orthonormalise(ops, basis, roughly=True)
-        basis = apply_transposed(basis)
-        basis = apply(basis)
-    basis = orthonormalise(ops, basis)
-    values, axes = principal_axes(ops, apply_transposed(basis), rank)
-    return ops.times(basis, axes * np.sqrt(values)), values
+    # One step a line, so that each matrix is dropped before the next is made.
+    for step in range(2 * iterations + 1):
+        if step % 2 and not conditioner:
+            basis = orthonormalise(ops, basis, roughly=True)
+        basis = apply_transposed(basis) if step % 2 else apply(basis)
+        if conditioner:
+            basis = conditioner(basis)
+    basis, inverse = orthonormal_factors(ops, basis)
+    values, axes = _axes_of_product(ops, apply_transposed(basis), inverse, rank)
+    return Factored(basis, inverse @ axes * np.sqrt(values), values)
 
 
 def dense_svd(
