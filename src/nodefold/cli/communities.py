@@ -15,28 +15,32 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     flags.add_graph(parser)
     flags.add_table_output(parser)
     flags.add_json(parser)
-    flags.add_fields(parser, MNMF, "parameters of mnmf")
+    flags.add_fields(
+        parser, MNMF, "parameters (one that only a factorisation has selects M-NMF in place of Leiden)"
+    )
     options = parser.parse_intermixed_args(words)
     given = flags.given_fields(options, MNMF)
     MNMF(**given).resolved_params()
     check_table_destination(options.output, inputs=[flags.graph_path(parser, options)])
     found = communities(flags.graph_from(parser, options), **given)
     show_table(found.to_polars(), options, _report(found), "members")
+    start = f", from {found.model.start_modularity_:.3f} at the start" if found.method == "mnmf" else ""
     log.info(
         f"Found {found.count:,} {'community' if found.count == 1 else 'communities'}. "
-        f"Modularity {found.modularity:.3f}, "
-        f"from {found.model.start_modularity_:.3f} at the start."
+        f"Modularity {found.modularity:.3f}{start}."
     )
 
 
 def _report(found: Communities) -> dict[str, Any]:
+    model = found.model if found.method == "mnmf" else None
     return {
         "nodes": len(found.ids),
         "isolated": int((found.labels < 0).sum()),
         "communities": found.count,
+        "method": found.method,
         "modularity": found.modularity,
-        "start_modularity": found.model.start_modularity_,
-        "sweeps": len(found.model.loss_history_),
-        "converged": found.model.converged_,
-        "parameters": found.model.embedding_.parameters,
+        "start_modularity": model.start_modularity_ if model else found.modularity,
+        "sweeps": len(model.loss_history_) if model else 0,
+        "converged": model.converged_ if model else True,
+        "parameters": found.parameters,
     }

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from graphs import planted
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from nodefold.engines.graphs.leiden import leiden, merged_down, modularity
 
@@ -29,3 +30,24 @@ def test_merging_returns_a_fragment_to_its_own_community():
     matrix, groups = planted()
     split = np.where(np.arange(160) % 4 == 0, groups + 4, groups)
     np.testing.assert_array_equal(merged_down(csr_array(matrix), split, 4), groups)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_communities_are_connected_and_as_good_as_louvains(seed):
+    graph = nx.powerlaw_cluster_graph(400, 1 + seed, 0.3, seed=seed)
+    matrix = nx.to_scipy_sparse_array(graph)
+    found = [leiden(matrix, seed, iterations=count) for count in (1, 2, 4)]
+    scores = [modularity(matrix, labels) for labels in found]
+    assert scores == sorted(scores)
+    louvain = nx.community.modularity(graph, nx.community.louvain_communities(graph, seed=seed))
+    assert scores[-1] > louvain - 0.005
+    for labels in found:
+        inside = matrix.toarray() * (labels[:, None] == labels)
+        assert connected_components(inside)[0] == labels.max() + 1
+
+
+def test_the_unit_of_the_weights_and_stored_zeros_change_nothing():
+    matrix = csr_array(planted(weighted=True)[0])
+    full = csr_array(matrix.toarray() + 1)
+    full.data[:] = 1024 * matrix.toarray().ravel()
+    np.testing.assert_array_equal(leiden(full, 0), leiden(matrix, 0))

@@ -1,38 +1,79 @@
 """Hard communities of high modularity, for the methods that start from a partition."""
 
+from functools import partial, reduce
+
 import numpy as np
 
+from nodefold.engines.graphs.leiden_steps import Arrays, aggregate, move_nodes, refine, renumber
 from nodefold.engines.linalg.sparse import Csr, csr, of_rows, row_sums
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.pool import interruptibly
 from nodefold.runtime.random import stream
 
 _RESOLUTIONS = [1.5**step for step in range(12)]  # A higher one gives more communities.
-_PER_ENTRY, _PER_NODE = 76, 600  # Bytes, as measured.
+_PER_ENTRY, _PER_NODE = 32, 120  # Bytes, for the graphs of two levels and their working arrays.
+_RUNS = 2**12  # Nodes are visited in this many shuffled runs, since single ones would each miss the cache.
+_LEAST_GAIN = 1e-4  # An iteration that adds less modularity is the last.
 
 
-def leiden(adjacency: Csr, seed: int, resolution: float = 1.0) -> np.ndarray:
+def leiden(adjacency: Csr, seed: int, resolution: float = 1.0, iterations: int = 2) -> np.ndarray:
     """Return each node's community in a symmetric matrix, numbered from 0 by falling size.
 
     This is Louvain with Leiden's refinement, so every community is connected. An isolated node is alone.
+    Each of up to `iterations` starts from the communities of the last, and can only raise their modularity.
     """
-    from graspologic_native import leiden_csr
-
-    labels = np.arange(n := adjacency.shape[0])
-    if adjacency.nnz:
-        require_room(_PER_ENTRY * adjacency.nnz + _PER_NODE * n, "Finding communities")
-        arrays = zip((adjacency.indptr, adjacency.indices, adjacency.data), ("i8", "i4", "f8"), strict=True)
-        matrix = [np.ascontiguousarray(*typed) for typed in arrays]
-        _, found = interruptibly(lambda: leiden_csr(*matrix, n, resolution=resolution, seed=stream(seed, 7)))
-        labels += n
-        labels[list(found)] = list(found.values())
+    labels = np.arange(n := adjacency.shape[0], dtype=np.int32)
+    require_room(_PER_ENTRY * adjacency.nnz + _PER_NODE * n, "Finding communities")
+    graph, volumes = _without_loops(adjacency), row_sums(adjacency)
+    random = np.random.default_rng(stream(seed, 7))
+    for _ in range(iterations if len(graph[1]) else 0):
+        labels, gain = interruptibly(partial(_iteration, graph, volumes, resolution, labels, random))
+        if gain < _LEAST_GAIN:
+            break
     return by_falling_size(labels)
 
 
-def partition_into(adjacency: Csr, count: int, seed: int) -> np.ndarray:
+def _iteration(
+    graph: Arrays, volumes: np.ndarray, resolution: float, labels: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """Move nodes, then parts of communities, then parts of those. Return the labels and the modularity gained."""
+    total = volumes.sum()
+    gain = 0.0
+    levels = []
+    while True:
+        gain += move_nodes(graph, volumes, resolution / total, _shuffled(len(labels), random), labels)
+        parts, size = refine(graph, volumes, resolution / total, _shuffled(len(labels), random), labels)
+        levels.append(parts)
+        if size == len(labels):  # No two nodes gain by being together, so each is a community.
+            return reduce(np.take, levels[::-1]), 2 * gain / total
+        graph, volumes = aggregate(graph, parts, size), np.bincount(parts, volumes)
+        labels, finer = np.empty(size, np.int32), labels
+        labels[parts] = finer
+        renumber(labels)
+
+
+def _shuffled(count: int, random: np.random.Generator) -> np.ndarray:
+    """Return the order in which to visit nodes."""
+    length = -(-count // _RUNS)
+    order = (length * random.permutation(-(-count // length))[:, None] + random.permutation(length)).ravel()
+    return order[order < count].astype(np.int32)
+
+
+def _without_loops(adjacency: Csr) -> Arrays:
+    """Return the positive entries off the diagonal, with the types that the kernels take."""
+    weights = np.require(adjacency.data, np.float32, ["C", "W"])
+    indices = np.require(adjacency.indices, np.int32, ["C", "W"])
+    indptr = adjacency.indptr.astype(np.int64)
+    rows = of_rows(adjacency, np.arange(adjacency.shape[0], dtype=np.int32))
+    if len(idle := np.flatnonzero((rows == indices) | (weights == 0))):
+        return indptr - np.searchsorted(idle, indptr), np.delete(indices, idle), np.delete(weights, idle)
+    return indptr, indices, weights
+
+
+def partition_into(adjacency: Csr, count: int, seed: int, iterations: int = 2) -> np.ndarray:
     """Return `count` communities, or as many as the graph will split into."""
     for resolution in _RESOLUTIONS:
-        if (labels := leiden(adjacency, seed, resolution)).max() + 1 >= count:
+        if (labels := leiden(adjacency, seed, resolution, iterations)).max() + 1 >= count:
             break
     return merged_down(adjacency, labels, count)
 
@@ -76,8 +117,11 @@ def _links(adjacency: Csr, labels: np.ndarray) -> Csr:
 
 def by_falling_size(labels: np.ndarray) -> np.ndarray:
     """Renumber groups from 0, the largest first, and the one with the earlier node first among equals."""
-    _, first, groups, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-    return np.argsort(np.lexsort((first, -sizes)))[groups]
+    if not len(labels):
+        return np.zeros(0, np.int64)
+    groups = (labels - labels.min()).astype(np.int32)
+    renumber(groups)
+    return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]
 
 
 def modularity(adjacency: Csr, labels: np.ndarray) -> float:
@@ -85,6 +129,12 @@ def modularity(adjacency: Csr, labels: np.ndarray) -> float:
     degrees = row_sums(adjacency)
     if not (volume := degrees.sum()):
         return 0.0
-    inside = adjacency.data[of_rows(adjacency, labels) == labels[adjacency.indices]].sum(dtype=np.float64)
     shares = np.bincount(labels - labels.min(), degrees) / volume
-    return float(inside / volume - shares @ shares)
+    return float(weight_inside(adjacency, labels).sum() / volume - shares @ shares)
+
+
+def weight_inside(adjacency: Csr, labels: np.ndarray) -> np.ndarray:
+    """Return the weight of each node's edges to its own community."""
+    labels = labels.astype(np.int32)
+    is_inside = of_rows(adjacency, labels) == labels.take(adjacency.indices)
+    return row_sums(csr(adjacency.data * is_inside, adjacency.indices, adjacency.indptr))

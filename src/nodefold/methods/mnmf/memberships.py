@@ -20,15 +20,22 @@ class Fit:
     converged: bool = True
 
 
+def labels_of_all(problem: Problem, fitted: np.ndarray, count: int) -> np.ndarray:
+    """Extend the labels of the fitted nodes: each other component gets one from `count` on, and an isolated node −1."""
+    labels = np.full(problem.graph.n_nodes, -1)
+    apart = problem.left_out
+    labels[apart] = count + by_falling_size(problem.graph.components()[apart])
+    labels[problem.rows] = fitted
+    return labels
+
+
 def describe(fit: Fit, problem: Problem, dimensions: int) -> dict[str, Any]:
     """Return the attributes that `MNMF` lists, for all of the graph's nodes."""
     graph = problem.graph
     rows = problem.rows
     apart = problem.left_out
     count = len(fit.c)
-    labels = np.full(graph.n_nodes, -1)
-    labels[apart] = count + by_falling_size(graph.components()[apart])
-    labels[rows] = fit.first_labels
+    labels = labels_of_all(problem, fit.first_labels, count)
     start_modularity = modularity(problem.whole_adjacency, labels)
     memberships = np.zeros((graph.n_nodes, count), np.float32)
     community_vectors = np.zeros((count, dimensions), np.float32)
