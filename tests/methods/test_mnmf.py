@@ -11,6 +11,7 @@ import nodefold as nf
 from nodefold.engines.graphs.leiden import leiden, modularity
 from nodefold.engines.linalg import open_backend
 from nodefold.fitting.adjacency import adjacency_matrix
+from nodefold.methods.mnmf.steps import accelerated_step, plain_step
 from nodefold.methods.mnmf.updates import Factors, Weights, null_model_factor
 
 
@@ -42,6 +43,44 @@ def test_updates_and_loss_equal_the_dense_formulas(weights):
     found = ops.gather(factors.m), ops.gather(factors.u), factors.c, ops.gather(factors.h)
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=2e-4)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_an_accelerated_step_lowers_each_rows_loss_at_least_as_far_as_a_plain_one(scale):
+    rng = np.random.default_rng(0)
+    other = (scale * rng.random((50, 12)) ** 8).astype(np.float32)
+    wanted, x = (rng.random(shape).astype(np.float32) ** 4 + 1e-6 for shape in ((200, 50), (200, 12)))
+    target, gram = wanted @ other, other.T @ other
+
+    def loss(x):
+        return np.sum((wanted - x.astype(float) @ other.T) ** 2, axis=1)
+
+    for _ in range(10):
+        plain, x = plain_step(np, x, target, gram), accelerated_step(np, x, target, gram)
+        assert (x > 0).all()
+        assert (loss(x) <= loss(plain) * (1 + 1e-5)).all()
+
+
+def test_twenty_accelerated_sweeps_fit_as_well_as_the_papers_two_hundred():
+    graph = from_dense(planted(weighted=True)[0])
+    fast, plain = (nf.MNMF(dimensions=32, tolerance=0, accelerate=on).fit(graph) for on in (True, False))
+    assert (len(fast.loss_history_), len(plain.loss_history_)) == (20, 200)
+    assert (np.diff(fast.loss_history_) < 0).all()
+    assert fast.loss_history_[-1] < plain.loss_history_[99]
+    assert fast.loss_history_[-1] == pytest.approx(plain.loss_history_[-1], rel=2e-3)
+
+
+def test_only_an_informed_start_on_a_large_graph_is_accelerated_unasked():
+    def is_accelerated(nodes, **given):
+        ring = [(node, (node + 1) % nodes) for node in range(nodes)]
+        return nf.embed(ring, "mnmf", dimensions=4, communities=2, iterations=1, **given).parameters[
+            "accelerate"
+        ]
+
+    assert is_accelerated(4000)
+    assert not is_accelerated(100)
+    assert not is_accelerated(4000, start="random", trial_sweeps=0)
+    assert not is_accelerated(4000, start="informed", preset="paper")
 
 
 def test_the_null_model_counts_pairs_that_are_not_edges():

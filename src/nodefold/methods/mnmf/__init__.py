@@ -22,6 +22,7 @@ from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.methods.mnmf.memberships import Fit, describe
 from nodefold.methods.mnmf.start import first_factors, natural_partition, smooth_start, strongest
+from nodefold.methods.mnmf.steps import Step, accelerated_step, plain_step
 from nodefold.methods.mnmf.updates import Factors, Weights
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_memory
@@ -30,6 +31,10 @@ from nodefold.runtime.parameters import param, redeclared
 _HIGHEST_WEIGHT = 1e6
 _TUNED_WEIGHTS = [0.1, 0.5, 1, 5, 10]
 _PRODUCTS_PER_SWEEP = 7
+# Accelerated sweeps reach the loss of the paper's 200 in this many. From noise, H needs all 200.
+_ACCELERATED_SWEEPS, _PLAIN_SWEEPS = 20, 200
+# Nodes. On fewer, the plain sweeps take a second or so, and the closer fit of accelerated ones classifies worse.
+_ACCELERATED_FROM = 4000
 _PER_ENTRY = 20  # Bytes of the further operators made from an edge.
 _TRIAL_SURPLUS = 3  # Trial sweeps have this many times the communities that are wanted.
 _START_SHARE = 0.05
@@ -99,7 +104,18 @@ class MNMF(Estimator):
         high=1e15,
         paper=1e9,
     )
-    iterations: int = param(200, "The most sweeps of updates.", low=1)
+    iterations: int | None = param(
+        None,
+        "The most sweeps of updates. Default: 20 if they are accelerated from an informed start, else 200.",
+        low=1,
+        paper=200,
+    )
+    accelerate: bool | None = param(
+        None,
+        "Extrapolate the updates of the vectors, so that a sweep does the work of about ten. "
+        "Default: on with an informed start, from 4,000 nodes.",
+        paper=False,
+    )
     tolerance: float = param(
         1e-4,
         "Stop when a sweep changes the loss by less than this share; 0 never stops early.",
@@ -137,6 +153,8 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     width = dimensions - _RESERVED_COLUMNS * bool(reserves)
     problem = problem.widened(1 / dimensions)
     fit = Fit()
+    step, sweeps = _schedule(problem, parameters)
+    session.chosen |= {"accelerate": step is accelerated_step, "iterations": sweeps}
     factorise(session, problem, parameters, partial(_sweep, fit, width))
     vectors = session.output
     vectors[others] = 0  # The further components have too few columns of U to keep their nodes apart.
@@ -152,14 +170,25 @@ def mnmf(session: Session, problem: Problem, parameters: MNMF) -> Model:
     )
 
 
+def _schedule(problem: Problem, parameters: MNMF) -> tuple[Step, int]:
+    """Return the step that updates a factor, and the most sweeps."""
+    is_informed = parameters.start == "informed"
+    accelerates = parameters.accelerate
+    if accelerates is None:
+        accelerates = is_informed and problem.size >= _ACCELERATED_FROM
+    usual = _ACCELERATED_SWEEPS if accelerates and is_informed else _PLAIN_SWEEPS
+    return accelerated_step if accelerates else plain_step, parameters.iterations or usual
+
+
 def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters: MNMF) -> Tall:
     """Update the factors until the loss settles. Return unit(U), and leave the rest in `fit`."""
     factors = _started(fit, min(width, problem.size), session, problem, parameters)
     ops = session.ops
-    losses = [factors.sweep()]
+    step, sweeps = _schedule(problem, parameters)
+    losses = [factors.sweep(step)]
     fit.converged = False
-    while len(losses) < parameters.iterations and not fit.converged:
-        losses.append(factors.sweep())
+    while len(losses) < sweeps and not fit.converged:
+        losses.append(factors.sweep(step))
         # The first part of the loss dwarfs the second, so each is watched on its own.
         changes = zip(*losses[-2:], strict=True)
         fit.converged = all(abs(new - old) < parameters.tolerance * max(abs(new), 1) for old, new in changes)
@@ -191,6 +220,7 @@ def _started(fit: Fit, width: int, session: Session, problem: Problem, parameter
     count = min(parameters.communities or n, n) if labels is None else int(labels.max()) + 1
     if is_informed and labels is None:
         labels = partition_into(adjacency, count, seed)
+    step, sweeps = _schedule(problem, parameters)
     trials = 0 if is_informed else parameters.trial_sweeps
     columns = min(_TRIAL_SURPLUS * count, n) if trials else count
     ops = begin(
@@ -198,7 +228,7 @@ def _started(fit: Fit, width: int, session: Session, problem: Problem, parameter
         problem,
         matrices=5,
         columns=4 * columns,
-        products=_PRODUCTS_PER_SWEEP * (parameters.iterations + trials),
+        products=_PRODUCTS_PER_SWEEP * (sweeps + trials),
         # H comes back to memory, and is copied twice to be sorted into the memberships.
         resident=12 * n * count + 64 * columns**2 + _PER_ENTRY * adjacency.nnz,
         resumes=False,
@@ -218,5 +248,5 @@ def _started(fit: Fit, width: int, session: Session, problem: Problem, parameter
         return factors
     # From noise, some groups get two columns and others none, which no update can mend.
     for _ in range(trials):
-        factors.sweep()
+        factors.sweep(step)
     return start(count, merged_in_pairs(adjacency, strongest(ops, factors.h), count), factors)

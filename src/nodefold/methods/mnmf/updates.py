@@ -8,11 +8,7 @@ import numpy as np
 
 from nodefold.engines.linalg import Backend, Operator, Tall
 from nodefold.engines.linalg.sparse import Csr, row_sums, with_values
-
-# Entries decay geometrically. A floor keeps them and their products out of the subnormal range, where
-# arithmetic is a hundred times slower, and lets them grow again.
-_FLOOR = 1e-12
-_TINY = 1e-30
+from nodefold.methods.mnmf.steps import FLOOR, TINY, Step, plain_step
 
 
 @dataclass(frozen=True)
@@ -43,19 +39,21 @@ class Factors:
         self._hth = ops.gram(h)
         self._gth = ops.gram(ops.tall(self._g[:, None]), h)
 
-    def sweep(self) -> tuple[float, float]:
-        """Update M, U, C and H in turn.
+    def sweep(self, step: Step = plain_step) -> tuple[float, float]:
+        """Update M, U, C and H in turn, the first three by `step`.
 
         Returns the objective just before H's update in two parts: ‖S − MU'‖² − ‖S‖², and the rest.
         """
         ops = self._ops
         alpha = self._weights.alpha
-        self.m, (mtm,) = ops.update_rows(_update_m, self.m, *self._similarity(self.u), self._utu)
+        self.m, (mtm,) = ops.update_rows(
+            partial(_update_m, step), self.m, *self._similarity(self.u), self._utu
+        )
         smalls = (alpha * self.c, mtm + alpha * self.c.T @ self.c)
         self.u, (self._utu, htu, overlap) = ops.update_rows(
-            _update_u, self.u, *self._similarity(self.m), self.h, *smalls
+            partial(_update_u, step), self.u, *self._similarity(self.m), self.h, *smalls
         )
-        self.c = _rescaled(np, self.c, htu.copy(), self.c @ self._utu)
+        self.c = step(np, self.c, htu, self._utu)
         misfit = np.trace(self._hth) - 2 * np.vdot(htu, self.c) + np.vdot(self.c @ self._utu, self.c)
         skew = np.sum((self._hth - np.eye(len(self._hth))) ** 2)
         expected = np.sum(self._gth**2)
@@ -83,24 +81,16 @@ def null_model_factor(adjacency: Csr) -> np.ndarray:
     return degrees / np.sqrt(degrees.sum())
 
 
-def _rescaled(xp: Any, x: Any, numerator: Any, denominator: Any) -> Any:
-    """Return x ∘ numerator ⊘ denominator. Both of those are overwritten."""
-    denominator += _TINY
-    numerator /= denominator
-    numerator *= x
-    return xp.clip(numerator, _FLOOR, None)
-
-
-def _update_m(xp: Any, m: Any, first_order: Any, second_order: Any, utu: Any) -> tuple[Any, ...]:
-    m = _rescaled(xp, m, first_order + second_order, m @ utu)
+def _update_m(step: Step, xp: Any, m: Any, first_order: Any, second_order: Any, utu: Any) -> tuple[Any, ...]:
+    m = step(xp, m, first_order + second_order, utu)
     return m, m.T @ m
 
 
 def _update_u(
-    xp: Any, u: Any, first_order: Any, second_order: Any, h: Any, alpha_c: Any, normal: Any
+    step: Step, xp: Any, u: Any, first_order: Any, second_order: Any, h: Any, alpha_c: Any, normal: Any
 ) -> tuple[Any, ...]:
     sm = first_order + second_order
-    u = _rescaled(xp, u, sm + h @ alpha_c, u @ normal)
+    u = step(xp, u, sm + h @ alpha_c, normal)
     return u, u.T @ u, h.T @ u, xp.sum(xp.linalg.vecdot(sm, u))
 
 
@@ -113,5 +103,5 @@ def _update_h(
     null = g * (beta * gth)
     pull = beta * ah + u @ (alpha * c_transposed) + (2 * orthogonality - alpha) * h
     push = null + xp.sqrt(null * null + (h @ (8 * orthogonality * hth)) * pull)
-    new = xp.clip(h * xp.sqrt(2 * pull / (push + _TINY)), _FLOOR, None)
+    new = xp.clip(h * xp.sqrt(2 * pull / (push + TINY)), FLOOR, None)
     return new, new.T @ new, g.T @ new, xp.sum(xp.linalg.vecdot(ah, h))
