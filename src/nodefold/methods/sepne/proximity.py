@@ -31,6 +31,9 @@ class Proximity(Protocol):
     def through_all(self, rows: np.ndarray, transposed: Any, x: np.ndarray) -> np.ndarray:
         """Return M[rows, :] M[0, :]' x, given the proximity of M'."""
 
+    def through_rest(self, rows: np.ndarray, transposed: Any) -> Csr | None:
+        """Return M[rows, r] M[0, r]' if it is sparse, where r is all nodes but `rows` and the landmarks."""
+
 
 class Polynomial:
     """M = c₀I + c₁B + c₂B². B² is applied a factor at a time, and only on the nodes in reach."""
@@ -43,6 +46,8 @@ class Polynomial:
         self._base = base
         self._transposed = transposed
         self._terms = terms
+        self._is_landmark = np.zeros(base.shape[0], bool)
+        self._is_landmark[landmarks] = True
         self._step = transposed[landmarks].T.tocsr().astype(np.float64)  # B[:, 0]
         stay = (
             np.full(len(landmarks), float(terms[0])),
@@ -74,19 +79,23 @@ class Polynomial:
 
     def through_all(self, rows: np.ndarray, transposed: "Polynomial", x: np.ndarray) -> np.ndarray:
         first, ring = without_empty_columns(self._base[rows])
+        second, outer = without_empty_columns(self._base[ring])
         inner = self._terms[1] * transposed._from_landmarks(ring, x)
-        if self._terms[2]:
-            second, outer = without_empty_columns(self._base[ring])
-            inner += self._terms[2] * (second @ transposed._from_landmarks(outer, x))
+        inner += self._terms[2] * (second @ transposed._from_landmarks(outer, x))
         return self._terms[0] * transposed._from_landmarks(rows, x) + first @ inner
+
+    def through_rest(self, rows: np.ndarray, transposed: "Polynomial") -> Csr | None:
+        if self._terms[2]:
+            return None
+        edges = self._base[rows]
+        edges.data[self._is_landmark[edges.indices] | np.isin(edges.indices, rows)] = 0
+        edges.eliminate_zeros()
+        return self._terms[1] * (edges @ transposed._near)
 
     def _from_landmarks(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
         """Return M[rows, 0] x."""
-        result = self._near[rows] @ x
-        if self._terms[2]:
-            step, ring = without_empty_columns(self._base[rows])
-            result += self._terms[2] * (step @ (self._step[ring] @ x))
-        return result
+        step, ring = without_empty_columns(self._base[rows])
+        return self._near[rows] @ x + self._terms[2] * (step @ (self._step[ring] @ x))
 
 
 class LowRank:
@@ -109,6 +118,9 @@ class LowRank:
     def through_all(self, rows: np.ndarray, transposed: "LowRank", x: np.ndarray) -> np.ndarray:
         return self._left[rows] @ (transposed._left_gram @ (transposed._of_landmarks @ x))
 
+    def through_rest(self, rows: np.ndarray, transposed: "LowRank") -> None:
+        return None
+
 
 def by_eigenpairs(
     adjacency: Csr, components: np.ndarray, dimensions: int, seed: int, landmarks: np.ndarray
@@ -126,9 +138,14 @@ def by_eigenpairs(
     return LowRank(left, basis, landmarks), LowRank(basis, left, landmarks)
 
 
+def is_dense(matrix: Csr) -> bool:
+    """Tell whether a sparse matrix is quicker to multiply as an array."""
+    return matrix.nnz > _DENSE_FROM * np.prod(matrix.shape)
+
+
 def gram_of(matrix: Any) -> np.ndarray:
     """Return matrix' · matrix."""
-    if not isinstance(matrix, np.ndarray) and matrix.nnz > _DENSE_FROM * np.prod(matrix.shape):
+    if not isinstance(matrix, np.ndarray) and is_dense(matrix):
         matrix = matrix.toarray()
     gram = matrix.T @ matrix
     return gram if isinstance(gram, np.ndarray) else gram.toarray()

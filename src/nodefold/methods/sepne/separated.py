@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from scipy.sparse import sparray, spmatrix
 
 _NOISE = 1e-12  # A smaller squared ratio of singular values is rounding.
+_MOST_DEFERRED = 1e3  # A stronger damping is applied at once, since a Gram matrix would square its rounding.
 
 
 class Landmarks:
@@ -59,34 +60,47 @@ class Landmarks:
         self._systems = self._systems or parallel_map(system, (0, 1))
         self._weight = weight
 
-    def solve(self, rows: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return W and C of a block of ascending non-landmarks, after `prepare`."""
+    def solve(self, rows: np.ndarray, sweeps: int, sides: int = 2) -> list[np.ndarray]:
+        """Return W and C of a block of ascending non-landmarks, or with one side only W, after `prepare`."""
         within = self._sides[0].within(rows)
-        local = (within, within.T)
+        local = (within, within.T if isinstance(within, np.ndarray) else within.T.tocsr())
         near = [side.to_landmarks(rows) for side in self._sides]
         reduced = parallel_map(lambda side: self._reduce(side, rows, local[side], near), (0, 1))
-        factors = [reduced[0][0]] * 2  # The first update of W, from C = 0.
-        for step in range(1, 2 * sweeps):
+        identity = np.eye(self.phi.shape[1])
+        # A factor is kept as a tall matrix and a d×d one that multiplies it, which saves a tall product a step.
+        factors = [(reduced[0][0], identity)] * 2  # The first update of W, from C = 0.
+        undamping = 1.0
+        for step in range(1, 2 * sweeps + sides - 2):
             side = step % 2
             constant, inverse = reduced[side]
-            other = factors[1 - side]
-            damping = np.linalg.inv(np.eye(len(inverse)) + other.T @ other @ inverse)
-            factors[side] = (constant + local[side] @ other @ inverse) @ damping
-        return factors[0], factors[1]
+            other, small = factors[1 - side]
+            if undamping > _MOST_DEFERRED:
+                other, small = other @ small, identity
+            turn = small @ inverse
+            tall = local[side] @ (other @ turn)
+            tall += constant
+            damped = identity + small.T @ (other.T @ other) @ turn
+            factors[side], undamping = (tall, np.linalg.inv(damped)), np.linalg.norm(damped, 1)
+        return [tall @ small for tall, small in factors[:sides]]
 
     def _reduce(
         self, side: int, rows: np.ndarray, local: Any, near: list[Any]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B. Sums over r come by subtraction."""
+        """Return R'G⁻¹Φ and Φ'G⁻¹Φ for A, or their mirror images for B."""
         own, other = (self.psi, self.phi) if side else (self.phi, self.psi)
         corner = self._corner.T if side else self._corner
+        m, transposed = self._sides[side], self._sides[1 - side]
         outward = near[side]
         inward = near[1 - side]
         e = self._systems[side].solve(inward)
         inverse = own.T @ e
-        everywhere = self._sides[side].through_all(rows, self._sides[1 - side], e)
-        rest = everywhere - outward @ (corner.T @ e) - local @ (inward @ e)
-        return outward @ (other @ inverse) + self._weight * rest, inverse
+        if (sparse := m.through_rest(rows, transposed)) is not None:
+            rest = sparse @ e
+        else:  # The sum over r is that over all nodes, less the landmarks' part and the block's.
+            rest = m.through_all(rows, transposed, e) - outward @ (corner.T @ e) - local @ (inward @ e)
+        rest *= self._weight
+        rest += outward @ (other @ inverse)
+        return rest, inverse
 
 
 def separated_factorisation(

@@ -57,7 +57,7 @@ class BlockSolver:
 
     def solve(self, rows: np.ndarray) -> np.ndarray:
         """Return a block's unit rows."""
-        vectors = _directions(self.first.solve(rows, self.settings.iterations)[0])
+        vectors = _directions(self.first.solve(rows, self.settings.iterations, sides=1)[0])
         if not self.settings.smooth:
             return vectors
         edges = self.adjacency[rows]
