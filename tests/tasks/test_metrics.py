@@ -53,9 +53,9 @@ def test_a_metric_can_be_named_without_changing_the_embedding(metric):
 
 
 @every_metric
-def test_the_index_follows_the_metric(metric):
-    pytest.importorskip("usearch")
-    emb = scattered(range(500), metric)
+def test_an_approximate_search_follows_the_metric(metric, monkeypatch):
+    monkeypatch.setattr("nodefold.engines.search.approximate._LEAST_SAVING", 0)
+    emb = scattered(range(2000), metric)
     assert (nf.similar(emb, approximate=True).rows == nf.similar(emb).rows).mean() > 0.9
 
 

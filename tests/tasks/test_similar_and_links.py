@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pytest
 from graphs import cosines, from_dense, planted
@@ -58,21 +56,11 @@ def test_mistakes_are_named(arguments, message):
         nf.similar(scattered(range(5)), **arguments)
 
 
-def test_the_index_finds_nearly_all_and_the_same_on_any_workers():
-    pytest.importorskip("usearch")
-    emb = scattered(range(1026))
+def test_an_approximate_search_of_a_few_nodes_is_exact():
+    emb = scattered(range(300))
     emb.vectors[5] = 0
-    exact, (first, second) = nf.similar(emb), (nf.similar(emb, approximate=True, workers=n) for n in (1, 3))
-    assert np.array_equal(first.rows, second.rows)
-    assert (first.rows == exact.rows).mean() > 0.95
-    assert 5 not in first.rows
+    assert np.array_equal(nf.similar(emb, approximate=True).rows, nf.similar(emb).rows)
     assert len(nf.similar(scattered(range(3)), 0, approximate=True)) == 2
-
-
-def test_the_index_names_its_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "usearch.index", None)
-    with pytest.raises(nf.InputError, match="ann extra"):
-        nf.similar(scattered(range(5)), approximate=True)
 
 
 def test_links_leave_out_existing_edges_whatever_the_vectors_order():

@@ -9,7 +9,7 @@ import numpy as np
 from nodefold.data.embedding import Embedding, is_one_id
 from nodefold.data.metric import Metric
 from nodefold.data.nodes import Nodes, printed
-from nodefold.engines.search.approximate import index_class, roughly_nearest
+from nodefold.engines.search.approximate import roughly_nearest
 from nodefold.engines.search.exact import nearest
 from nodefold.errors import InputError, option
 from nodefold.io import GraphLike, NodesLike, ReadOptions, VectorsLike
@@ -70,8 +70,8 @@ def similar(
         dot product get the nodes of their own kind, by cosine, unless `side` or `among` leaves only the other kind.
         With `to`, a metric ranks by the mean of its scores from the set's nodes.
     approximate : bool, default False
-        Search an HNSW index, which may miss some neighbours. It needs the ``ann`` extra, and saves time only
-        for very many queries.
+        Stop once a sample shows that 95 % of the true neighbours are found. It is far quicker for every node of a
+        large embedding. Where it would save nothing, the search is exact.
     {entries}
     device : str, default 'cpu'
         "cuda" runs the exact search on a GPU. A set is ranked on the CPU.
@@ -104,8 +104,6 @@ def similar(
     if approximate and str(device) != "cpu":
         problem = f"{option('approximate', True)} has no GPU path."
         raise InputError(problem, "Leave it out: a GPU searches exactly.", "approximate")
-    if approximate:
-        index_class()
     with limited_to(workers, memory), on_device(device) as gpu:
         search: Search = roughly_nearest if approximate else partial(nearest, device=gpu)
         embedding = finite_embedding(embedding)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nodefold.engines.search.heaps import best_first, empty_heaps, key_of, replace_worst
+from nodefold.engines.search.scores import LANES, multiply, panels_of
 from nodefold.runtime import blocks, inline, kernel, parallel_map, phase, threads
 from nodefold.runtime.buffers import aligned_zeros
-from nodefold.runtime.jit.simd import REGISTER, full, load, store
 from nodefold.runtime.limits import require_room
 from nodefold.runtime.parameters import checked
 
@@ -22,11 +23,8 @@ Prepare = Callable[[np.ndarray, int], np.ndarray]  # It copies rows, as `directi
 
 _BLOCK = 512  # A block of scores stays in cache between the product and the scan.
 _BLOCKS_PER_TASK = 32
-_LANES = 64 if REGISTER == 16 else 16  # Queries that are scored together, in registers.
-_LAST_ROW = 2**32 - 1
 _PER_NEIGHBOUR = 48  # Bytes of the heaps, and of sorting and unpacking them.
 _PER_LISTED = 136  # Bytes of the result and its table, which should not be refused after the search.
-_EMPTY = -(2**63)
 
 
 def nearest(
@@ -146,9 +144,9 @@ class _Search:
         self.count = len(queries)
         self.mirrored = queries is candidates
         self.candidates = candidates
-        self.queries = prepare(queries, _LANES)
-        self.heaps = np.full((len(self.queries), k), _EMPTY)
-        self.state = (self.heaps, np.full(len(self.queries), -np.inf, np.float32), *excluded)
+        self.queries = prepare(queries, LANES)
+        self.heaps, floors = empty_heaps(len(self.queries), k)
+        self.state = (self.heaps, floors, *excluded)
         self.locks = [threading.Lock() for _ in range(0, self.count, _BLOCK)]
 
     def tasks(self) -> list[tuple[int, range]]:
@@ -162,13 +160,13 @@ class _Search:
         )  # In this order, threads seldom need the same lock.
 
     def scan(self, first: int, starts: range) -> int:
-        panels = _panels(self.queries[first : first + _BLOCK])
-        buffer = aligned_zeros(_BLOCK, len(panels) * _LANES)
+        panels = panels_of(self.queries[first : first + _BLOCK])
+        buffer = aligned_zeros(_BLOCK, len(panels) * LANES)
         for other in starts:
             span = slice(other, other + _BLOCK)
             block = self.queries[span] if self.mirrored else self.prepare(self.candidates[span], 4)
             scores = buffer[: len(block)]
-            _multiply(block, panels, scores)
+            multiply(block, panels, scores)
             with self.locks[first // _BLOCK]:
                 _keep_by_column(scores, first, other, self.state)
             if self.mirrored and other != first:
@@ -177,39 +175,7 @@ class _Search:
         return len(starts)
 
     def result(self) -> tuple[np.ndarray, np.ndarray]:
-        keys = np.sort(self.heaps[: self.count], axis=1)[:, ::-1]
-        bits = (keys >> 32).astype(np.int32)
-        scores = (bits ^ (bits >> 31 & 0x7FFFFFFF)).view(np.float32)  # An empty place reads as NaN.
-        return np.where(keys == _EMPTY, -1, _LAST_ROW - (keys & _LAST_ROW)), scores
-
-
-def _panels(queries: np.ndarray) -> np.ndarray:
-    """Return the queries as (panel, dimension, lane)."""
-    turned = queries.reshape(len(queries) // _LANES, _LANES, queries.shape[1]).transpose(0, 2, 1)
-    panels = aligned_zeros(*queries.shape).reshape(turned.shape)
-    panels[:] = turned
-    return panels
-
-
-@kernel
-def _multiply(block: np.ndarray, panels: np.ndarray, scores: np.ndarray) -> None:
-    """Score every pair with its sum in the same order. BLAS rounds by position, so equal vectors would not tie."""
-    dimensions = block.shape[1]
-    width = scores.shape[1]
-    for panel in range(len(panels)):
-        for row in range(0, len(block), 4):
-            first = second = third = fourth = full(0, _LANES)
-            for column in range(dimensions):
-                lanes = load(panels, (panel * dimensions + column) * _LANES, _LANES)
-                first += lanes * block[row, column]
-                second += lanes * block[row + 1, column]
-                third += lanes * block[row + 2, column]
-                fourth += lanes * block[row + 3, column]
-            place = row * width + panel * _LANES
-            store(scores, place, first)
-            store(scores, place + width, second)
-            store(scores, place + 2 * width, third)
-            store(scores, place + 3 * width, fourth)
+        return best_first(self.heaps[: self.count], self.heaps.shape[1])
 
 
 @kernel
@@ -228,13 +194,13 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
     floors = state[1]
     for row in range(len(scores)):
         query = first_query + row
-        for start in range(0, scores.shape[1], _LANES):
-            run = scores[row, start : start + _LANES]
+        for start in range(0, scores.shape[1], LANES):
+            run = scores[row, start : start + LANES]
             floor = floors[query]
             hits = False
-            for column in range(_LANES):
+            for column in range(LANES):
                 hits |= run[column] >= floor
-            for column in range(_LANES if hits else 0):
+            for column in range(LANES if hits else 0):
                 if run[column] >= floors[query]:
                     _offer(state, query, first_candidate + start + column, run[column])
 
@@ -242,42 +208,25 @@ def _keep_by_row(scores: np.ndarray, first_query: int, first_candidate: int, sta
 @kernel
 def _keep_by_column(scores: np.ndarray, first_query: int, first_candidate: int, state: tuple) -> None:
     for row in range(len(scores)):
-        for start in range(0, scores.shape[1], _LANES):
-            run = scores[row, start : start + _LANES]
+        for start in range(0, scores.shape[1], LANES):
+            run = scores[row, start : start + LANES]
             floors = state[1][first_query + start :]
             hits = False
-            for column in range(_LANES):
+            for column in range(LANES):
                 hits |= run[column] >= floors[column]
-            for column in range(_LANES if hits else 0):
+            for column in range(LANES if hits else 0):
                 if run[column] >= floors[column]:
                     _offer(state, first_query + start + column, first_candidate + row, run[column])
 
 
 @inline
 def _offer(state: tuple, query: int, candidate: int, score: float) -> None:
-    """Replace the worst of a query's heap. A key orders by score, then by earlier row, as one integer."""
+    """Keep a candidate if it is better than the worst of a query's heap, and is not excluded."""
     heaps, floors, indptr, excluded = state
-    key = _ordered(np.float32(score + 0.0).view(np.int32)) << 32 | (_LAST_ROW - candidate)
+    key = key_of(score, candidate)
     if key < heaps[query, 0] or _holds(excluded, indptr[query], indptr[query + 1], candidate):
         return
-    place = 0
-    size = heaps.shape[1]
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and heaps[query, child + 1] < heaps[query, child]:
-            child += 1
-        if heaps[query, child] >= key:
-            break
-        heaps[query, place], place = heaps[query, child], child
-    heaps[query, place] = key
-    if heaps[query, 0] != _EMPTY:
-        floors[query] = np.int32(_ordered(heaps[query, 0] >> 32)).view(np.float32)
-
-
-@inline
-def _ordered(bits: np.int32) -> np.int64:
-    """Map a float's bits to an integer in the same order, or back."""
-    return np.int64(bits) ^ (np.int64(bits) >> 31 & 0x7FFFFFFF)
+    replace_worst(heaps, floors, query, key)
 
 
 @inline

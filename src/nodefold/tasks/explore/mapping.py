@@ -39,6 +39,9 @@ class MapParameters:
     k: int = param(
         10, "The number of nearest neighbours to list for each node.", low=1, high=100, flags=("-k",)
     )
+    approximate: bool = param(
+        False, "List at least 95 in 100 of the nearest neighbours, which is far quicker for very many nodes."
+    )
     seed: int = param(0, "The same seed gives the same bytes.", low=0)
     workers: int | None = param(None, "The number of threads. Default, or 0: all usable cores.", low=0)
     memory: str | None = param(None, MEMORY_HELP)
@@ -99,6 +102,8 @@ def _map(embedding: Embedding, labels: Any, names: Any, chosen: MapParameters) -
         positions, layout = lay_out(units, sample, chosen.layout, chosen.seed)
         coloured = given or communities_among(units, sample, chosen.seed)
     notes = [_layout_note(layout, len(sample), len(rows)), _colour_note(given), *notes]
+    if chosen.approximate:
+        notes.append("The lists of neighbours are approximate.")
     parameters = vars(chosen) | {"layout": layout}
     del parameters["memory"]
     return NodeMap(shown, positions.astype(np.float32), titles, coloured, notes, parameters)

@@ -1,7 +1,7 @@
 """The result of `explore`, and the files that it can become."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -79,11 +79,13 @@ class NodeMap:
     @cached_property
     def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows of each node's nearest neighbours by cosine, and those cosines. Only the page needs them."""
+        from nodefold.engines.search.approximate import roughly_nearest
         from nodefold.engines.search.exact import nearest
 
+        search: Callable[..., Any] = roughly_nearest if self.parameters.get("approximate") else nearest
         vectors = self.embedding.vectors
         with threads(self.parameters["workers"]):
-            rows, cosines = nearest(vectors, vectors, self.parameters["k"], exclude=np.arange(len(vectors)))
+            rows, cosines = search(vectors, vectors, self.parameters["k"], exclude=np.arange(len(vectors)))
         return rows[:, : len(vectors) - 1], cosines[:, : len(vectors) - 1]
 
     def to_html(self) -> str:
