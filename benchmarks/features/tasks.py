@@ -1,7 +1,8 @@
-"""Putting vectors to use: how well and how fast `extend` adds nodes, and how fast `similar` searches."""
+"""How well and how fast `extend` adds nodes, and the speed of `similar` and `communities`."""
 
 import argparse
 import logging
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +10,10 @@ from scipy import sparse
 import nodefold as nf
 from benchmarks.common.commands import parser_with_graphs
 from benchmarks.common.generate import MILLION
-from benchmarks.common.timing import seconds
+from benchmarks.common.timing import seconds, timed
+from nodefold.engines.graphs.leiden import leiden, modularity
 from nodefold.engines.labels.one_vs_rest import score_split
+from nodefold.fitting.adjacency import adjacency_matrix
 from nodefold.runtime import threads
 from nodefold.tasks.labelled import join_labels
 
@@ -96,8 +99,40 @@ def search(options: argparse.Namespace) -> None:
         print(f"scikit-learn, {metric}: {theirs:.1f} s, scaled from {len(asked):,} queries", flush=True)
 
 
+def approximate(options: argparse.Namespace) -> None:
+    print("| Graph | Method | Nodes | Seconds | Recall |\n|---|---|--:|--:|--:|")
+    warming = np.random.default_rng(0).standard_normal((20_000, 24), np.float32)
+    nf.similar(nf.Embedding(np.arange(len(warming)), warming), approximate=True)  # Compiles.
+    for name, graph in large_graphs(options):
+        for method in options.methods:
+            emb = nf.embed(graph, method)
+            found, took = timed(nf.similar, emb, approximate=True)
+            sample = np.random.default_rng(1).choice(len(emb), 2000, replace=False)
+            exact = nf.similar(emb, emb.ids[sample]).rows
+            recall = (exact[:, :, None] == found.rows[sample, None]).any(axis=2).mean()
+            print(f"| `{name}` | `{method}` | {len(emb):,} | {took:.1f} | {recall:.1%} |", flush=True)
+
+
+def communities(options: argparse.Namespace) -> None:
+    print("| Graph | Leiden s | Modularity | `communities` s | Modularity |\n|---|--:|--:|--:|--:|")
+    nf.communities([(0, 1), (1, 2), (2, 0), (2, 3)])  # Compiles.
+    for name, graph in large_graphs(options):
+        adjacency = adjacency_matrix(graph)
+        labels, alone = timed(leiden, adjacency, 0)
+        found, took = timed(nf.communities, graph)
+        cells = f"{alone:.2f} | {modularity(adjacency, labels):.4f} | {took:.2f} | {found.modularity:.4f}"
+        print(f"| `{name}` | {cells} |", flush=True)
+
+
+def large_graphs(options: argparse.Namespace) -> Iterator[tuple[str, nf.Graph]]:
+    """Yield the named graphs, and then the generated one of a million nodes."""
+    for name in options.names:
+        yield name, nf.read_graph(options.graphs / name / "edges.tsv.gz")
+    yield str(MILLION), nf.read_graph(MILLION.file())
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (quality, growth, search)}
+    jobs = {job.__name__: job for job in (quality, growth, search, approximate, communities)}
     parser = parser_with_graphs(__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--names", nargs="+", default=["cora", "blogcatalog"])

@@ -44,7 +44,7 @@ def print_accuracies(graphs: Path, seeds: int) -> None:
 
 
 def print_modularities(graphs: Path, seeds: int) -> None:
-    print("| Graph | Louvain | Informed start | End | Random start | End |\n|---|--:|--:|--:|--:|--:|")
+    print("| Graph | Leiden | Informed start | End | Random start | End |\n|---|--:|--:|--:|--:|--:|")
     for name in MODULAR:
         graph = nf.read_graph(graphs / name / "edges.tsv.gz")
         print_row(f"`{name}`", np.mean([modularities(graph, seed) for seed in range(seeds)], axis=0), 3)

@@ -56,7 +56,8 @@ def test_a_metric_can_be_named_without_changing_the_embedding(metric):
 def test_an_approximate_search_follows_the_metric(metric, monkeypatch):
     monkeypatch.setattr("nodefold.engines.search.approximate._LEAST_SAVING", 0)
     emb = scattered(range(2000), metric)
-    assert (nf.similar(emb, approximate=True).rows == nf.similar(emb).rows).mean() > 0.9
+    found, exact = nf.similar(emb, approximate=True).rows, nf.similar(emb).rows
+    assert (found[:, None] == exact[:, :, None]).any(axis=2).mean() > 0.95
 
 
 def test_one_side_is_compared_by_cosine_and_two_by_dot_product():

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _OF_LEIDEN = {"communities", "seed", "device", *RESOURCES}  # Any other parameter is one of the factorisation.
-_ITERATIONS = 4  # Of Leiden. Further ones add less than 0.002 to the modularity.
+_ITERATIONS = 4  # Of Leiden. Further ones add little to the modularity.
 # Modularity is about the weights as they are, so only a part heavy enough to swamp all others is scaled down.
 _WEIGHT_LIMITS = LevelLimits(100.0, 8.0)
 

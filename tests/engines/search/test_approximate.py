@@ -18,7 +18,7 @@ ROWS = np.arange(2500)
 @pytest.fixture(autouse=True)
 def _approximate_however_small(monkeypatch, caplog):
     monkeypatch.setattr(approximate, "_LEAST_SAVING", 0)
-    monkeypatch.setattr(approximate, "_JOINED_FROM", 2)
+    monkeypatch.setattr(approximate, "_PROBES_PER_JOIN", 2)
     caplog.set_level("INFO", "nodefold")
 
 

@@ -23,13 +23,12 @@ from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
 
 _SAMPLE = 1000  # The queries whose exact neighbours are found, to measure the recall.
-_RECALL, _STANDARD_ERRORS = 0.955, 2  # The sample's recall must exceed the first by so many of the second.
+_RECALL, _STANDARD_ERRORS = 0.96, 2  # The sample's recall must exceed the first by so many of the second.
 _LEAST_SAVING = 3  # The exact search is used unless it scores this many times the pairs of the preparation.
 _FIRST_SHARE = 30  # One in so many clusters is ranked for each query at first, and more if those run out.
 _MOST_PROBES = 512
-_PROBES_AT_ONCE = 16
+_PROBES_AT_ONCE, _PROBES_PER_JOIN = 8, 16
 _WORTH_REPEATING = 0.7  # Neighbours are joined again if that left less than this share of the misses.
-_JOINED_FROM = 16  # Probes.
 _BLOCK_ROWS, _TASK_ROWS = 2**12, 2**14
 
 
@@ -79,7 +78,7 @@ class _Search:
         # Further neighbours than were asked for lead a join to more of the true ones.
         size = max(k, GROUP // 2) if self._mirrored else k
         tables = 4 * candidates.shape[1] * (len(offered) + len(asking) * (not self._mirrored))
-        self._first_depth = depth = max(_PROBES_AT_ONCE, cluster_count(len(offered)) // _FIRST_SHARE)
+        self._first_depth = depth = max(2 * _PROBES_AT_ONCE, cluster_count(len(offered)) // _FIRST_SHARE)
         per_query = 8 * size + 8 * GROUP + 2 * depth + 8 * _PROBES_AT_ONCE + 40
         require_room_to_rank(
             queries, k, tables + per_query * len(asking) + 40 * len(offered), candidates.nbytes
@@ -113,7 +112,7 @@ class _Search:
             self._probe(probes)
             missed = self._missed()
             # A join costs as much as several probes, and finds more once they have given it a good start.
-            while missed > 1 - _RECALL and self._mirrored and probes.stop >= _JOINED_FROM:
+            while missed > 1 - _RECALL and self._mirrored and probes.stop % _PROBES_PER_JOIN == 0:
                 groups = join_neighbours(self._candidates, self._heaps, groups, stream(step, 31))
                 before, missed = missed, self._missed()
                 if missed > _WORTH_REPEATING * before:

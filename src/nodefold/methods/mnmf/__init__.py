@@ -31,8 +31,10 @@ from nodefold.runtime.parameters import param, redeclared
 _HIGHEST_WEIGHT = 1e6
 _TUNED_WEIGHTS = [0.1, 0.5, 1, 5, 10]
 _PRODUCTS_PER_SWEEP = 7
-# Accelerated sweeps reach the loss of the paper's 200 in this many. From noise, H needs all 200.
-_ACCELERATED_SWEEPS, _PLAIN_SWEEPS = 20, 200
+# With acceleration, about the loss of the paper's 200 sweeps is reached in this many. From noise, H needs all 200.
+_ACCELERATED_SWEEPS, _PLAIN_SWEEPS = 30, 200
+# The first sweeps are never accelerated. They decide what each column stands for, and long steps decide too soon.
+_FIRST_SWEEPS = 16
 # Nodes. On fewer, the plain sweeps take a second or so, and the closer fit of accelerated ones classifies worse.
 _ACCELERATED_FROM = 4000
 _PER_ENTRY = 20  # Bytes of the further operators made from an edge.
@@ -106,13 +108,13 @@ class MNMF(Estimator):
     )
     iterations: int | None = param(
         None,
-        "The most sweeps of updates. Default: 20 if they are accelerated from an informed start, else 200.",
+        "The most sweeps of updates. Default: 30 if they are accelerated from an informed start, else 200.",
         low=1,
         paper=200,
     )
     accelerate: bool | None = param(
         None,
-        "Extrapolate the updates of the vectors, so that a sweep does the work of about ten. "
+        "From sweep 17 on, extrapolate the updates of the vectors, so that a sweep does the work of about ten. "
         "Default: on with an informed start, from 4,000 nodes.",
         paper=False,
     )
@@ -185,10 +187,10 @@ def _sweep(fit: Fit, width: int, session: Session, problem: Problem, parameters:
     factors = _started(fit, min(width, problem.size), session, problem, parameters)
     ops = session.ops
     step, sweeps = _schedule(problem, parameters)
-    losses = [factors.sweep(step)]
+    losses = [factors.sweep()]
     fit.converged = False
     while len(losses) < sweeps and not fit.converged:
-        losses.append(factors.sweep(step))
+        losses.append(factors.sweep(plain_step if len(losses) < _FIRST_SWEEPS else step))
         # The first part of the loss dwarfs the second, so each is watched on its own.
         changes = zip(*losses[-2:], strict=True)
         fit.converged = all(abs(new - old) < parameters.tolerance * max(abs(new), 1) for old, new in changes)
@@ -220,7 +222,7 @@ def _started(fit: Fit, width: int, session: Session, problem: Problem, parameter
     count = min(parameters.communities or n, n) if labels is None else int(labels.max()) + 1
     if is_informed and labels is None:
         labels = partition_into(adjacency, count, seed)
-    step, sweeps = _schedule(problem, parameters)
+    _, sweeps = _schedule(problem, parameters)
     trials = 0 if is_informed else parameters.trial_sweeps
     columns = min(_TRIAL_SURPLUS * count, n) if trials else count
     ops = begin(
@@ -248,5 +250,5 @@ def _started(fit: Fit, width: int, session: Session, problem: Problem, parameter
         return factors
     # From noise, some groups get two columns and others none, which no update can mend.
     for _ in range(trials):
-        factors.sweep(step)
+        factors.sweep()
     return start(count, merged_in_pairs(adjacency, strongest(ops, factors.h), count), factors)
