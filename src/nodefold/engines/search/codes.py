@@ -43,7 +43,7 @@ def encode(rows: np.ndarray, row: int, code: np.ndarray) -> float:
         rounded = np.rint(rows[row, column] * scale)
         product += rounded * rows[row, column]
         code[column] = np.int32(rounded)
-    return squares / product
+    return squares / product  # type: ignore[return-value]
 
 
 @intrinsic

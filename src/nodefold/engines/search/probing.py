@@ -150,4 +150,4 @@ def _pack(code: np.ndarray, block: np.ndarray, row: int) -> int:
         low, high = code[2 * pair], code[2 * pair + 1]
         block[row, pair] = ((low & 255) | (high & 255) << 8) * 0x10001
         total = np.int32(total + low + high)
-    return total
+    return total  # type: ignore[return-value]

@@ -80,7 +80,7 @@ class Landmarks:
             tall = local[side] @ (other @ turn)
             tall += constant
             damped = identity + small.T @ (other.T @ other) @ turn
-            factors[side], undamping = (tall, np.linalg.inv(damped)), np.linalg.norm(damped, 1)
+            factors[side], undamping = (tall, np.linalg.inv(damped)), float(np.linalg.norm(damped, 1))
         return [tall @ small for tall, small in factors[:sides]]
 
     def _reduce(
