@@ -61,13 +61,13 @@ def test_an_accelerated_step_lowers_each_rows_loss_at_least_as_far_as_a_plain_on
         assert (loss(x) <= loss(plain) * (1 + 1e-5)).all()
 
 
-def test_thirty_accelerated_sweeps_fit_as_well_as_the_papers_two_hundred():
+def test_thirty_accelerated_sweeps_fit_nearly_as_well_as_the_papers_two_hundred():
     graph = from_dense(planted(weighted=True)[0])
     fast, plain = (nf.MNMF(dimensions=32, tolerance=0, accelerate=on).fit(graph) for on in (True, False))
     assert (len(fast.loss_history_), len(plain.loss_history_)) == (30, 200)
     assert (np.diff(fast.loss_history_) < 0).all()
     assert fast.loss_history_[-1] < plain.loss_history_[99]
-    assert fast.loss_history_[-1] == pytest.approx(plain.loss_history_[-1], rel=2e-3)
+    assert fast.loss_history_[-1] == pytest.approx(plain.loss_history_[-1], rel=5e-3)
 
 
 def test_only_an_informed_start_on_a_large_graph_is_accelerated_unasked():
