@@ -15,7 +15,7 @@ METHODS = ["deepwalk", "node2vec", "walklets", "line"]
 @pytest.mark.parametrize("method", METHODS)
 def test_the_paper_and_earlier_vectors_start_cold_and_a_record_repeats_its_fit(method):
     short = {"dimensions": 6, "epochs": 1} | ({} if method == "line" else {"num_walks": 2})
-    model = nf.methods.METHODS[method](**short)
+    model = nf.methods.METHODS[method](**short, **({"start": "spectral"} if method == "line" else {}))
     warm = model.fit(ring(30)).embedding_
     paper = nf.embed(ring(30), method, preset="paper", **short)
     continued = model.fit(ring(30), init=warm).embedding_
@@ -54,3 +54,7 @@ def test_given_walks_start_from_the_graph_of_their_steps():
 def test_a_node_in_no_pair_gets_no_vector_from_the_start():
     model = nf.Walklets(scales=[2], dimensions=4).fit_walks([["a", "b", "c", "d"], ["d", "e"]] * 20)
     assert model.embedding_.vectors.any(axis=1).tolist() == [True] * 4 + [False]
+
+
+def test_walklets_defaults_reach_the_papers_preset():
+    assert micro_f1(nf.embed(shared_file("graphs/blogcatalog/edges.tsv.gz"), "walklets"), "blogcatalog") > 41

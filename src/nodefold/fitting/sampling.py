@@ -45,8 +45,8 @@ class Schedule:
     negatives: int = param(5, "The number of negative samples for each positive pair.", low=1, high=1000)
     learning_rate: float | None = param(
         None,
-        "The first step size, which falls linearly. Default: 0.005 (0.01 in walklets and line), "
-        "five times that from a random start, or less where it would overshoot.",
+        "The first step size, which falls linearly. Default: 0.025 (0.05 in walklets and line), "
+        "a fifth of that from the spectral start, or less where it would overshoot.",
         above=0,
         high=1,
     )
@@ -64,14 +64,14 @@ class Training:
     """The training of one fit, which may take several runs. It refuses at once a job that cannot fit.
 
     A run has `tables` of vectors that are `width` wide. `held` is the memory that the method keeps beside it.
-    `spectral_start` returns the rows to start from, and `usual_rate` is the one for a random start.
+    `spectral_start` returns each table's rows to start from, and `usual_rate` is the one for a random start.
     """
 
     def __init__(
         self,
         session: Session,
         problem: Problem,
-        spectral_start: Callable[[], np.ndarray],
+        spectral_start: Callable[[], list[np.ndarray]],
         usual_rate: float,
         width: int,
         tables: int = 2,

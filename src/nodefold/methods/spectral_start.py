@@ -16,10 +16,22 @@ _MOST_COLUMNS = 128  # The start's time grows with the square of its width, and 
 _PER_STEP = 48  # Bytes for turning a step of a walk into an edge.
 
 
-def spectral_start(session: Session, problem: Problem, width: int) -> np.ndarray:
-    """Return rows of length 1 for the first columns of a table that is `width` wide. Training fills the rest."""
+def spectral_start(session: Session, problem: Problem, width: int, tables: int = 1) -> list[np.ndarray]:
+    """Return rows of length 1 for the first columns of each table, which is `width` wide. Training fills the rest.
+
+    Tables that go side by side all get the leading columns, so that each is good alone. For a third of their width
+    the later columns are dealt out among them, so that together they hold more than one does.
+    """
+    width = min(width, _MOST_COLUMNS)
+    dealt = min(width // 3, (_MOST_COLUMNS - width) // (tables - 1)) if tables > 1 else 0
+    common = width - dealt
+    vectors = _default_vectors(session, problem, common + tables * dealt)
+    columns = (np.r_[:common, common + table + tables * np.arange(dealt)] for table in range(tables))
+    return [unit_part(vectors.take(each, axis=1)) for each in columns]
+
+
+def _default_vectors(session: Session, problem: Problem, columns: int) -> np.ndarray:
     own = session.parameters
-    columns = min(width, _MOST_COLUMNS)
     graph = _graph_of_steps(problem.walks, problem.graph) if problem.walks else problem.graph.undirected()
     resources = {
         "workers": own.workers,
@@ -31,7 +43,7 @@ def spectral_start(session: Session, problem: Problem, width: int) -> np.ndarray
     rows = np.flatnonzero(in_main_component(graph.components(), parameters.dimensions))
     with Session(parameters) as inner:
         model = Auto.run(inner, Problem(graph, rows, Auto.abilities.weight_limits), parameters)
-    return unit_part(model.embedding.vectors[:, :columns])
+    return model.embedding.vectors
 
 
 def _graph_of_steps(walks: NumberedWalks, edgeless: Graph) -> Graph:

@@ -95,7 +95,7 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
     if by_pca and problem.start is not None:
         raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
     widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
-    start = partial(spectral_start, session, problem, max(widths))
+    start = partial(spectral_start, session, problem, max(widths), len(scales))
     training = Training(session, problem, start, _RATE, sum(widths))
     tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
     if training.has_pairs:

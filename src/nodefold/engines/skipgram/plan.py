@@ -5,7 +5,7 @@ each gets a copy in the spare rows at the end of the matrix, and the copies are 
 depends on the vectors, so many rounds are planned at once, ahead of training.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -207,7 +207,7 @@ def _claim_rows(
 
 
 @inline
-def _claim(claims: _Claims, own: int, end: int, row: int, weight: np.float32) -> tuple[int, int]:
+def _claim(claims: _Claims, own: int, end: int, row: int, weight: np.float32) -> tuple[Any, Any]:
     """Return the task's claim on a row, and the new end of the claims.
 
     Whether a row is new is a toss-up, so the next claim is always written, and only counted if it is needed.

@@ -134,7 +134,7 @@ def _add_other(batch: Batch, count: int, row: int, weights: Any) -> int:
     batch.others[count] = row
     simd.store(batch.weights, BATCH * count, simd.full(0, BATCH))
     slot = np.uint64(hashed(row, SEEN))
-    place = min(np.int64(batch.seen[slot]), count)
+    place = min(int(batch.seen[slot]), count)
     place = batch.seen[slot] = place if batch.others[np.uint64(place)] == row else count
     simd.store(batch.weights, BATCH * place, simd.load(batch.weights, BATCH * place, BATCH) + weights)
     return count + (simd.any_positive(weights) & (place == count))

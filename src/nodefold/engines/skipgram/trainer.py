@@ -59,14 +59,14 @@ def train(
     forward: bool = False,
     one_table: bool = False,
     start: np.ndarray | None = None,
-    guess: Callable[[], np.ndarray] | None = None,
+    guess: Callable[[], list[np.ndarray]] | None = None,
     scratch: Scratch | None = None,
     new_learner: Callable[[Corpus, Rules, int], Learner] = TaskLearner,
 ) -> Trained:
     """Train several tables on one pass of the corpus.
 
-    `start` has earlier vectors, which are kept if training does not reach them. `guess` returns rows that are added
-    to the first columns of every table, for nodes and contexts alike.
+    `start` has earlier vectors, which are kept if training does not reach them. `guess` returns rows to add to the
+    first columns of each table, for nodes and contexts alike.
     """
     rules = rules_for(
         corpus.counts,
@@ -82,7 +82,7 @@ def train(
     rows, width = matrix_shape(rules)
     needed = training_bytes(nodes, rows, width, new_learner is TaskLearner)
     require_room(needed, "Training", FEWER_DIMENSIONS)
-    guessed = guess() if guess else np.zeros((nodes, 0), np.float32)  # Its work needs the tables' room.
+    guessed = guess() if guess else [np.zeros((nodes, 0))] * len(tables)  # Its work needs the matrix's room.
     learner = new_learner(corpus, rules, epochs)
     matrix = aligned_zeros(rows + learner.spare_rows, width)
     columns = np.concatenate(
@@ -160,14 +160,19 @@ def _run_epochs(
 
 
 def _initialise(
-    matrix: np.ndarray, rules: Rules, tables: Sequence[Table], guessed: np.ndarray, key: int, rows: slice
+    matrix: np.ndarray,
+    rules: Rules,
+    tables: Sequence[Table],
+    guessed: list[np.ndarray],
+    key: int,
+    rows: slice,
 ) -> None:
     """Draw the context vectors. The nodes' own get no noise, which would stay in the output."""
     for number, table in enumerate(tables):
         values = np.empty((rows.stop - rows.start, table.dimensions), np.float32)
         fill_random(values, np.arange(rows.start, rows.stop), key ^ number, _START_SIZE)
         own = matrix[:, rules.tables[number, 0] :][:, : table.dimensions]
-        known = guessed[rows, : table.dimensions]
+        known = guessed[number][rows, : table.dimensions]
         values[:, : known.shape[1]] += known
         own[rows, : known.shape[1]] = known
         own[rules.context_rows :][rows] = values

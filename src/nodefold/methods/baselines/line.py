@@ -65,7 +65,7 @@ class LINE(Estimator):
         low=1,
         high=10**13,
     )
-    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
+    start: Literal["spectral", "random"] = redeclared(Schedule, "start", default="random")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
     epochs: int | None = redeclared(Schedule, "epochs")

@@ -159,27 +159,25 @@ def totals(typer: Any, vectors: Any) -> Any:
         # Shuffles within groups of four lanes are the cheap ones, so most of the adding is done there.
         evens = [start + lane for start in range(0, lanes, 4) for lane in (0, 2, lanes, lanes + 2)]
         for _ in range(2):
-            level = [_add_picked(builder, *level[at : at + 2], evens, 1) for at in range(0, len(level), 2)]
-        first, second = level
-        while True:
+            level = [_add_picked(builder, level[at : at + 2], evens, 1) for at in range(0, len(level), 2)]
+        while True:  # Each group now holds parts of four sums.
             even_groups = [start + lane for start in range(0, 2 * lanes, 8) for lane in range(4)]
-            first = second = _add_picked(builder, first, second, even_groups, 4)
+            sums = _add_picked(builder, level, even_groups, 4)
             if lanes == 8:
-                return first
-            first, second = (_pick(builder, first, first, range(at, at + 8)) for at in (0, 8))
-            lanes = 8
+                return sums
+            level, lanes = [_pick(builder, [sums, sums], range(at, at + 8)) for at in (0, 8)], 8
 
     return Vector(8)(vectors), emit
 
 
-def _pick(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
+def _pick(builder: Any, pair: list[Any], lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(*pair, ir.Constant(ir.VectorType(_INT, len(lanes)), list(lanes)))
 
 
-def _add_picked(builder: Any, first: Any, second: Any, lanes: Sequence[int], apart: int) -> Any:
+def _add_picked(builder: Any, pair: list[Any], lanes: Sequence[int], apart: int) -> Any:
     """Add the given lanes of two vectors laid end to end to those that are `apart` further on."""
     further = [lane + apart for lane in lanes]
-    return builder.fadd(_pick(builder, first, second, lanes), _pick(builder, first, second, further))
+    return builder.fadd(_pick(builder, pair, lanes), _pick(builder, pair, further))
 
 
 def _define_arithmetic(function: Callable[..., Any], instruction: str) -> None:

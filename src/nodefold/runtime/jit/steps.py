@@ -1,7 +1,7 @@
 """Threads that share a list of short steps inside a kernel, where handing each one out from Python costs too much.
 
-The steps come in groups whose size is a power of two. A group starts only when all earlier steps are finished, and its own may
-run in any order. Any number of threads can finish the list, since none waits while it holds a step.
+The steps come in groups whose size is a power of two. A group starts only when all earlier steps are finished, and
+its own may run in any order. Any number of threads can finish the list, since none waits while it holds a step.
 Importing this module imports Numba.
 """
 
