@@ -57,3 +57,22 @@ def test_a_parameter_of_the_factorisation_selects_it():
     found = nf.communities(barbell(), start="informed")
     assert found.method == "mnmf"
     np.testing.assert_array_equal(found.strengths, found.model.memberships_.max(axis=1))
+
+
+@pytest.mark.parametrize("given", [{}, {"communities": 3, "seed": 2}, {"start": "informed", "dimensions": 8}])
+def test_the_recorded_parameters_repeat_the_result(given):
+    edges = [*barbell(), *clique(range(10, 13))]
+    found = nf.communities(edges, **given)
+    np.testing.assert_array_equal(nf.communities(edges, **found.parameters).labels, found.labels)
+
+
+def test_fewer_communities_than_were_asked_for_get_a_warning(caplog):
+    assert nf.communities(barbell(), communities=11).count == 10
+    assert "only 10 of the 11" in caplog.text
+
+
+def test_a_graph_that_cannot_fit_is_refused_before_its_matrix_is_made(monkeypatch):
+    graph = nf.as_graph(barbell())
+    monkeypatch.setattr("nodefold.fitting.problem.adjacency_matrix", pytest.fail)
+    with pytest.raises(nf.InputError, match="Finding communities needs about"):
+        nf.communities(graph, memory="50MB")
