@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from graphs import planted
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from nodefold.engines.graphs.leiden import leiden, merged_down, modularity
@@ -51,3 +51,11 @@ def test_the_unit_of_the_weights_and_stored_zeros_change_nothing():
     full = csr_array(matrix.toarray() + 1)
     full.data[:] = 1024 * matrix.toarray().ravel()
     np.testing.assert_array_equal(leiden(full, 0), leiden(matrix, 0))
+
+
+def test_a_chain_of_rising_weights_is_divided_although_its_moves_would_hardly_end():
+    weights = np.arange(1.0, 50_000)
+    matrix = diags_array([weights, weights], offsets=[1, -1]).tocsr()
+    labels = leiden(matrix, 0)
+    assert modularity(matrix, labels) > 0.98
+    assert np.count_nonzero(np.diff(labels)) == labels.max()

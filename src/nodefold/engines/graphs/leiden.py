@@ -17,7 +17,7 @@ _LEAST_GAIN = 1e-4  # An iteration that adds less modularity is the last.
 
 
 def leiden(adjacency: Csr, seed: int, resolution: float = 1.0, iterations: int = 2) -> np.ndarray:
-    """Return each node's community in a symmetric matrix, numbered from 0 by falling size.
+    """Return each node's community in a symmetric, non-negative matrix, numbered from 0 by falling size.
 
     This is Louvain with Leiden's refinement, so every community is connected. An isolated node is alone.
     Each of up to `iterations` starts from the communities of the last, and can only raise their modularity.
@@ -60,7 +60,7 @@ def _shuffled(count: int, random: np.random.Generator) -> np.ndarray:
 
 
 def _without_loops(adjacency: Csr) -> Arrays:
-    """Return the positive entries off the diagonal, with the types that the kernels take."""
+    """Return the entries that are neither zero nor on the diagonal, with the types that the kernels take."""
     weights = np.require(adjacency.data, np.float32, ["C", "W"])
     indices = np.require(adjacency.indices, np.int32, ["C", "W"])
     indptr = adjacency.indptr.astype(np.int64)

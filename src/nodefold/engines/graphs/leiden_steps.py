@@ -8,11 +8,13 @@ import numpy as np
 
 from nodefold.runtime import inline, kernel
 
-Arrays = tuple[
-    np.ndarray, np.ndarray, np.ndarray
-]  # Row pointers (int64), columns (int32), weights (float32).
+# A matrix's row pointers (int64), columns (int32) and weights (float32).
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _LEAST_GAIN = 1e-6  # Of a node's volume. Less may be rounding error, on which moves could go round for ever.
+# The most work that moving nodes may take, in passes over the graph. Along a chain of rising weights, each move
+# makes another one pay, so the moves would grow faster than the square of its length. The next level goes on.
+_MOST_PASSES = 50
 
 
 @kernel
@@ -34,10 +36,12 @@ def move_nodes(
     links, linked = np.zeros(n), np.empty(n + 1, np.int32)
     queue, is_queued = order.copy(), np.ones(n, np.bool_)
     head, waiting, gained = 0, n, 0.0
-    while waiting:
+    allowance = _MOST_PASSES * len(indices) + n
+    while waiting and allowance > 0:
         node = queue[head]
         head = head + 1 if head + 1 < n else 0
         waiting -= 1
+        allowance -= indptr[node + 1] - indptr[node]
         is_queued[node] = False
         own, volume = labels[node], volumes[node]
         count = 0
