@@ -12,6 +12,7 @@ from nodefold.engines.linalg.sparse import reciprocal, row_sums
 from nodefold.fitting.adjacency import LevelLimits
 from nodefold.fitting.components import in_main_component
 from nodefold.fitting.configured import RESOURCES
+from nodefold.fitting.cost import require_room_beside
 from nodefold.fitting.problem import Problem, symmetric
 from nodefold.io import GraphLike, PathLike, as_graph
 from nodefold.io.result_tables import Columns, to_frame, write_table
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _OF_LEIDEN = {"communities", "seed", "device", *RESOURCES}  # Any other parameter is one of the factorisation.
 _ITERATIONS = 4  # Of Leiden. Further ones add little to the modularity.
+_PER_ENTRY, _PER_NODE = 36, 60  # Bytes, for making the adjacency matrix and moderating its weights.
 # Modularity is about the weights as they are, so only a part heavy enough to swamp all others is scaled down.
 _WEIGHT_LIMITS = LevelLimits(100.0, 8.0)
 
@@ -48,7 +50,7 @@ class Communities:
     method : {'leiden', 'mnmf'}
         What found them.
     parameters : dict
-        The parameters that they depend on.
+        The parameters that they depend on. Given to `communities`, they repeat the result.
     model : MNMF
         An estimator fitted to the graph, with vectors and soft memberships. If Leiden found the communities, it
         is fitted when first used, and its ``communities_`` differ somewhat from `labels`.
@@ -165,6 +167,10 @@ def communities(graph: GraphLike, **parameters: Any) -> Communities:
 
 
 def _by_leiden(graph: Graph, chosen: MNMF, estimator: MNMF) -> Communities:
+    """Divide an undirected graph. `chosen` is the checked copy of `estimator`, which is left unfitted."""
+    require_room_beside(
+        graph, _PER_ENTRY * len(graph.indices) + _PER_NODE * graph.n_nodes, "Finding communities"
+    )
     if chosen.communities is None:
         problem = Problem(graph, np.flatnonzero(~graph.isolated), _WEIGHT_LIMITS)
     else:  # The number is for the components that M-NMF would divide.
@@ -180,10 +186,14 @@ def _by_leiden(graph: Graph, chosen: MNMF, estimator: MNMF) -> Communities:
         count = min(chosen.communities, problem.size)
         found = by_falling_size(partition_into(problem.adjacency, count, chosen.seed, _ITERATIONS))
     count = int(found.max(initial=-1)) + 1
+    if 0 < count < (chosen.communities or 0):
+        log.warning(
+            f"The graph would divide into only {count:,} of the {chosen.communities:,} communities asked for."
+        )
     labels = labels_of_all(problem, found, count)
     adjacency = problem.whole_adjacency
     strengths = (weight_inside(adjacency, labels) * reciprocal(row_sums(adjacency))).astype(np.float32)
-    parameters = {"seed": chosen.seed, "communities": count}
+    parameters = {"seed": chosen.seed, "communities": chosen.communities}
     return Communities(
         labels, strengths, modularity(adjacency, labels), "leiden", parameters, graph, estimator
     )
