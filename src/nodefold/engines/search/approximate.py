@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nodefold.engines.search import clusters
-from nodefold.engines.search.clusters import Pieces, centres_of, cluster_count, ranked_clusters
+from nodefold.engines.search.clusters import Pieces, centres_of, cluster_count, ranked_clusters, training_rows
 from nodefold.engines.search.exact import directions, nearest, require_room_to_rank
 from nodefold.engines.search.heaps import best_first, empty_heaps
 from nodefold.engines.search.joins import GROUP, join_neighbours
@@ -23,11 +22,13 @@ from nodefold.runtime.parameters import checked
 from nodefold.runtime.random import stream
 
 _SAMPLE = 1000  # The queries whose exact neighbours are found, to measure the recall.
-_RECALL, _STANDARD_ERRORS = 0.96, 2  # The sample's recall must exceed the first by so many of the second.
+_RECALL = 0.96  # The search stops when the sample's recall exceeds this by `_STANDARD_ERRORS`.
+_STANDARD_ERRORS = 2
 _LEAST_SAVING = 3  # The exact search is used unless it scores this many times the pairs of the preparation.
 _FIRST_SHARE = 30  # One in so many clusters is ranked for each query at first, and more if those run out.
-_MOST_PROBES = 512
-_PROBES_AT_ONCE, _PROBES_PER_JOIN = 8, 16
+_MOST_PROBES = 512  # After this many for each query, or a quarter of the clusters, the search turns exact.
+_PROBES_AT_ONCE = 8  # The most between two looks at the recall.
+_PROBES_PER_JOIN = 16
 _WORTH_REPEATING = 0.7  # Neighbours are joined again if that left less than this share of the misses.
 _BLOCK_ROWS, _TASK_ROWS = 2**12, 2**14
 
@@ -54,8 +55,7 @@ def roughly_nearest(
 def _saves_work(queries: int, candidates: int, k: int, mirrored: bool) -> bool:
     """Compare the pairs that an exact search scores with those that precede the first probe."""
     count = cluster_count(candidates)
-    training = clusters.ITERATIONS * clusters.TRAINING_ROWS * count
-    preparing = (training + candidates + queries * (not mirrored)) * count + _SAMPLE * candidates
+    preparing = (training_rows(count) + candidates + queries * (not mirrored)) * count + _SAMPLE * candidates
     return _LEAST_SAVING * preparing < queries * candidates / (1 + mirrored) and k < count
 
 
@@ -147,8 +147,10 @@ class _Search:
             done = probes.stop
 
     def _probe(self, probes: range) -> None:
+        """Score each query against the pieces that have these places in its order."""
         if probes.stop > self._ranked.shape[1] < len(self._centres):
-            depth = max(self._first_depth, 4 * self._ranked.shape[1])
+            # Ranking takes time in the square of the depth, so none is spent on clusters that are never probed.
+            depth = min(max(self._first_depth, 4 * self._ranked.shape[1]), _MOST_PROBES)
             require_room(2 * depth * len(self._asking), "Searching more clusters")
             self._ranked = ranked_clusters(self._given[0], self._asking, self._centres, depth)
         visitors = self._pieces.visitors(self._ranked, probes)

@@ -8,10 +8,9 @@ from nodefold.engines.linalg.sparse import csr
 from nodefold.engines.search.exact import directions
 from nodefold.runtime import blocks, inline, kernel, parallel_map, phase
 
-TRAINING_ROWS, ITERATIONS = 24, 4  # Of k-means: the rows sampled for each cluster, and the passes over them.
-
+_SAMPLED, _ITERATIONS = 24, 4  # Of k-means: the rows sampled for each cluster, and the passes over them.
 _BLOCK_ROWS = 2**9
-_TIE = 1e-6
+_TIE = 1e-6  # Bisection does not try to part scores that are closer than this.
 _LARGEST_PIECE = 2  # Times the mean size of a cluster.
 
 
@@ -20,12 +19,17 @@ def cluster_count(candidates: int) -> int:
     return min(2 * math.isqrt(candidates), np.iinfo(np.int16).max)
 
 
+def training_rows(clusters: int) -> int:
+    """Return the most rows that k-means scores against the centres, over all of its passes."""
+    return _ITERATIONS * _SAMPLED * clusters
+
+
 def centres_of(vectors: np.ndarray, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Return the unit centres of clusters of these rows, which are not zero. An empty cluster's is zero."""
     count = cluster_count(len(rows))
-    sample = directions(vectors[random.choice(rows, min(len(rows), TRAINING_ROWS * count), replace=False)])
+    sample = directions(vectors[random.choice(rows, min(len(rows), _SAMPLED * count), replace=False)])
     centres = sample[:count]
-    for _ in range(ITERATIONS):
+    for _ in range(_ITERATIONS):
         labels = ranked_clusters(sample, np.arange(len(sample)), centres, 1)[:, 0].astype(np.int32)
         members = csr(np.ones(len(sample), np.float32), labels, np.arange(len(sample) + 1), len(centres))
         centres = np.nan_to_num(directions(members.T @ sample))

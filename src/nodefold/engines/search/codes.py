@@ -14,9 +14,8 @@ from nodefold.runtime import inline
 from nodefold.runtime.jit.simd import FEATURES, Vector, intrinsic
 
 LENGTH = 110
-SHIFT = (
-    128  # Added to the candidates' codes, since the processor multiplies an unsigned byte by a signed one.
-)
+# Added to the candidates' codes, since the processor multiplies an unsigned byte by a signed one.
+SHIFT = 128
 CODE_ROWS, CODE_LANES = 4, 32  # The queries and the candidates that are multiplied together, in registers.
 RUN = 16  # The products in one register.
 # Three standard deviations of the error in a product of two codes, each value of which is off by up to a half.

@@ -10,9 +10,8 @@ from nodefold.runtime.buffers import LINE, aligned_zeros
 from nodefold.runtime.jit.simd import prefetch
 from nodefold.runtime.random import below, random_bits
 
-GROUP = (
-    48  # The most nodes that are joined around one. Half are its own neighbours, and half have it as theirs.
-)
+# The most nodes that are joined around one. Half are its own neighbours, and half have it as theirs.
+GROUP = 48
 
 _OWN = GROUP // 2
 _BLOCK_ROWS = 2**10
