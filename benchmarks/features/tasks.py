@@ -9,7 +9,7 @@ from scipy import sparse
 
 import nodefold as nf
 from benchmarks.common.commands import parser_with_graphs
-from benchmarks.common.generate import MILLION
+from benchmarks.common.generate import MILLION, HeavyTailed
 from benchmarks.common.timing import seconds, timed
 from nodefold.engines.graphs.leiden import leiden, modularity
 from nodefold.engines.labels.one_vs_rest import score_split
@@ -125,10 +125,11 @@ def communities(options: argparse.Namespace) -> None:
 
 
 def large_graphs(options: argparse.Namespace) -> Iterator[tuple[str, nf.Graph]]:
-    """Yield the named graphs, and then the generated one of a million nodes."""
+    """Yield the named graphs, and then the generated one."""
     for name in options.names:
         yield name, nf.read_graph(options.graphs / name / "edges.tsv.gz")
-    yield str(MILLION), nf.read_graph(MILLION.file())
+    generated = HeavyTailed(options.nodes, 5 * options.nodes)
+    yield str(generated), nf.read_graph(generated.file())
 
 
 def main() -> None:
@@ -139,6 +140,12 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["auto", "prone", "node2vec"])
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--queries", type=int, default=10_000, help="Of the 100,000, for scikit-learn.")
+    parser.add_argument(
+        "--nodes",
+        type=int,
+        default=MILLION.nodes,
+        help="Of the generated graph, in approximate and communities.",
+    )
     options = parser.parse_args()
     logging.getLogger("nodefold").setLevel(logging.ERROR)
     jobs[options.job](options)
