@@ -31,7 +31,7 @@ from nodefold.runtime.parameters import param, redeclared
 _HIGHEST_WEIGHT = 1e6
 _TUNED_WEIGHTS = [0.1, 0.5, 1, 5, 10]
 _PRODUCTS_PER_SWEEP = 7
-# With acceleration, about the loss of the paper's 200 sweeps is reached in this many. From noise, H needs all 200.
+# With acceleration, the loss comes within 1 % of that of the paper's 200 sweeps. From noise, H needs all 200.
 _ACCELERATED_SWEEPS, _PLAIN_SWEEPS = 30, 200
 # The first sweeps are never accelerated. They decide what each column stands for, and long steps decide too soon.
 _FIRST_SWEEPS = 16
@@ -114,7 +114,7 @@ class MNMF(Estimator):
     )
     accelerate: bool | None = param(
         None,
-        "From sweep 17 on, extrapolate the updates of the vectors, so that a sweep does the work of about ten. "
+        "From sweep 17 on, extrapolate the updates of the vectors, so that a sweep does the work of four to nine. "
         "Default: on with an informed start, from 4,000 nodes.",
         paper=False,
     )
