@@ -29,6 +29,7 @@ def job(request, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(scratch, "_CHECKED_BYTES", 2**12)
     monkeypatch.setattr(scratch, "_READ_BYTES", 2**10)
     monkeypatch.setattr(scratch, "_WORK_PER_SAVING", 0)
+    monkeypatch.setattr("nodefold.engines.skipgram.rounds._PLANNED_VISITS", 2**16)
     caplog.set_level(logging.INFO, "nodefold")
 
     def run(**given):

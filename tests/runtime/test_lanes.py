@@ -25,7 +25,7 @@ def test_the_kernels_are_compiled_for_the_width_asked_for():
     lanes = int(os.environ.get("NODEFOLD_LANES") or (16 if "+avx512f" in simd.FEATURES else 8))
     fill_one_register(values := np.zeros(32, np.float32))
     assert values.sum() == lanes
-    chosen = (minibatch.SPAN, neighbours._LANES, cpu_kernels._HAS_MANY_REGISTERS)
+    chosen = (minibatch.SPAN, neighbours.LANES, cpu_kernels._HAS_MANY_REGISTERS)
     assert chosen == {8: (16, 16, False), 16: (32, 64, True)}[lanes]
 
 

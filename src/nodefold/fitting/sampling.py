@@ -28,7 +28,7 @@ _FEWEST_VISITS = 400_000
 _VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pairs are linked.
 _MOST_EPOCHS = 10_000
 # A spectral start leaves less to learn, and smaller steps leave less noise in the vectors.
-_WARM_SHARE_OF_RATE = 0.2
+_TIMES_SLOWER_IF_WARM = 5
 # Filling in the nodes that training missed takes these bytes for each edge, and these matrices of their rows.
 _PER_ENTRY, _MISSED_MATRICES = 24, 4
 
@@ -86,7 +86,7 @@ class Training:
         is_warm = self._schedule.start == "spectral" and problem.start is None
         session.chosen["start"] = "spectral" if is_warm else "random"
         self._guess = spectral_start if is_warm else None
-        self._rate = usual_rate * _WARM_SHARE_OF_RATE if is_warm else usual_rate
+        self._rate = usual_rate / _TIMES_SLOWER_IF_WARM if is_warm else usual_rate
         self._losses: list[float] = []
         self._pairs = 0
         n = problem.graph.n_nodes

@@ -1,14 +1,12 @@
 """The vectors that a skip-gram method starts from, which are the default method's."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.rows import unit_part
 from nodefold.fitting.components import in_main_component
 from nodefold.fitting.problem import NumberedWalks, Problem
-from nodefold.fitting.session import Session, Storage
+from nodefold.fitting.session import Session
 from nodefold.methods.auto import Auto
 from nodefold.runtime.limits import require_room
 
@@ -33,13 +31,11 @@ def spectral_start(session: Session, problem: Problem, width: int, tables: int =
 def _default_vectors(session: Session, problem: Problem, columns: int) -> np.ndarray:
     own = session.parameters
     graph = _graph_of_steps(problem.walks, problem.graph) if problem.walks else problem.graph.undirected()
-    resources = {
-        "workers": own.workers,
-        "memory": own.memory,
-        "device": own.device,
-        **asdict(own.group(Storage)),
-    }
-    parameters = Auto(dimensions=max(2, columns), popularity=0, seed=own.seed, **resources).checked_copy()
+    # It takes no checkpoints, since it is a small part of the fit.
+    resources = {name: getattr(own, name) for name in ("workers", "memory", "device", "scratch")}
+    parameters = Auto(
+        dimensions=max(2, columns), popularity=0, seed=own.seed, checkpoint=0, **resources
+    ).checked_copy()
     rows = np.flatnonzero(in_main_component(graph.components(), parameters.dimensions))
     with Session(parameters) as inner:
         model = Auto.run(inner, Problem(graph, rows, Auto.abilities.weight_limits), parameters)

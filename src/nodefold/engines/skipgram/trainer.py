@@ -82,7 +82,9 @@ def train(
     rows, width = matrix_shape(rules)
     needed = training_bytes(nodes, rows, width, new_learner is TaskLearner)
     require_room(needed, "Training", FEWER_DIMENSIONS)
-    guessed = guess() if guess else [np.zeros((nodes, 0))] * len(tables)  # Its work needs the matrix's room.
+    restored = scratch.restored() if scratch else None
+    # The guess comes first, because its work needs the room that the matrix will take.
+    guessed = guess() if guess and not restored else [np.zeros((nodes, 0))] * len(tables)
     learner = new_learner(corpus, rules, epochs)
     matrix = aligned_zeros(rows + learner.spare_rows, width)
     columns = np.concatenate(
@@ -94,7 +96,9 @@ def train(
     if start is not None:
         trained[:] = given = start.any(axis=1)
         matrix[np.ix_(np.flatnonzero(given), columns)] = start[given]
-    sums = _run_epochs(learner, corpus.chunks, matrix, trained, epochs, rate, stream(seed, 13), scratch)
+    sums = _run_epochs(
+        learner, corpus.chunks, matrix, trained, epochs, rate, stream(seed, 13), scratch, restored
+    )
     del learner
     if not np.isfinite(sums).all():
         raise InputError(
@@ -127,8 +131,9 @@ def _run_epochs(
     first_rate: float,
     key: int,
     scratch: Scratch | None,
+    restored: Path | None,
 ) -> np.ndarray:
-    """Return each epoch's summed loss and pairs."""
+    """Return each epoch's summed loss and pairs. Go on from the checkpoint in `restored`, if any."""
     total = epochs * chunks
     sums = np.zeros((epochs, 2))
     done = np.zeros(1, np.int64)
@@ -143,7 +148,7 @@ def _run_epochs(
         for number, array in enumerate(state):
             array.tofile(folder / str(number))
 
-    if scratch and (restored := scratch.restored()):
+    if restored:
         for number, array in enumerate(state):
             read_into(array, restored / str(number))
     learner.load(matrix, trained)
