@@ -35,6 +35,8 @@ _SPARE_SHARE, _FEW_NODES_PER_COLUMN = 1 / 8, 16
 _COLUMNS_PER_DOUBLING = 2.5  # Of the number of nodes to tell apart.
 _NODES_AT_EQUAL_WEIGHT = 33  # At this size, a node's place weighs as much as its component's direction.
 _MOST_OWN_WEIGHT = 1.5
+# Beside rows of length 1, an offset of 0.3 gives unrelated components a cosine of 0.08.
+_OFFSET_BY_COLUMNS = ((40, 56), (0.0, 0.3))
 
 
 def in_main_component(components: np.ndarray, dimensions: int) -> np.ndarray:
@@ -144,13 +146,19 @@ def component_vectors(
     Every node draws random noise. A component's mean is its direction, which is unrelated to any other's.
     The rest, smoothed along the edges at two scales, places the nodes within it. That part weighs more in a
     larger component, so the two nodes of a pair stay together while a long chain spreads out.
+
+    All rows share an offset in the last column, from which a classifier learns the labels that are usual in small
+    components. It fades out with few columns, where chance already brings unrelated components near.
     """
+    offset = np.eye(1, columns) * np.interp(columns, *_OFFSET_BY_COLUMNS)
     noise = SmoothNoise(ops, adjacency, components, keys, columns, stream(seed, 1))
     weights = (np.bincount(components)[components] - 1) / (_NODES_AT_EQUAL_WEIGHT - 1)
 
     def combined(xp: Any, own: Any, mean: Any, weight: Any) -> Any:
         # A single column of unit rows would hold only signs.
         rows = unit_block(xp, unit_block(xp, mean) + weight * own) if columns > 1 else mean + own
+        if offset.any():
+            rows = unit_block(xp, rows + xp.asarray(offset.astype(np.float32)))
         # The first column drawn comes last, so that the last columns are the same at any width.
         return xp.flip(rows, (1,))
 
