@@ -31,7 +31,7 @@ def fit(monkeypatch):
         monkeypatch.setattr(locality, "_FEWEST_NODES", 0 if ordered else np.inf)
         monkeypatch.setattr(locality, "_NEAR", 2)
         monkeypatch.setattr("nodefold.methods.auto.views.SAMPLE_ROWS", 500)
-        return nf.embed(graph, method, dimensions=6, **given).vectors, attempts
+        return nf.embed(graph, method, **{"dimensions": 6} | given).vectors, attempts
 
     return fit
 
@@ -69,15 +69,34 @@ def test_sixteen_bits_give_nearly_the_vectors_of_float32(fit, method, kind):
 
 @both_methods
 @pytest.mark.parametrize("sizes", [(3, 400), (150, 150, 150)], ids=str)
-def test_an_ill_conditioned_graph_is_fitted_again_in_float32(fit, method, sizes):
+def test_an_ill_conditioned_graph_is_fitted_again_in_float32(fit, method, sizes, caplog):
+    caplog.set_level("INFO", "nodefold")
     graph = nf.as_graph(nx.complete_multipartite_graph(*sizes))
     (found, attempts), (expected, _) = (fit(graph, method, short) for short in (True, False))
     assert attempts == [2, 4]
+    assert caplog.text.count("again in float32") == 1
     np.testing.assert_array_equal(found, expected)
 
 
 def test_a_sharp_filter_keeps_float32(fit):
     assert fit(groups(), "prone", theta=20)[1] == [4]
+
+
+def test_so_few_dimensions_that_rounding_would_merge_nodes_keep_float32(fit):
+    vectors, attempts = fit(groups(), "prone", dimensions=2)
+    assert attempts == [4]
+    assert len(np.unique(vectors, axis=0)) == len(vectors)
+
+
+def test_a_classifier_can_tell_small_components_from_the_main_one():
+    pairs = sparse.block_diag([[[0, 1], [1, 0]]] * 300)
+    graph = nf.as_graph(sparse.block_diag([groups().to_scipy(), pairs]))
+    vectors = nf.embed(graph, "prone").vectors
+    apart = vectors[720::2]
+    assert cosines(apart)[np.triu_indices(300, 1)].mean() == pytest.approx(0.08, abs=0.01)
+    assert np.mean(apart[:, -1] > np.quantile(vectors[:720, -1], 0.9)) > 0.9
+    crowded = nf.embed(graph, "prone", dimensions=32).vectors[720::2]
+    assert abs(cosines(crowded)[np.triu_indices(300, 1)].mean()) < 0.01
 
 
 @both_methods
@@ -86,6 +105,13 @@ def test_the_order_changes_only_rounding(fit, method, kind):
     found, expected = (fit(groups(kind), method, False, ordered)[0] for ordered in (True, False))
     assert found.tobytes() != expected.tobytes()
     np.testing.assert_allclose(cosines(found), cosines(expected), atol=2e-3)
+
+
+def test_isolated_nodes_stay_zero_when_the_rows_are_reordered(fit):
+    matrix = groups("components").to_scipy()
+    kept = np.arange(matrix.shape[0]) % 7 != 0
+    graph = nf.as_graph(sparse.csr_array(matrix.toarray() * kept * kept[:, None]))
+    np.testing.assert_array_equal(fit(graph, "prone")[0].any(axis=1), ~graph.isolated)
 
 
 @both_methods

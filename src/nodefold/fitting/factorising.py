@@ -18,6 +18,7 @@ from nodefold.fitting.estimator import Estimator, method
 from nodefold.fitting.problem import Problem
 from nodefold.fitting.session import Session
 from nodefold.fitting.unreached import complete, nonzero_rows
+from nodefold.runtime import log
 from nodefold.runtime.parameters import param
 
 Parameters = TypeVar("Parameters", bound=Estimator)
@@ -27,6 +28,7 @@ _MATRICES_TO_FILL = 3.5  # Those of `component_vectors`, and their operators.
 # Below this many values a matrix stays in cache, so that 16-bit storage gains nothing.
 _FEWEST_16_BIT_VALUES = 2**20
 _FEWEST_ROWS_PER_COLUMN = 16  # With fewer, much of the rounding would fall within the basis's own span.
+_SIGNIFICANT_BITS = 8
 
 
 def factorisation(estimator: type[Parameters]) -> Callable[[Formula[Parameters]], Formula[Parameters]]:
@@ -70,9 +72,9 @@ def begin(
     dimensions = session.dimensions
     width = sketch_width(dimensions, graph.n_nodes)
     left_out = float(np.mean(problem.left_out))
-    is_large = problem.size >= max(_FEWEST_16_BIT_VALUES / width, _FEWEST_ROWS_PER_COLUMN * width)
     is_quick = quick and not session.device  # A GPU would wait longer for the order than it could gain.
-    problem.itemsize = 2 if is_quick and is_large and not problem.needs_float32 else 4
+    allows_16_bits = is_quick and not problem.needs_float32
+    problem.itemsize = 2 if allows_16_bits and _suits_16_bits(problem.size, width, dimensions) else 4
     held = matrices * problem.itemsize / 4
     if problem.itemsize == 2:  # The output is float32, and so is a result that `without_missed` has to make.
         held = max(held, 2.5 if problem.component_count > 1 else 1.5)
@@ -93,6 +95,13 @@ def begin(
     return ops
 
 
+def _suits_16_bits(rows: int, width: int, dimensions: int) -> bool:
+    """Tell whether matrices are large enough to gain from 16 bits, and rounding would give no two rows one vector."""
+    directions_in_bits = _SIGNIFICANT_BITS * (dimensions - 1)
+    is_large = rows >= max(_FEWEST_16_BIT_VALUES / width, _FEWEST_ROWS_PER_COLUMN * width)
+    return is_large and directions_in_bits >= math.log2(rows**2)
+
+
 def factorise(
     session: Session, problem: Problem, parameters: Parameters, formula: Formula[Parameters]
 ) -> int:
@@ -103,6 +112,7 @@ def factorise(
     try:
         vectors = formula(session, problem, parameters)
     except PrecisionLostError:
+        log.info("Starting again in float32, since 16-bit storage is too coarse for this graph.")
         problem.needs_float32 = True
         vectors = None
     # Out of the handler, whose traceback holds the first attempt's matrices.
