@@ -26,14 +26,12 @@ _STRIPS = 3  # A product on disk holds this many strips of columns at a time.
 class Cost:
     """The needs of a job on tall matrices, at its peak."""
 
-    columns: int  # The total width of its tall matrices, which may go to disk.
+    columns: int  # The total width of its tall matrices, which may go to disk. A 16-bit column counts half.
     resident: float  # The bytes that cannot go to disk, apart from the graph's.
     products: float  # About how many sparse products it takes, for the progress bar.
     resumes: bool = True  # False if its small results are too many or too large for a checkpoint.
     remedy: str = MORE_MEMORY  # What else to try if it cannot fit.
-    itemsize: int = (
-        4  # The bytes for each value of most of its matrices. `columns` counts in float32 all the same.
-    )
+    itemsize: int = 4  # The bytes for each value of most of its matrices.
 
 
 def graph_bytes(graph: Graph) -> float:

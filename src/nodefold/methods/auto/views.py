@@ -1,7 +1,6 @@
 """Three views of a graph at three scales, and its degrees."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -41,11 +40,8 @@ class Views:
         self._walk = ops.prepare(problem.walk)
         self._sampled = None
         if problem.size > SAMPLE_ROWS:
-            is_chosen = np.zeros(problem.size, bool)
-            is_chosen[
-                np.random.default_rng(stream(seed, 42)).choice(problem.size, SAMPLE_ROWS, replace=False)
-            ] = True
-            self._sampled = np.flatnonzero(is_chosen[problem.keys])
+            chosen = np.random.default_rng(stream(seed, 42)).choice(problem.size, SAMPLE_ROWS, replace=False)
+            self._sampled = np.flatnonzero(np.isin(problem.keys, chosen, kind="table"))
 
     def far(self, window: int) -> Tall:
         """Return ln(1 + NetMF's matrix) with its columns pooled by cell, which keeps it narrow and loses no walk."""
@@ -77,9 +73,9 @@ class Views:
     def near(self) -> Tall:
         """Return the SVD of the edges' pointwise mutual information, averaged over neighbours."""
         ops = self._ops
-        x = self._unit_rows(
-            *factored_edges(ops, self._problem, 1, self._rank, _EDGE_ITERATIONS, self._seed)[:2]
-        )
+        basis, small, _ = factored_edges(ops, self._problem, 1, self._rank, _EDGE_ITERATIONS, self._seed)
+        x = self._unit_rows(basis, small)
+        del basis
         if not x.shape[1]:
             return x
         x = ops.product(self._walk, x)
@@ -109,10 +105,6 @@ class Views:
             self._ops.tall(self._ops.gather(part, self._sampled), itemsize=part.itemsize) for part in parts
         ]
 
-    def sample(self, parts: list[Tall]) -> np.ndarray:
-        """Return the rows that `sampled` does, side by side."""
-        return np.hstack([self._ops.gather(part, self._sampled) for part in parts])
-
     def _pooled_walks(self, window: int) -> list[Tall]:
         """Return, in slabs of cells, how much likelier than by chance a walk from each node ends in each cell."""
         ops, problem = self._ops, self._problem
@@ -133,10 +125,11 @@ class Views:
     def _mean(self, sample: Tall) -> np.ndarray:
         """Return the mean row. If the rows hardly differ from it, 16-bit storage is not enough."""
 
-        def sums(xp: Any, _: Any, block: Any) -> tuple[Any, Any, Any]:
-            return _, xp.sum(block, axis=0), xp.sum(xp.linalg.vecdot(block, block))
+        def sums(xp: Any, empty: Any, block: Any) -> tuple[Any, Any, Any]:
+            return empty, xp.sum(block, axis=0), xp.sum(xp.linalg.vecdot(block, block))
 
         count = sample.shape[0]
+        # Only the sums are wanted, so the matrix that is updated has no columns.
         total, squares = self._ops.update_rows(sums, self._ops.tall(np.zeros((count, 0))), sample)[1]
         if self._problem.itemsize == 2:
             require_precision(np.sqrt(squares / max(squares - total @ total / count, 1e-30)))
@@ -157,9 +150,3 @@ def products(nodes: int, dimensions: int, window: int) -> int:
 def cell_count(nodes: int, dimensions: int) -> int:
     """Return the number of cells that the far view pools its columns into."""
     return min(nodes, max(_FEWEST_CELLS, _CELLS_PER_DIMENSION * dimensions))
-
-
-def projected(ops: Backend, parts: list[Tall], axes: np.ndarray, finish: Callable[[Any, Any], Any]) -> Tall:
-    """Return finish([parts] · axes) in one pass, without a matrix as wide as all the parts."""
-    project = projection(parts, axes).function
-    return ops.map_rows(lambda xp, *rows: finish(xp, project(xp, *rows)), *parts)

@@ -15,7 +15,7 @@ from numba.core import cgutils, types
 from nodefold.runtime.jit.simd import REGISTER, Vector, _address, _as_vector, _call, intrinsic
 
 _LANES = 16
-_CACHE_LINE = 64
+CACHE_LINE = 64  # In bytes.
 _INT = ir.IntType(32)
 _FLOATS, _WORDS = ir.VectorType(ir.FloatType(), _LANES), ir.VectorType(_INT, _LANES)
 _HALVES, _PAIRS = ir.VectorType(ir.IntType(16), _LANES), ir.VectorType(_INT, _LANES // 2)
@@ -141,7 +141,7 @@ def prefetch(typer: Any, array: Any, offset: Any, panel: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first = _address(context, builder, signature, values, ir.IntType(8))
-        for byte in range(0, panel.count * _LANES * array.dtype.bitwidth // 8, _CACHE_LINE):
+        for byte in range(0, panel.count * _LANES * array.dtype.bitwidth // 8, CACHE_LINE):
             line = builder.gep(first, [_INT(byte)])
             _call(builder, "llvm.prefetch.p0", ir.VoidType(), [line, _INT(0), _INT(3), _INT(1)])
 

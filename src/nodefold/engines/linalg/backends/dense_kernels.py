@@ -15,7 +15,6 @@ _WIDE = 4 * LINE
 _PAIR = 2 * LINE
 _CACHED_ROWS = 128
 _HAS_MANY_REGISTERS = simd.REGISTER == LINE
-_CACHE_LINE = 64
 _ROOT_OF_HALF = 0x3F3504F3  # The bits of √½.
 
 TILE_ROWS, TILE_COLUMNS = 6, 2 * simd.REGISTER  # Twelve registers of sums.
@@ -38,7 +37,7 @@ def _load(stored: np.ndarray, first: int, count: int, values: np.ndarray) -> Non
 @inline
 def _fetch(stored: np.ndarray, first: int, count: int, turn: int, turns: int) -> None:
     """Prefetch one of `turns` shares of `count` values from `first`."""
-    step = _CACHE_LINE // stored.itemsize
+    step = panels.CACHE_LINE // stored.itemsize
     for place in range(turn * step, count, turns * step):
         simd.prefetch(stored, first + place)
 

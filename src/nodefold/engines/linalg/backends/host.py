@@ -241,15 +241,10 @@ class _Projector:
 
     def _write(self, rows: slice, stored: np.ndarray) -> None:
         function, sums = self._function, self._start
+        so_far = np.empty(stored.size * (len(self._parts) > 1), np.float32)  # The earlier parts' sums.
         for part, small in self._parts:
             is_last = small is self._parts[-1][1]
-            out = (
-                stored.ravel()
-                if is_last
-                else np.empty(stored.size, np.float32)
-                if sums is self._start
-                else sums
-            )
+            out = stored.ravel() if is_last else so_far
             steps = (function.takes_logs, float(function.length * is_last), max(function.shortest, SHORTEST))
             project_rows(_flat(part, rows), small, sums, steps, out, len(stored))
             sums = out

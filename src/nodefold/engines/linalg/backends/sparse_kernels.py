@@ -21,6 +21,7 @@ def panels_of(x: np.ndarray, entries: int) -> list[tuple[int, tuple[int, ...]]]:
     width = x.shape[1]
     cut, first = [], 0
     while first < width:
+        # 128 columns take two passes as 64 and 64, but four if the first has 80.
         columns = next(each for each in widths if first + each <= width and (each, width) != (80, 128))
         cut.append((first, (0,) * (columns // LINE)))
         first += columns
