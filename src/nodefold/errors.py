@@ -1,7 +1,8 @@
 """The errors that are a user's to mend. The command line prints them without a traceback."""
 
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,6 +32,8 @@ class InputError(ValueError):
     ----------
     problem, remedy, option
         As given, so that a program need not take the message apart.
+    answers : tuple of dict
+        If the input could mean several things: the keywords that settle it, the likeliest first.
 
     Examples
     --------
@@ -39,6 +42,9 @@ class InputError(ValueError):
     Traceback (most recent call last):
     nodefold.errors.InputError: The list of edges is empty.
     """
+
+    answers: tuple[dict[str, Any], ...] = ()
+    note = ""  # What the remedy says beside the answers.
 
     def __init__(self, problem: str, remedy: str = "", option: str | None = None) -> None:
         super().__init__(f"{problem} {remedy}".strip())
@@ -87,7 +93,26 @@ def option_name(name: str) -> str:
 
 def undecided(question: str, name: str) -> InputError:
     """Return the error for a question that the input cannot answer, and the yes-or-no option `name` does."""
-    return InputError(question, f"Give {option(name, True)} or {option(name, False)}.", name)
+    return asking(question, [{name: True}, {name: False}], name)
+
+
+def asking(problem: str, answers: Iterable[dict[str, Any]], name: str | None, note: str = "") -> InputError:
+    """Return the error for a problem that each of `answers`, a set of options, would settle.
+
+    >>> print(asking("Which ends?", [{"source": 2, "target": 3}, {"format": "sif"}], "source"))
+    Which ends? Give source=2, target=3; or format='sif'.
+    """
+    answers = tuple(answers)
+    typed = [(", " if _flags is None else " ").join(map(_typed, answer.items())) for answer in answers]
+    between = "; or " if any(len(answer) > 1 for answer in answers) else " or "
+    error = InputError(problem, f"{f'Give {between.join(typed)}.' if typed else ''} {note}".strip(), name)
+    error.answers, error.note = answers, note
+    return error
+
+
+def _typed(setting: tuple[str, Any]) -> str:
+    name, value = setting
+    return option(name, shlex.quote(value) if _flags is not None and isinstance(value, str) else value)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def flag_name(declared: Field) -> str:
     return "--" + declared.name.replace("_", "-")
 
 
-def add_fields(parser: ArgumentParser, declaring: type, title: str) -> None:
+def add_fields(parser: ArgumentParser, declaring: type, title: str, action: Any = "store") -> None:
     """Add a flag for each field. One that is not given stays out of the namespace."""
     group = parser.add_argument_group(title)
     for declared in fields(declaring):
@@ -33,7 +33,7 @@ def add_fields(parser: ArgumentParser, declaring: type, title: str) -> None:
             dest=declared.name,
             default=SUPPRESS,
             help=(declared.metadata["help"] + default).replace("%", "%%"),
-            **_conversion(without_none(declared.type)[0]),
+            **{"action": action} | _conversion(without_none(declared.type)[0]),
         )
 
 
@@ -54,7 +54,7 @@ def add_graph(parser: ArgumentParser) -> None:
 
 def add_reading(parser: ArgumentParser) -> None:
     """Add the flags for reading a graph."""
-    add_fields(parser, ReadOptions, "reading the graph")
+    add_fields(parser, ReadOptions, "reading the graph", _Once)
     for name in ("directed", "weighted"):
         parser.add_argument(f"--un{name}", action="store_true", help=f"The same as --no-{name}.")
     _add_list_flags(parser, "node-list")
@@ -226,6 +226,15 @@ class Joined(Action):
     def __call__(self, parser: Any, options: Namespace, lists: Any, flag: str | None = None) -> None:
         earlier = getattr(options, self.dest, None) or []
         setattr(options, self.dest, earlier + [value for values in lists for value in values])
+
+
+class _Once(Action):
+    """Refuse a flag that is given again with another value, since all but the last would be ignored."""
+
+    def __call__(self, parser: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
+        if (earlier := getattr(options, self.dest, value)) != value:
+            parser.error(f"{flag} takes one value, but was given both {earlier} and {value}")
+        setattr(options, self.dest, value)
 
 
 def _conversion(kind: Any) -> dict[str, Any]:

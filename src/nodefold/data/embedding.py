@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from nodefold.data.metric import Metric, infer_source_width
 from nodefold.data.nodes import Nodes
 from nodefold.data.preview import preview
+from nodefold.data.schema import Schema
 from nodefold.errors import InputError, printable
 from nodefold.runtime.parameters import checked
 
@@ -40,7 +41,7 @@ class Embedding:
     parameters : dict, optional
         The values of that method's parameters.
     reading : dict, optional
-        The `reading` rules of the graph, by which later edges are read the same way.
+        The graph's `reading`: its schema as plain values, by which later edges are read the same way.
     state : dict of arrays, optional
         Whatever else the method learned. Only .nodefold files keep it.
     metric : {'cosine', 'dot', 'source_target'}, default 'cosine'
@@ -115,6 +116,11 @@ class Embedding:
     @source_width.setter
     def source_width(self, width: int | None) -> None:
         self._source_width = checked("source_width", width, int | None, low=1, below=self.dimensions)
+
+    @property
+    def schema(self) -> Schema:
+        """How the graph was read: the format, each column's role, and the kind of graph."""
+        return Schema.from_dict(self.reading)
 
     @property
     def ids(self) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nodefold.data.nodes import Nodes
 from nodefold.data.repeats import merge_repeats
+from nodefold.data.schema import Schema
 from nodefold.errors import counted, printable
 from nodefold.runtime import kernel
 
@@ -37,7 +38,7 @@ class Graph:
     sides : tuple of two str, or None
         The names of a bipartite graph's two sides. Its ids are (side, id) pairs.
     reading : dict
-        The rules that the input was read by: ``id_type``, ``sides``, and the reading ``options``.
+        The `schema` as plain values, in which form it is stored with vectors.
     notes : tuple of str
         What the summary says about the reading, such as where the weights came from and what was merged.
 
@@ -65,6 +66,11 @@ class Graph:
     def ids(self) -> np.ndarray:
         """Each row's id: int64, or objects. A bipartite graph's are (side, id) pairs."""
         return self.nodes.ids
+
+    @property
+    def schema(self) -> Schema:
+        """How the input was read: the format, each column's role, and the kind of graph."""
+        return Schema.from_dict(self.reading)
 
     @property
     def n_nodes(self) -> int:

@@ -4,6 +4,7 @@ A node has a key, such as 7, and may have a kind, such as "user". Its id, which 
 pair ("user", 7). This is the only module that takes such pairs apart or puts them together.
 """
 
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -268,13 +269,17 @@ class Nodes:
         return is_exact or bool(self._closest(Nodes.of([node]))[0] >= 0)
 
     def _closest(self, wanted: "Nodes") -> np.ndarray:
-        """Return the rows by exact id, then by printed form, then by bare key."""
+        """Return the rows by exact id, then by printed form, then by bare key, then however accents are coded."""
         rows = self.find_exact(wanted)
         missing = (rows < 0).nonzero()[0]
         if len(missing) and not (self.are_integers and wanted.are_integers):
             rows[missing] = _look_up(self._by_form, wanted.take(missing).printed())
             if len(missing := missing[rows[missing] < 0]):
                 rows[missing] = _look_up(self._by_bare_key, wanted.take(missing).printed())
+            if len(missing := missing[rows[missing] < 0]) and not self.are_integers:
+                forms = wanted.take(missing).printed()
+                if not all(map(str.isascii, forms)):
+                    rows[missing] = _look_up(self._by_composed_form, _composed(forms))
         return rows
 
     def _find_with_kinds(self, wanted: "Nodes") -> np.ndarray:
@@ -321,12 +326,12 @@ class Nodes:
 
     @cached_property
     def _by_form(self) -> dict[Hashable, int]:
-        """A form that several nodes share finds none of them."""
-        forms = self.printed()
-        table = _rows_by(forms)
-        if len(table) < len(forms):
-            table.update({form: -1 for row, form in enumerate(forms) if table[form] != row})
-        return table
+        return _unshared_rows(self.printed())
+
+    @cached_property
+    def _by_composed_form(self) -> dict[Hashable, int]:
+        bare = _unshared_rows(_composed(printed_forms(self.keys))) if self._by_bare_key else {}
+        return bare | _unshared_rows(_composed(self.printed()))
 
     @cached_property
     def _by_bare_key(self) -> dict[Hashable, int]:
@@ -398,6 +403,19 @@ def _index_of_ids(mask: Any) -> Any:
 
 def _rows_by(values: list[Any]) -> dict[Hashable, int]:
     return dict(zip(values, range(len(values)), strict=True))
+
+
+def _unshared_rows(forms: list[str]) -> dict[Hashable, int]:
+    """A form that several nodes share finds none of them."""
+    table = _rows_by(forms)
+    if len(table) < len(forms):
+        table.update({form: -1 for row, form in enumerate(forms) if table[form] != row})
+    return table
+
+
+def _composed(forms: list[str]) -> list[str]:
+    """Code each accented letter in one way. macOS, for one, writes é as e and an accent."""
+    return [unicodedata.normalize("NFC", form) for form in forms]
 
 
 def _look_up(table: dict[Hashable, int], keys: list[Any]) -> np.ndarray:

@@ -1,13 +1,18 @@
 """The one place where the edges that a reader found become a `Graph`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.data.repeats import DisagreementError, Pairs, merge_repeats
-from nodefold.errors import InputError, option, option_name
+from nodefold.data.schema import Schema
+from nodefold.errors import InputError, asking, option, option_name
 from nodefold.io.edges import MAX_NODES, Edges, bad_weight
 from nodefold.io.node_list import with_listed_nodes
 from nodefold.io.options import OF_ONE_INPUT, ReadOptions
+
+_MOST_NAMED = 50  # The summary is one line. `nodefold info` lists every column.
 
 
 def build_graph(edges: Edges, options: ReadOptions) -> Graph:
@@ -28,15 +33,27 @@ def build_graph(edges: Edges, options: ReadOptions) -> Graph:
     pairs = _merge(edges, weights, directed, options)
     pairs, dropped_note = _drop_weak(pairs, options.min_weight)
     indptr, indices, weights = to_csr(pairs, len(edges.nodes), directed)
-    resolved = {"directed": directed, "weighted": weights is not None, "bipartite": edges.sides is not None}
-    rules = options.given() | edges.columns | resolved
-    reading = {
-        "id_type": _id_type(edges),
-        "sides": list(edges.sides) if edges.sides else None,
-        "options": {name: rule for name, rule in rules.items() if name not in OF_ONE_INPUT},
-    }
-    notes = tuple(filter(None, [weights_note, *edges.notes, pairs.merged, dropped_note]))
-    return Graph(edges.nodes, indptr, indices, weights, directed, edges.sides, reading, notes)
+    given = edges.schema.given | options.given()
+    schema = replace(
+        edges.schema,
+        directed=directed,
+        weighted=weights is not None,
+        bipartite=edges.sides is not None,
+        sides=edges.sides,
+        id_type=_id_type(edges),
+        given={name: value for name, value in given.items() if name not in OF_ONE_INPUT},
+    )
+    notes = tuple(filter(None, [weights_note, *edges.notes, _unused(schema), pairs.merged, dropped_note]))
+    return Graph(edges.nodes, indptr, indices, weights, directed, edges.sides, schema.as_dict(), notes)
+
+
+def _unused(schema: Schema) -> str:
+    unused = [column for column in schema.columns if column.role == "unused"]
+    if not unused:
+        return ""
+    noun = ("column" if unused[0].number else "attribute") + "s" * (len(unused) > 1)
+    more = f" and {len(unused) - _MOST_NAMED:,} more" * (len(unused) > _MOST_NAMED)
+    return f"{noun} {', '.join(column.title for column in unused[:_MOST_NAMED])}{more} not used"
 
 
 def _chosen_weights(edges: Edges, options: ReadOptions) -> tuple[np.ndarray | None, str]:
@@ -58,14 +75,36 @@ def _chosen_weights(edges: Edges, options: ReadOptions) -> tuple[np.ndarray | No
         return None, "unweighted"
     weights = np.asarray(edges.weights, dtype=np.float64)
     if len(weights) and not (weights.min() >= 0 and np.isfinite(weights.max())):
-        edge = int(np.argmin((weights >= 0) & np.isfinite(weights)))
-        rule = "Weights are strengths, so they must be finite and not negative."
-        raise bad_weight(f"{edges.describe(edge)} has weight {weights[edge]:g}. {rule}")
+        _refuse_bad_weights(edges, weights, options)
     return weights, f"weights from {edges.weights_from}"
 
 
+def _refuse_bad_weights(edges: Edges, weights: np.ndarray, options: ReadOptions) -> None:
+    """Refuse all but negative weights under a threshold, which drops them with the other weak ones."""
+    is_bad = ~np.isfinite(weights)
+    if options.min_weight is None or options.min_weight < 0:
+        is_bad |= weights < 0
+    if not is_bad.any():
+        return
+    edge = int(np.argmax(is_bad))
+    rule = "Weights are strengths, so they must be finite and not negative."
+    problem = f"{edges.describe(edge)} has weight {weights[edge]:g}. {rule}"
+    if not np.isfinite(weights[edge]):
+        raise bad_weight(problem)
+    # Without its weights, a table of all pairs, such as correlations, would join every node to every other.
+    is_full = 4 * len(weights) > len(edges.nodes) ** 2 and len(weights) > len(edges.nodes)
+    note = (
+        f"To keep only the edges of at least some strength, give {option('min_weight')} with that strength."
+    )
+    raise asking(problem, [] if is_full else [{"unweighted": True}], "weighted", note)
+
+
 def _merge(edges: Edges, weights: np.ndarray | None, directed: bool, options: ReadOptions) -> Pairs:
-    rule = "sum" if options.repeats == "count" else options.repeats or ("agree" if edges.are_scores else None)
+    rule = (
+        "sum"
+        if options.repeats == "count"
+        else options.repeats or ("agree" if edges.schema.are_scores else None)
+    )
     sources, targets = (np.require(end, np.int32, ["C", "W"]) for end in (edges.sources, edges.targets))
     try:
         with np.errstate(over="ignore", invalid="ignore"):

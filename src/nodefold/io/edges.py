@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from nodefold.data.nodes import Nodes, printed
-from nodefold.errors import InputError, option
+from nodefold.data.schema import Schema
+from nodefold.errors import InputError, asking
 from nodefold.io.options import ReadOptions
 from nodefold.runtime.limits import require_room
 
@@ -25,10 +26,8 @@ class Edges:
         What the input declares. The user's option overrides it.
     weights_from : str
         Where the weights came from, for the summary.
-    are_scores : bool
-        Whether the weights are scores or ratings, which should not be added up.
-    columns : dict
-        The reading options that the reader worked out.
+    schema : Schema
+        What the reader worked out. `build_graph` completes it.
     locate : callable, optional
         Given an edge's position, it says where in the input that edge is.
     """
@@ -40,8 +39,7 @@ class Edges:
     directed: bool = False
     sides: tuple[str, str] | None = None
     weights_from: str = "the input"
-    are_scores: bool = False
-    columns: dict[str, Any] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
     notes: list[str] = field(default_factory=list)
     locate: Callable[[int], str] | None = None
 
@@ -52,8 +50,7 @@ class Edges:
 
 def bad_weight(problem: str) -> InputError:
     """Return the error for a weight that cannot be used."""
-    remedy = f"Mend it, or ignore all weights with {option('unweighted', True)}."
-    return InputError(problem, remedy, "weighted")
+    return asking(problem, [{"unweighted": True}], "weighted", "To keep the weights, mend this one.")
 
 
 def two_sided(sides: tuple[str, str], first: np.ndarray, second: np.ndarray) -> Nodes:

@@ -5,11 +5,21 @@ from typing import Any
 from nodefold.data.graph import Graph
 from nodefold.io.boundary import call
 from nodefold.io.inputs import GraphLike, NodesLike, Paths
-from nodefold.io.objects.dispatch import are_paths, graph_of
+from nodefold.io.objects.dispatch import are_paths, graph_of, is_library_graph
 from nodefold.io.options import FormatKey, ReadOptions, RepeatRule, with_options_described
 from nodefold.io.sources import STANDARD_INPUT, list_parts
 from nodefold.runtime import log
 from nodefold.runtime.limits import budget
+
+
+class _Detected:
+    """The default of `weight`, since None has a meaning of its own to users of NetworkX."""
+
+    def __repr__(self) -> str:
+        return "<detected>"
+
+
+_DETECTED: Any = _Detected()
 
 
 @with_options_described
@@ -32,6 +42,7 @@ def read_graph(
     format: FormatKey | None = None,
     sheet: str | None = None,
     variable: str | None = None,
+    id_attribute: str | None = None,
     node_list: NodesLike | None = None,
     memory: str | float | None = None,
     **opposites: bool | None,
@@ -82,7 +93,7 @@ def as_graph(
     header: bool | None = None,
     source: str | int | None = None,
     target: str | int | None = None,
-    weight: str | int | None = None,
+    weight: str | int | None = _DETECTED,
     min_weight: float | None = None,
     bipartite: bool | None = None,
     repeats: RepeatRule | None = None,
@@ -93,6 +104,7 @@ def as_graph(
     format: FormatKey | None = None,
     sheet: str | None = None,
     variable: str | None = None,
+    id_attribute: str | None = None,
     node_list: NodesLike | None = None,
     memory: str | float | None = None,
     **opposites: bool | None,
@@ -104,6 +116,7 @@ def as_graph(
     graph : Graph, path, edges, matrix, or another library's graph
         Paths are read as by `read_graph`. Edges may be a list of tuples, an array, or a table of pandas, Polars
         or Arrow. A matrix may be sparse or dense. The libraries are NetworkX, igraph and PyTorch Geometric.
+        For their graphs, ``weight=None`` means unweighted, as it does in NetworkX.
     {entries}
     memory : str or number of bytes, optional
         The most memory to use, such as "6GB". A graph that does not fit is refused.
@@ -119,9 +132,17 @@ def as_graph(
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
+    if weight is None and is_library_graph(graph) and not weighted and repeats != "count":
+        weighted = False
+    weight = None if weight is _DETECTED else weight
     options = ReadOptions.among(locals(), **opposites)
     with budget(memory):
-        return _read(graph, options) if are_paths(graph) else graph_of(graph, options)
+        return read_with(graph, options)
+
+
+def read_with(graph: GraphLike, options: ReadOptions) -> Graph:
+    """Do what `as_graph` does, with options that are already checked."""
+    return _read(graph, options) if are_paths(graph) else graph_of(graph, options)
 
 
 def _read(path: Any, options: ReadOptions) -> Graph:

@@ -1,9 +1,9 @@
 """The options for reading, declared once for Python and the command line."""
 
 import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
 
 from nodefold.errors import InputError, option, option_name
 from nodefold.runtime.docstrings import Function, described, with_entries
@@ -20,8 +20,13 @@ NEGATIVES = {
 # These say where one input is, and so are not among the rules that are kept for later edges.
 OF_ONE_INPUT = ("format", "sheet", "variable", "node_list")
 
+# The options that only some inputs take. Every input takes the general ones.
+_GENERAL = ("directed", "weighted", "min_weight", "bipartite", "repeats", "node_list")
+OF_COLUMNS = ("source", "target", "weight", "decimal_comma")
+OF_LINES = ("header", "delimiter", "comments", "encoding")
+
 FormatKey = Literal[
-    "edgelist", "matrix", "adjlist", "sif", "mtx", "pajek", "gml", "gexf", "graphml",
+    "edgelist", "ncol", "matrix", "adjlist", "sif", "metis", "mtx", "pajek", "gml", "gexf", "graphml", "json",
     "mat", "npz", "parquet", "arrow", "xlsx",
 ]  # fmt: skip
 RepeatRule = Literal["sum", "max", "mean", "last", "count"]
@@ -67,6 +72,10 @@ class ReadOptions:
     variable: str | None = param(
         None, "The matrix to read from a .mat or .npz file.", flags=["--matfile-variable-name"]
     )
+    id_attribute: str | None = param(
+        None,
+        "The node attribute that holds the ids, in GraphML, GEXF, GML or JSON. Give id for the file's own.",
+    )
     node_list: Any = param(
         None, "A list of nodes, which adds those that no edge names.", shown_type="path, or list of ids"
     )
@@ -75,7 +84,7 @@ class ReadOptions:
         for name, value in checked_values(self).items():
             if isinstance(value, bool):  # Readers test `is False`, which NumPy's False would fail.
                 object.__setattr__(self, name, value)
-            if name in ("delimiter", "encoding") and not isinstance(value, str | None):
+            if name in ("delimiter", "encoding", "id_attribute") and not isinstance(value, str | None):
                 raise InputError(f"{option_name(name)} must be text, not {value!r}.", option=name)
         if self.weighted is False and (self.weight is not None or self.repeats == "count"):
             raise InputError(
@@ -111,11 +120,35 @@ class ReadOptions:
 
     def given(self) -> dict[str, Any]:
         """Return the options that are set, as keywords."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return {name: value for name in _NAMES if (value := getattr(self, name)) is not None}
+
+    def was_typed(self, name: str) -> bool:
+        """Tell whether the user gave an option for this very input."""
+        return getattr(self, name) is not None
+
+    def only(self, takes: Collection[str], what: str) -> Self:
+        """Refuse an option that has no effect on `what`, an input that `takes` some beside the general ones."""
+        idle = [name for name in self.given() if name not in _GENERAL and name not in takes]
+        for name in filter(self.was_typed, idle):
+            raise InputError(f"{option_name(name)} has no effect on {what}.", "Leave it out.", name)
+        return replace(self, **dict.fromkeys(idle)) if idle else self
 
     @property
     def ignores_weights(self) -> bool:
         return self.weighted is False or self.repeats == "count"
+
+
+_NAMES = tuple(each.name for each in fields(ReadOptions))
+
+
+@dataclass(frozen=True, kw_only=True)
+class InheritedOptions(ReadOptions):
+    """Options of which some come from an earlier input's schema. Those are dropped where they have no effect."""
+
+    inherited: Any = param((), "The names of the options that the user did not give for this input.")
+
+    def was_typed(self, name: str) -> bool:
+        return super().was_typed(name) and name not in self.inherited
 
 
 def with_options_described(function: Function) -> Function:

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from nodefold.data.nodes import Nodes
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, asking
 from nodefold.io.edges import Edges, list_both_ways, require_nodes
-from nodefold.io.infer.weights import read_weights
 from nodefold.io.objects.matrices import Entries, from_entries, from_matrix
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, refusing, require_room_to_read
-from nodefold.io.tables.delimited import read_table
+from nodefold.io.sources import Source, refusing, require_room_to_read, text_source
+from nodefold.io.tables.delimited import text_rows
+from nodefold.io.tables.numbers import read_weights
 from nodefold.io.tables.table import Table
 from nodefold.runtime.limits import require_room
 
@@ -35,11 +35,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     text = source.data
     path = source.path
     if not (banner := re.match(_BANNER, text)):
-        raise InputError(
-            f"{path}, line 1: no Matrix Market banner.",
-            f"For an edge list, give {option('format', 'edgelist')}.",
-            option="format",
-        )
+        raise asking(f"{path}, line 1: no Matrix Market banner.", [{"format": "edgelist"}], "format")
     layout, field, symmetry = (word.decode().lower() for word in banner.groups())
     if field == "complex" or symmetry not in ("general", "symmetric"):
         raise InputError(f"{path} is a {field} {symmetry} matrix, whose entries are not strengths.")
@@ -49,9 +45,10 @@ def read(source: Source, options: ReadOptions) -> Edges:
     require_nodes(max(head.shape), path)
     require_room_to_read(2 * len(text), path)
     # Blank lines replace the head, so that the entries keep their line numbers.
-    body = b"\n" * text.count(b"\n", 0, head.end) + text[head.end :]
-    table = read_table(body, path, ReadOptions(header=False, delimiter="space", comments=True))
-    return _from_coordinates(table, head, options)
+    body = text_source(b"\n" * text.count(b"\n", 0, head.end) + text[head.end :], path)
+    rows = text_rows(body, ReadOptions(header=False, delimiter="space", comments=True))
+    types = [pl.Int64, pl.Int64, pl.Float64][: len(rows.sample.columns)]
+    return _from_coordinates(rows.table(types if len(rows.sample.columns) <= 3 else None), head, options)
 
 
 def _read_head(text: bytes, start: int, path: str, field: str, symmetry: str) -> _Head:

@@ -13,9 +13,9 @@ from python_calamine import CalamineWorkbook
 
 from nodefold.errors import InputError, option
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, refusing, require_room_to_read
-from nodefold.io.tables import delimited
-from nodefold.io.tables.table import Table
+from nodefold.io.sources import Source, refusing, require_room_to_read, text_source
+from nodefold.io.tables.delimited import text_rows
+from nodefold.io.tables.table import Hints, Rows
 
 _PER_CELL = 72  # Bytes in Calamine.
 _PER_LISTED_CELL = 100  # Bytes in Python's lists and in the text.
@@ -24,7 +24,7 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 _FILLED_COLUMN = re.compile(rb'c r="([A-Z]+)\d+"[^>/]*>')
 
 
-def read_table(source: Source, options: ReadOptions, hints: delimited.Hints) -> Table:
+def read_rows(source: Source, options: ReadOptions, hints: Hints) -> Rows:
     with refusing(source.path, "a spreadsheet"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         _check_extents(source, options.sheet)
@@ -35,8 +35,8 @@ def read_table(source: Source, options: ReadOptions, hints: delimited.Hints) -> 
     text = io.StringIO()
     text.write("\n" * (sheet.start[0] if rows else 0))
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_text, row) for row in rows)
-    return delimited.read_table(
-        text.getvalue().encode(), source.path, replace(options, delimiter="tab"), hints
+    return text_rows(
+        text_source(text.getvalue().encode(), source.path), replace(options, delimiter="tab"), hints
     )
 
 

@@ -2,9 +2,8 @@
 
 import polars as pl
 
+from nodefold.io.infer.names import MISSING
 from nodefold.runtime import log
-
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "---", "?"]
 
 
 def warn_of_doubtful_ids(ids: pl.Series) -> None:
@@ -15,15 +14,18 @@ def warn_of_doubtful_ids(ids: pl.Series) -> None:
 
 
 def _spelled_two_ways(ids: pl.Series) -> str | None:
-    """Notice 7 beside 7.0, or an accent, space or digit that is coded in two ways."""
-    suspects = ids.filter(ids.str.contains(r"^\d+\.0+$|[\p{Mn}\xa0\uff01-\uff5e]"))
-    plain = suspects.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
-    if not len(suspects) or not len(doubles := ((plain != suspects) & plain.is_in(ids.implode())).arg_true()):
+    """Notice 7 beside 7.0, Ann beside ann, or an accent, space or digit that is coded in two ways."""
+    is_odd = ids.str.contains(r"^\d+\.0+$|[^ -~]")
+    plain = ids
+    if len(odd := ids.filter(is_odd)):
+        plain = ids.clone().scatter(
+            is_odd.arg_true(), odd.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
+        )
+    plain = plain.str.to_lowercase()
+    if plain.equals(ids) or (hashes := plain.hash()).n_unique() == len(ids):
         return None
-    return (
-        f"The ids {suspects[doubles[0]]!a} and {plain[doubles[0]]!a} are kept as two nodes. "
-        "If they are one, spell them alike."
-    )
+    first, second = ids.filter(hashes == hashes.filter(hashes.is_duplicated())[0])[:2]
+    return f"The ids {first!a} and {second!a} are kept as two nodes. If they are one, spell them alike."
 
 
 def _words_among_numbers(ids: pl.Series) -> str | None:
@@ -39,7 +41,7 @@ def _words_among_numbers(ids: pl.Series) -> str | None:
 
 def _missing(ids: pl.Series) -> str | None:
     """Notice a mark for a missing value, which as a node would join all the rows that have it."""
-    if not len(marks := ids.filter(ids.is_in(_MISSING))):
+    if not len(marks := ids.filter(ids.is_in(MISSING))):
         return None
     return f"The id {marks[0]!r} is kept as a node. If it marks a missing value, remove its rows."
 

@@ -1,17 +1,21 @@
 """Whether a table's first row names its columns."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from nodefold.data.nodes import PLAIN_INTEGER
-from nodefold.errors import option, undecided
+from nodefold.errors import undecided
 from nodefold.io.infer import names
-from nodefold.io.infer.dialect import NUMBER, Layout, is_count, is_number
+from nodefold.io.infer.layout import Layout, find_layout
 from nodefold.io.options import ReadOptions
-from nodefold.runtime import log
+from nodefold.io.sources import Source
+from nodefold.io.tables.splitting import split_line
+from nodefold.io.tables.table import NUMBER, Table, is_count, is_number
 
+_SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
 _MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
 
 
@@ -21,13 +25,15 @@ def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
     if options.header is False or last[:1] not in ("#", "%") or names.is_header(layout.rows[0]):
         return None
     text = last.lstrip("#% \t")[:10_000]
-    for cells in (layout.dialect.split(text), re.split(r"[\s,;]+", text)):
+    for cells in (split_line(text, layout.dialect), re.split(r"[\s,;]+", text)):
         # A remark can have the right number of words, so the first two must both be names.
         are_names = all(names.is_known(cell) or names.is_numbered_node(cell) for cell in cells[:2])
         if len(cells) == layout.width and are_names and not any(map(is_number, cells)):
             return cells
     is_spaced = layout.dialect.loose and "\t" not in text
-    cells = replace(layout.dialect, loose=is_spaced).split(text)  # Between tabs, a name may hold spaces.
+    cells = split_line(
+        text, replace(layout.dialect, loose=is_spaced)
+    )  # Between tabs, a name may hold spaces.
     if len(cells) != layout.width or any(map(is_number, cells)):
         return None
     # STRING and its like join the mark to the first name: `#string_protein_id`.
@@ -41,43 +47,90 @@ def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
     return cells if is_wide or (names.is_cost(cells[2]) and names.same_kind(*cells[:2])) else None
 
 
-def is_header(layout: Layout, rest: pl.DataFrame, place: str, options: ReadOptions) -> bool:
-    """Decide from the first row and the rows under it, or ask."""
+def is_header(layout: Layout, rest: Table, later: Iterator[Table], options: ReadOptions) -> bool:
+    """Decide from the first row and the sample under it, or ask. The `later` rows are searched only in doubt."""
     first = layout.rows[0]
-    if options.header is not None:
-        return options.header
+    if options.header is not None or layout.dialect.syntax in ("networkx", "tuples"):
+        return bool(options.header) and layout.dialect.syntax != "networkx"
     if names.is_header(first) or _is_chosen(first, options):
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
-    if layout.has_row_names or _is_over_index(first, rest):
+    if layout.has_row_names or _is_over_index(first, rest) or _names_the_rows(first, rest):
         return True
-    if doubt := _other_meaning(first, rest):
-        log.warning(
-            f"{place}: {', '.join(first)} is read as data. If it {doubt}, give {option('header', True)}."
-        )
+    question = undecided(
+        f"{rest.path}, line {layout.line}: is {', '.join(first[:5])!r} a header or data?", "header"
+    )
+    if (
+        is_count(first) and len(first) > 1 and _is_unlike_rest(first, rest)
+    ):  # pandas numbers nameless columns.
+        raise question
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
-    texts = [column for cell, column in zip(first, rest, strict=True) if cell and not is_number(cell)]
-    if any(map(_all_numbers, texts)):
+    if any(
+        cell and not is_number(cell) and _all_numbers(cells)
+        for cell, cells in zip(first, rest.columns, strict=True)
+    ):
         return True
     if len(first) == 1 or any(map(is_number, first)):
         return False
-    if any(map(names.is_structural, first)):
+    is_like_rest = re.sub(r"\d+", "0", first[0]) in rest.text(0, 20).str.replace_all(r"\d+", "0")
+    if any(map(names.is_structural, first)) or (names.is_numbered_header(first) and not is_like_rest):
         return True
-    if names.is_numbered_header(first) and not _are_numbered_like(first[0], rest[:, 0]):
-        return True
-    raise undecided(f"{place}: is {', '.join(first[:5])!r} a header or data?", "header")
+    if (is_like_rest and rest.height > 1000) or any(_recurs(first, table) for table in later):
+        return False
+    raise question
 
 
-def _other_meaning(first: list[str], rest: pl.DataFrame) -> str | None:
-    """Return what else a first row of numbers may be."""
-    is_long = rest.height >= _MANY_ROWS
-    if is_long and len(first) > 1 and first[-1] == str(rest.height) and all(map(str.isdecimal, first)):
-        return "counts the nodes and edges"
-    if not is_count(first) or not rest.height:
-        return None
-    has_text_ids = not any(map(is_number, _top_cells(rest[:, :2])))
-    is_unlike_rest = is_long and len(first) > 1 and first[0] == "0" and not _recurs(first, rest)
-    return "numbers the columns" if has_text_ids or is_unlike_rest else None
+def is_vector_header(row: list[str]) -> bool:
+    """Tell a header from a row of an id and numbers. pandas may write the dimensions' numbers as 0.0, 1.0."""
+    numbers = [cell.removesuffix(".0") for cell in row[1:]]
+    is_counted = is_count(numbers) and (len(row) > 3 or names.is_known(row[0]))
+    is_named = names.is_structural(row[0]) and all(map(str.isdecimal, row[1:]))
+    return (
+        not row[0] or is_named or is_counted or not (all(map(is_number, numbers)) or row[-1].startswith("["))
+    )
+
+
+def repeats_header(row: list[str], first_part: Table, options: ReadOptions) -> bool:
+    """Tell whether a later part starts with a header: the first part's, or one that is plainly another."""
+    is_same = sorted(map(str.lower, row)) == sorted(map(str.lower, first_part.header or []))
+    shared = range(min(len(row), len(first_part.columns)))
+    is_other = names.is_header(row) and any(len(cell) > 1 for cell in row[:2])
+    is_over_numbers = all(first_part.is_numeric(at) and not is_number(row[at]) for at in shared)
+    return options.header is not False and (is_same or is_other or (len(shared) > 1 and is_over_numbers))
+
+
+def may_be_row(comment: str, layout: Layout) -> bool:
+    """Tell whether a line such as `#tag,ann` has the shape of the table's rows."""
+    if not re.match(r"[#%]\w", comment) or len(split_line(comment, layout.dialect)) != layout.width:
+        return False
+    return not is_number(layout.rows[-1][0]) or bool(re.match(_SPREADSHEET_ERROR, comment))
+
+
+def ragged_formats(source: Source, options: ReadOptions) -> list[str]:
+    """Return the formats that rows of unequal length may be in, unless a few of them are simply bad."""
+    rows = find_layout(next(source.blocks()), source, options).rows
+    widths = [len(row) for row in rows]
+    if names.is_header(rows[0]) or widths.count(widths[-1]) > max(0.9 * len(rows), 10):
+        return ["metis"]
+    is_one_kind = (
+        len({cell.isdecimal() if is_number(cell) else None for row in rows for cell in row if cell}) == 1
+    )
+    is_list = is_one_kind and len({row[0] for row in rows}) > 0.9 * len(rows)
+    return ["metis", *["adjlist"] * is_list, *["ncol"] * (set(widths) == {2, 3})]
+
+
+def _names_the_rows(first: list[str], rest: Table) -> bool:
+    """Tell the header of a matrix, whatever its corner says."""
+    return len(first) > 3 and rest.height == len(first) - 1 and set(first[1:]) == set(rest.text(0))
+
+
+def _is_unlike_rest(first: list[str], rest: Table) -> bool:
+    """Tell whether 0, 1, 2 stand over text, over far larger ids, or over weights that all have a point."""
+    if not rest.height or not (rest.is_numeric(0) or rest.is_numeric(1)):
+        return rest.height > 0
+    has_points = first[2:] and rest.height > 2 and rest.text(2, 100).str.contains(".", literal=True).all()
+    is_far = rest.height >= _MANY_ROWS and min(rest.numbers(at, None).min() for at in (0, 1)) > _MANY_ROWS
+    return first[0] == "0" and bool(has_points or is_far)
 
 
 def _all_numbers(column: pl.Series) -> bool:
@@ -93,31 +146,20 @@ def _is_chosen(row: list[str], options: ReadOptions) -> bool:
     return any(cell.lower() in chosen and not is_number(cell) for cell in row)
 
 
-def _is_over_index(first: list[str], rest: pl.DataFrame) -> bool:
+def _is_over_index(first: list[str], rest: Table) -> bool:
     """Tell whether the row is a saved data frame's header, which has an empty name over the index."""
-    if len(first) < 2 or first[0] or not all(first[1:]) or not rest[:, 0].count():
+    if len(first) < 2 or first[0] or not all(first[1:]) or not rest.columns[0].count():
         return False
     # With two cells it could be an edge that lacks an end. pandas calls a series without a name 0.
     is_name = first[1] == "0" or not (is_number(first[1]) or _recurs(first, rest))
-    return len(first) > 2 or (is_name and rest[:, 0].is_unique().all())
+    return len(first) > 2 or (is_name and rest.columns[0].is_unique().all())
 
 
-def _top_cells(frame: pl.DataFrame) -> list[str]:
-    return [str(cell) for row in frame.head(100).rows() for cell in row]
-
-
-def _recurs(first: list[str], rest: pl.DataFrame) -> bool:
-    # The top of the table nearly always settles it, and costs nothing to search.
-    parts = (rest[:1000, :2], rest[:, :2])
-    return any(_occurs(cell, column) for part in parts for column in part for cell in first[:2])
+def _recurs(first: list[str], rest: Table) -> bool:
+    return any(_occurs(cell, column) for column in rest.columns[:2] for cell in first[:2])
 
 
 def _occurs(cell: str, column: pl.Series) -> bool:
     if column.dtype == pl.String:
         return (column == cell).any()
     return bool(re.fullmatch(PLAIN_INTEGER, cell)) and (column == int(cell)).any()
-
-
-def _are_numbered_like(cell: str, column: pl.Series) -> bool:
-    """Tell whether `node1` stands over `node3` or the like, and so may be an id itself."""
-    return any(names.words(str(other))[:-1] == names.words(cell)[:-1] for other in column.head(20))

@@ -19,6 +19,7 @@ _WEAKER_TARGETS = _words(
 WEIGHTS = _words("weight weights score count rating value")
 LABELS = _words("label labels class classes category group community cluster y")
 NODES = _words("node nodes vertex id ids name")
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "---", "?"]
 
 # A name for the other end that makes it the same kind of node as the first.
 _RELATIVES = _words(
@@ -163,6 +164,7 @@ def named_ends(header: list[str]) -> tuple[int, int] | None:
         return "event" in kinds, pair != in_order[0] and not kinds & _USERS
 
     for are_ends, pairs in (
+        (_are_marked, any_order),
         (_are_source_and_target, any_order),
         (_are_counterparts, in_order),
         (_are_two_kinds, sorted(in_order, key=unlikeliness)),
@@ -173,6 +175,21 @@ def named_ends(header: list[str]) -> tuple[int, int] | None:
             if are_ends(header[source], header[target]):
                 return source, target
     return None
+
+
+def first_two(header: list[str]) -> tuple[int, int]:
+    """Return the first two columns. Row numbers and times are skipped, if two columns remain that are not weights."""
+    columns = [column for column, name in enumerate(header) if not is_row_number(name)]
+    timeless = [column for column in columns if not is_time(header[column])]
+    if len(timeless) > 1 and not any(is_weight(header[column]) for column in timeless[:2]):
+        columns = timeless
+    first, second = columns[:2] if len(columns) > 1 else (0, 1)
+    return (second, first) if columns[1:] and lead_from_to(header[second], header[first]) else (first, second)
+
+
+def _are_marked(first: str, second: str) -> bool:
+    """Tell Neo4j's marks, as in `personId:START_ID(Person)`."""
+    return ":START_ID" in first and ":END_ID" in second
 
 
 def _are_source_and_target(first: str, second: str) -> bool:

@@ -1,8 +1,17 @@
 """Numbers that are more likely times than weights."""
 
+from typing import Any
+
 import numpy as np
 
 _DAY = 86_400
+_DATE = r"^(?:\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})(?:$|[T ]\d)"
+
+
+def holds_times(table: Any, column: int) -> bool:
+    """Tell whether a column of a `Table` starts with timestamps or dates."""
+    is_stamp = kind_of_time(table.numbers(column, 1000)) == "timestamps"
+    return is_stamp or table.text(column, 100).str.contains(_DATE).fill_null(False).all()
 
 
 def kind_of_time(values: np.ndarray) -> str | None:

@@ -1,6 +1,8 @@
 """Edges held in a NumPy array or a Python list."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,7 +57,21 @@ def from_rows(rows: Iterable[Any], options: ReadOptions) -> Edges:
         edges = from_columns(columns[:2], options)
         add_attribute_weights(edges, columns[2], options)
         return edges
+    if len(columns) == 3 and not options.weighted and options.weight is None and _are_keys(rows):
+        return from_columns(columns[:2], options)
     return from_columns(columns, options)
+
+
+def _are_keys(rows: list[Any]) -> bool:
+    """Tell `list(multigraph.edges)`, in which the third value counts a pair's edges from 0."""
+    seen: Counter[Any] = Counter()
+    with suppress(TypeError):  # An id that cannot be hashed is refused later.
+        for source, target, key in rows:
+            if type(key) is not int or key != seen[source, target]:
+                return False
+            seen[source, target] += 1
+        return True
+    return False
 
 
 def from_keyed_edges(view: Any, options: ReadOptions) -> Edges:

@@ -10,7 +10,7 @@ from nodefold.errors import InputError, option
 from nodefold.io.boundary import call, call_here
 from nodefold.io.building import build_graph
 from nodefold.io.edges import Edges
-from nodefold.io.options import ReadOptions
+from nodefold.io.options import OF_COLUMNS, ReadOptions
 
 # By the package and name of the class, or of one of its bases. A converter is imported when first needed.
 CONVERTERS = {
@@ -34,8 +34,11 @@ CONVERTERS = {
 def graph_of(value: Any, options: ReadOptions) -> Graph:
     """Return the graph that an object holds. The object is never changed."""
     if isinstance(value, Graph):
+        options = options.only(("weight",), "a Graph, which is read already")
         return _reread(value, options) if options.given() else value
     converter = _converter(value)
+    takes = (*OF_COLUMNS, "format") if converter.startswith("tables.") else ("weight",)
+    options = options.only(takes, f"a {type(value).__name__}")
     run = call if converter.startswith("tables.") else call_here
     return run("objects.dispatch.converted", converter, value, options)
 
@@ -48,6 +51,11 @@ def converted(converter: str, value: Any, options: ReadOptions) -> Graph:
 def are_paths(value: Any) -> bool:
     listed = value if isinstance(value, list | tuple) and value else [value]
     return all(isinstance(item, str | os.PathLike) for item in listed)
+
+
+def is_library_graph(value: Any) -> bool:
+    libraries = ("networkx", "igraph", "torch_geometric")
+    return any(kind.__module__.startswith(libraries) for kind in type(value).__mro__)
 
 
 def _converter(graph: Any) -> str:
@@ -74,7 +82,11 @@ def _reread(graph: Graph, options: ReadOptions) -> Graph:
     kept = slice(None) if graph.directed or options.directed else rows <= graph.indices
     weights = None if graph.weights is None else graph.weights[kept]
     edges = Edges(graph.nodes, rows[kept], graph.indices[kept], weights, graph.directed, graph.sides)
-    edges.columns = graph.reading.get("options", {}) | options.given()
+    schema = graph.schema
+    given = schema.given | options.given()
     if options.ignores_weights:
-        edges.columns.pop("weight", None)
+        given.pop("weight", None)
+        columns = [replace(each, role="unused") if each.role == "weight" else each for each in schema.columns]
+        schema = replace(schema, columns=tuple(columns))
+    edges.schema = replace(schema, given=given)
     return build_graph(edges, replace(options, weight=None))

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
+from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, option
-from nodefold.io.edges import Edges
-from nodefold.io.objects.arrays import from_array, from_columns
+from nodefold.io.edges import Edges, require_nodes, two_sided
+from nodefold.io.objects.arrays import from_array
 from nodefold.io.objects.matrices import Entries, from_entries, from_matrix
 from nodefold.io.options import ReadOptions
 
@@ -20,7 +21,19 @@ def from_tensor(tensor: Any, options: ReadOptions) -> Edges:
         return from_matrix(matrix, options)
     array = _as_array(tensor)
     is_edge_index = array.ndim == 2 and len(array) == 2 and array.dtype.kind == "i"
-    return from_columns(list(array), options) if is_edge_index else from_array(array, options)
+    return _from_edge_index(array, options) if is_edge_index else from_array(array, options)
+
+
+def _from_edge_index(ends: np.ndarray, options: ReadOptions) -> Edges:
+    """Keep every number up to the largest as a node, so that row i of the vectors is node i."""
+    if not ends.size or ends.min() < 0:
+        raise InputError("An edge_index is two rows of node numbers, from 0.")
+    require_nodes(int(ends.max()) + 1, "the edge_index")
+    if not options.bipartite:
+        return Edges(Nodes(np.arange(int(ends.max()) + 1)), ends[0], ends[1])
+    sides = ("source", "target")
+    first, second = (np.arange(int(end.max()) + 1) for end in ends)
+    return Edges(two_sided(sides, first, second), ends[0], ends[1].astype(np.int64) + len(first), sides=sides)
 
 
 def refuse_heterogeneous(data: Any, options: ReadOptions) -> Edges:

@@ -13,8 +13,6 @@ _INLINE_TEXT = 12  # Text up to this length fits within its cell.
 _NUMBERING = 16  # What numbering the nodes adds to a row.
 _HASHING = 28  # What text ids add to that.
 _WEIGHING = 30  # What a weight adds.
-_LINE = 100  # A line that is split on its own.
-_CELL_OF_LINE = 32
 _RAGGED_CELL = 44
 _ID = 120  # An id as a Python object.
 _WINDOW = 2**14  # `count_in` samples stretches of this many bytes.
@@ -42,16 +40,12 @@ def scanned_bytes(scan: pl.LazyFrame) -> float:
     return rows * (row_bytes(kinds) + long_cells)
 
 
-def require_room_for_text(data: bytes, path: str, kinds: Sequence[Any]) -> None:
-    """Check the memory for a regular table. Long cells of text are copied from the file into their column."""
-    rows = count_in(data, b"\n")
-    has_long_text = pl.String in kinds and len(data) > 10 * rows * len(kinds)
-    require_room_to_read(len(data) * has_long_text + rows * row_bytes(kinds), path)
-
-
-def require_room_for_lines(data: bytes, path: str, width: int) -> None:
-    """Check the memory for splitting irregular text line by line, which takes several times more."""
-    require_room_to_read(4 * len(data) + count_in(data, b"\n") * (_LINE + _CELL_OF_LINE * width), path)
+def edge_bytes(sources: pl.Series, targets: pl.Series, has_weights: bool) -> tuple[float, float]:
+    """Return what an edge like these takes as cells, and what numbering its ends and merging repeats add."""
+    texts = [cells for cells in (sources, targets) if not cells.dtype.is_numeric()]
+    lengths = (cells.estimated_size() / len(cells) for cells in texts if cells.dtype == pl.String)
+    cells = _NUMBER * (2 + len(texts) + has_weights) + sum(size for size in lengths if size > _INLINE_TEXT)
+    return cells, _NUMBERING + _HASHING * bool(texts) + _WEIGHING * has_weights
 
 
 def require_room_for_ragged_lines(data: bytes, path: str, separator: str) -> None:

@@ -84,10 +84,16 @@ def _series(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy())
     values = column.to_numpy(dtype=object, copy=True)
     values[column.isna().to_numpy()] = None
-    listed = values.tolist()
+    return series_of(values.tolist())
+
+
+def series_of(listed: list[Any]) -> pl.Series:
+    """Return Python's values as a column. Mixed types are kept as they are."""
     kinds = set(map(type, listed)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(listed, dtype=pl.String)
+    if kinds == {bytes}:
+        return pl.Series(listed, dtype=pl.Binary)
     if kinds == {int} and as_ids(filter(None, listed)).dtype != object:
         return pl.Series(listed, dtype=pl.Int64)
     return pl.Series(listed, dtype=pl.Float64 if kinds == {float} else pl.Object)

@@ -1,40 +1,87 @@
 """Labels in a table: one to a row, or several in a row's cells or within one cell."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
-from nodefold.errors import InputError, option
+from nodefold.errors import InputError, option, undecided
+from nodefold.io.boundary import call_here
+from nodefold.io.graph_files import GENE_SETS
 from nodefold.io.infer import names
-from nodefold.io.infer.dialect import find_layout
+from nodefold.io.infer.layout import find_layout
 from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source, list_parts, read_source
-from nodefold.io.tables.cells import WidthError, ragged_rows
-from nodefold.io.tables.footprint import require_room_for_ids
-from nodefold.io.tables.joined import read_parts, table_of
+from nodefold.io.sources import Source, list_parts
+from nodefold.io.tables.delimited import WidthError, ragged_rows
+from nodefold.io.tables.footprint import require_room_for_ids, require_room_for_ragged_lines
+from nodefold.io.tables.joined import Parts
 from nodefold.io.tables.node_columns import named, node_column, node_ids, side_column
 from nodefold.io.tables.table import Table, id_array
 from nodefold.runtime import log
 
 Labels = tuple[np.ndarray, np.ndarray]
 
+_BY_ROW = "row"  # As the column of nodes, it stands for the rows' numbers, from 0.
+
 
 def labels_in(path: Paths, options: ReadOptions, multi_label: bool | None, noun: str = "label") -> Labels:
     """Return nodes and labels. `noun` is what messages call a label, and the option that chooses its column."""
-    if len(parts := list_parts(path)) > 1:
-        return _from_table(read_parts(parts, options), options, multi_label, noun)
-    source = read_source(parts[0], options)
-    if source.format.key == "mat":
-        from nodefold.io.graph_files.matlab import read_groups
-
-        return read_groups(source, options.variable)
+    parts = Parts(list_parts(path), options)
+    source = parts.first
+    if options.source is not None and not source.format.is_table:
+        raise InputError(f"{option('node')} has no effect on {source.format.name}.", "Leave it out.", "node")
+    if options.target is not None and not source.format.is_table:
+        raise InputError(f"{option(noun)} has no effect on {source.format.name}.", "Leave it out.", noun)
+    options = options.only((*source.format.takes, "format"), source.format.name)
+    if len(parts.paths) == 1:
+        if source.format.key == "mat":
+            return call_here("graph_files.matlab.read_groups", source, options.variable)
+        if source.format.key == "json":
+            return _from_json(call_here("graph_files.node_link.parse", source), source.path)
+        if source.format is GENE_SETS:
+            return _from_sets(source)
     try:
-        return _from_table(table_of(source, options), options, multi_label, noun)
+        return _from_table(parts.table(options), options, multi_label, noun)
     except WidthError as error:
-        has_columns = options.source or options.target or multi_label is False
-        if has_columns or not (found := _from_ragged(source, options, multi_label)):
-            raise InputError(error.problem, error.for_any_table + _if_several(multi_label)) from None
+        is_fixed = options.source or options.target or multi_label is False or len(parts.paths) > 1
+        if is_fixed or not (found := _from_ragged(source, options, multi_label)):
+            raise InputError(error.problem, error.remedy + _if_several(multi_label)) from None
         return found
+
+
+def _from_sets(source: Source) -> Labels:
+    """Read GMT: on each line a set's name, a description that may be empty, and its members, between tabs."""
+    require_room_for_ragged_lines(source.data, source.path, "\t")
+    lines = pl.Series([source.data.decode()]).str.split("\n").explode()
+    cells = lines.filter(lines.str.strip_chars() != "").str.split("\t")
+    sets = pl.DataFrame({"label": cells.list.first(), "node": cells.list.slice(2)}).explode("node")
+    sets = sets.select(pl.all().str.strip_chars()).filter(pl.col("node") != "").unique(maintain_order=True)
+    if not sets.height:
+        raise InputError(
+            f"{source.path} has no set with members.",
+            "Put tabs between a name, a description and the members.",
+        )
+    return id_array(sets["node"]), id_array(sets["label"])
+
+
+def _from_json(document: Any, path: str) -> Labels:
+    """Read an object from nodes to a label, a list of labels, or, as GraphSAGE has it, a 0 or 1 for each class."""
+    lists = (
+        [each if isinstance(each, list) else [each] for each in document.values()]
+        if isinstance(document, dict)
+        else []
+    )
+    if not lists or any(isinstance(label, dict | list) for labels in lists for label in labels):
+        raise InputError(f"{path} is JSON, but not an object from each node to its labels.")
+    if (
+        len(set(map(len, lists))) == 1
+        and len(lists[0]) > 1
+        and {label for row in lists for label in row} <= {0, 1}
+    ):
+        lists = [np.flatnonzero(marks).tolist() for marks in lists]
+    texts = [[str(label) for label in labels if label is not None] for labels in lists]
+    return _pairs(id_array(pl.Series(list(document))), pl.Series(texts, dtype=pl.List(pl.String)), path)
 
 
 def _if_several(multi_label: bool | None) -> str:
@@ -45,9 +92,10 @@ def _if_several(multi_label: bool | None) -> str:
 
 def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None) -> Labels | None:
     """Read rows of a node and any number of labels, unless their lengths look like a mistake."""
-    layout = find_layout(source.data, source.path, options)
+    layout = find_layout(next(source.blocks()), source, options)
     has_header = names.is_header(layout.rows[0]) if options.header is None else options.header
-    rows = ragged_rows(source.data, source.path, layout.dialect)
+    require_room_for_ragged_lines(source.data, source.path, layout.dialect.separator)
+    rows = ragged_rows(source, layout.dialect)
     cells = rows.filter(pl.col("line") > len(layout.above) + has_header)["cells"]
     labels = cells.list.slice(1)
     is_plain = not (has_header and layout.width > 2) and cells.list.len().min() != 1
@@ -58,15 +106,17 @@ def _from_ragged(source: Source, options: ReadOptions, multi_label: bool | None)
 
 def _from_table(table: Table, options: ReadOptions, multi_label: bool | None, noun: str) -> Labels:
     require_room_for_ids(table.columns, table.path)
-    node = node_column(table, options.source)
-    nodes = node_ids(table, node)
+    is_by_row = options.source == _BY_ROW and _BY_ROW not in map(str.lower, table.header or [])
+    node = -1 if is_by_row else node_column(table, options.source)
+    nodes = np.arange(table.height) if is_by_row else node_ids(table, node)
     columns = _label_columns(table, node) if options.target is None else [table.find(options.target, noun)]
     if len(columns) == 1:
         return _pairs(nodes, _lists_in(table, columns[0], multi_label), table.path)
     if not columns:
         raise InputError(
             f"{table.locate(0)}: there is no {noun} beside the node.",
-            f"Check {option('delimiter')}.",
+            f"If the rows are the {noun}s of the nodes 0, 1, 2 and so on, give {option('node', _BY_ROW)}. "
+            f"Otherwise check {option('delimiter')}.",
             option="delimiter",
         )
     if not multi_label:
@@ -112,17 +162,16 @@ def _lists_in(table: Table, column: int, multi_label: bool | None) -> pl.Series:
     (cells,) = table.unescaped(table.text(column))
     if table.columns[column].dtype.is_float():
         cells = cells.str.strip_suffix(".0")
-    joined = cells.str.contains(r"[;|,]|^\[.*\]$")
-    if multi_label is not False and (multi_label or joined.any()):
-        lists = cells.str.extract_all(r"""[^;|,\[\]]+""" if joined.any() else r"\S+")
+    if multi_label is not False:
+        is_joined = cells.str.contains(r"[;|,]|^\[.*\]$").any()
+        lists = cells.str.extract_all(r"""[^;|,\[\]]+""" if is_joined else r"\S+")
         lists = lists.list.eval(pl.element().str.strip_chars(" '\""))
-        if multi_label or _are_several(lists):
+        if multi_label or (is_joined and _are_several(lists)):
             return lists
-        if len(rows := cells.str.contains(r"[;|]|^\[.*,.*\]$").arg_true()):
-            raise InputError(
-                f"{table.locate(rows[0])}: is {cells[rows[0]]!r} one label or several?",
-                f"Give {option('multi_label', True)} or {option('multi_label', False)}.",
-                option="multi_label",
+        is_doubtful = cells.str.contains(r"[;|]|^\[.*,.*\]$" if is_joined or not _are_several(lists) else " ")
+        if len(rows := is_doubtful.arg_true()):
+            raise undecided(
+                f"{table.locate(rows[0])}: is {cells[rows[0]]!r} one label or several?", "multi_label"
             )
     return pl.select(pl.concat_list(cells)).to_series()
 

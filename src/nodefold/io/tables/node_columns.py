@@ -9,18 +9,16 @@ from nodefold.data.nodes import Nodes
 from nodefold.io.infer import names
 from nodefold.io.inputs import Paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import list_parts, read_source
-from nodefold.io.tables.delimited import Hints
+from nodefold.io.sources import list_parts
 from nodefold.io.tables.footprint import require_room_for_ids
-from nodefold.io.tables.joined import read_parts, table_of
-from nodefold.io.tables.table import Table, id_array
+from nodefold.io.tables.joined import Parts
+from nodefold.io.tables.table import Hints, Table, id_array
 
 
 def nodes_in(path: Paths, options: ReadOptions) -> np.ndarray:
-    if len(parts := list_parts(path)) > 1:
-        table = read_parts(parts, options, is_list=True)
-    else:
-        table = table_of(read_source(parts[0], options), options, Hints(is_list=True))
+    parts = Parts(list_parts(path), options)
+    form = parts.first.format
+    table = parts.table(options.only((*form.takes, "format", "source"), form.name), Hints(is_list=True))
     require_room_for_ids(table.columns[:2], table.path)
     if options.source is not None:
         nodes = node_ids(table, node_column(table, options.source))

@@ -6,9 +6,8 @@ import polars as pl
 
 from nodefold.io.objects.dispatch import are_paths
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import read_source
 from nodefold.io.tables.frames import pandas_table, polars_table
-from nodefold.io.tables.joined import read_parts, table_of
+from nodefold.io.tables.joined import Parts
 from nodefold.io.tables.table import Table
 
 _YES_AND_NO = ({"0", "1"}, {"-1", "1"}, {"0.0", "1.0"}, {"-1.0", "1.0"}, {"false", "true"})
@@ -18,9 +17,7 @@ def source_table(source: Any, options: ReadOptions) -> Table | None:
     """Return the table of a list of paths or of a data frame, or None for a source that has no columns."""
     library = type(source).__module__.partition(".")[0]
     if are_paths(source):
-        return (
-            read_parts(source, options) if source[1:] else table_of(read_source(source[0], options), options)
-        )
+        return Parts(source, options).table(options)
     if library == "pandas" and hasattr(source, "columns"):
         return pandas_table(source)
     if library in ("polars", "pyarrow") and hasattr(type(source), "columns"):

@@ -71,7 +71,7 @@ def _edges(table: Table, time: int, options: ReadOptions) -> Edges:
         blank = pl.Series([], dtype=pl.String).clear(len(table.columns[time]))
         table = replace(table, columns=[*table.columns[:time], blank, *table.columns[time + 1 :]])
     edges = from_table(table, replace(options, format="edgelist"))
-    if {edges.columns["source"], edges.columns["target"]} & {"time" if table.header else str(time + 1)}:
+    if time in edges.schema.ends:
         problem = f"{table.path}: cannot tell an edge's two ends from its time."
         raise InputError(problem, f"Give {option('source')} and {option('target')}.", "source")
     return edges

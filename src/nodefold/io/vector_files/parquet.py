@@ -9,6 +9,7 @@ from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError
 from nodefold.io.sources import list_parts, refusing, require_room_to_read
 from nodefold.io.tables.footprint import scanned_bytes
+from nodefold.io.tables.table import binary_as_text
 from nodefold.io.tables.writing import write_parquet
 from nodefold.io.vector_files.metadata import describe, restore, to_json
 
@@ -37,7 +38,7 @@ def read(path: str) -> Embedding:
         vectors = frame["vector"].cast(pl.Array(pl.Float32, len(frame["vector"][0])))
         with open(parts[0], "rb") as file:
             described = json.loads(pl.read_parquet_metadata(file).get(_METADATA_KEY, "{}"))
-        ids = frame["id"].to_numpy(writable=True)
+        ids = binary_as_text(frame["id"]).to_numpy(writable=True)
         nodes = Nodes.of_kinds(frame["side"].to_list(), ids) if "side" in frame.columns else ids
         return restore(nodes, vectors.to_numpy(writable=True), described)
 
@@ -45,6 +46,9 @@ def read(path: str) -> Embedding:
 def _read_part(path: str) -> pl.DataFrame:
     with open(path, "rb") as file:  # Given a name, Polars would take brackets in it for a pattern.
         frame = pl.read_parquet(file)
+    lists = [name for name, kind in frame.schema.items() if kind.is_nested()]
+    if frame.width == 2 and len(lists) == 1:  # Other tools have other names for the two.
+        return frame.select(pl.exclude(lists).alias("id"), pl.col(lists).alias("vector"))
     if not {"id", "vector"} <= set(frame.columns):
         raise InputError(f"{path} has the columns {', '.join(frame.columns[:8])}, not id and vector.")
     return frame

@@ -1,6 +1,7 @@
 """Reading edges so that their ids and sides match those of an embedding made earlier."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,21 +11,27 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import PLAIN_INTEGER, Nodes, as_ids, printed, printed_forms
 from nodefold.errors import InputError, option
-from nodefold.io import ReadOptions, as_graph
-from nodefold.io.objects.dispatch import are_paths
+from nodefold.io.graphs import read_with
+from nodefold.io.objects.dispatch import are_paths, is_library_graph
+from nodefold.io.options import InheritedOptions, ReadOptions
 from nodefold.tasks.inputs import shared_rows
 
 _COLUMNS = ("source", "target", "weight")
-_GRAPH_LIBRARIES = ("networkx", "igraph", "torch_geometric")
 
 
-def read_like(embedding: Embedding | Graph, source: Any, overrides: dict[str, Any]) -> Graph:
-    """Return a graph read by the embedding's rules, unless `overrides` say otherwise, with its sides' names."""
+def read_like(
+    embedding: Embedding | Graph, source: Any, overrides: dict[str, Any], without: Collection[str] = ()
+) -> Graph:
+    """Return a graph read by the embedding's schema, with its sides' names.
+
+    `overrides` replace some of the schema's rules, and those named in `without` are left out.
+    """
     given = ReadOptions.from_keywords(overrides).given()
     sides = _sides_of(embedding)
     rules = {} if isinstance(source, Graph) else _rules(embedding, source, sides, given)
+    rules = {name: rule for name, rule in rules.items() if name not in without}
     try:
-        graph = as_graph(source, **rules | given)
+        graph = read_with(source, InheritedOptions(**rules | given, inherited=rules.keys() - given.keys()))
     except InputError as error:
         if error.option not in rules or error.option in given:
             raise
@@ -34,6 +41,23 @@ def read_like(embedding: Embedding | Graph, source: Any, overrides: dict[str, An
             stored = f"It is read with {rule}, as the graph was."
         raise InputError(error.problem, f"{error.remedy} {stored}".lstrip(), error.option) from None
     return _with_sides(graph, sides) if sides else graph
+
+
+def further_edges(
+    graph: Graph, source: Any, without: Collection[str] = ("min_weight",), **overrides: Any
+) -> Graph:
+    """Read edges by the graph's schema, but for the rules in `without` and for the columns that they lack."""
+    try:
+        return read_like(graph, source, overrides, without)
+    except InputError as error:
+        if error.option not in graph.schema.keywords().keys() & set(_COLUMNS) - set(without):
+            raise
+        lacking = ["weight"] if error.option == "weight" else ["source", "target"]
+        edges = further_edges(graph, source, [*without, *lacking], **overrides)
+        own_sides = set(edges.schema.sides or ()) - {"source", "target"}
+        if "source" in lacking and graph.sides and own_sides and own_sides.isdisjoint(graph.sides):
+            raise  # Nothing tells which of `product` and `customer` is `user`.
+        return edges
 
 
 def with_nodes(
@@ -78,7 +102,7 @@ def _retyped(old: Nodes, new: Nodes, known: Nodes) -> np.ndarray:
 
 def _sides_of(embedding: Embedding | Graph) -> tuple[str, ...]:
     if embedding.reading:
-        return tuple(embedding.reading.get("sides") or ())
+        return embedding.schema.sides or ()
     sides = embedding.nodes.kind_names
     return sides if len(sides) == 2 else ()
 
@@ -87,8 +111,8 @@ def _rules(
     embedding: Embedding | Graph, source: Any, sides: tuple[str, ...], given: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the stored options that apply to this kind of input and do not contradict those `given`."""
-    rules = dict(embedding.reading.get("options") or ({"bipartite": True} if sides else {}))
-    is_library = any(kind.__module__.startswith(_GRAPH_LIBRARIES) for kind in type(source).__mro__)
+    rules = embedding.schema.keywords() or ({"bipartite": True} if sides else {})
+    is_library = is_library_graph(source)
     dropped = set()
     if rules.get("weighted") or given.keys() & {"weight", "min_weight", "repeats"}:
         dropped.add("weighted")  # Later edges need not have weights, unless a column was named.

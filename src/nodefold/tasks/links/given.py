@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Set
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import Nodes, as_ids
 from nodefold.errors import InputError, option_name
+from nodefold.io.boundary import call
 from nodefold.io.sources import EmptyError
-from nodefold.runtime.forks import outside_fork
-from nodefold.tasks.extend.later_edges import read_like
+from nodefold.tasks.extend.later_edges import further_edges
 from nodefold.tasks.inputs import pair_ends
 from nodefold.tasks.ranking import Ranking
 
@@ -21,7 +20,7 @@ def given_nodes(graph: Graph, nodes: Any, side: str | None) -> Nodes:
     """Return the nodes of a list, a mask or a table. Of a table's columns, one that is named for `side` wins."""
     if _is_table(nodes):
         try:
-            return outside_fork(_from_table, "listed_nodes", nodes, _known(graph), side)
+            return call("tables.beside_graph.listed_nodes", nodes, _known(graph), side)
         except EmptyError:
             return Nodes.of([])
     if isinstance(nodes, np.ndarray) and nodes.shape[1:] == (1,):
@@ -64,31 +63,6 @@ def nodes_or_pairs(graph: Graph, exclude: Any) -> list[Nodes]:
     return [nodes]
 
 
-def further_edges(graph: Graph, source: Any, **overrides: Any) -> Graph:
-    """Read edges by the graph's rules, but for its threshold and for the columns that they lack."""
-    rules = _rules(graph)
-    try:
-        return read_like(_without_rules(graph, "min_weight"), source, overrides)
-    except InputError as error:
-        if error.option not in rules.keys() & {"source", "target", "weight"}:
-            raise
-        lacking = ["weight"] if error.option == "weight" else ["source", "target"]
-        edges = further_edges(_without_rules(graph, *lacking), source, **overrides)
-        own_sides = set(edges.reading.get("sides") or ()) - {"source", "target"}
-        if "source" in lacking and graph.sides and own_sides and own_sides.isdisjoint(graph.sides):
-            raise  # Nothing tells which of `product` and `customer` is `user`.
-        return edges
-
-
-def _without_rules(graph: Graph, *names: str) -> Graph:
-    rules = {name: rule for name, rule in _rules(graph).items() if name not in names}
-    return replace(graph, reading=graph.reading and graph.reading | {"options": rules})
-
-
-def _rules(graph: Graph) -> dict[str, Any]:
-    return graph.reading.get("options") or {}
-
-
 def _is_table(value: Any) -> bool:
     """Tell a path or a data frame. Asking a lazy frame itself for its columns would run its query."""
     is_frame = hasattr(type(value), "columns") and not isinstance(value, Nodes)
@@ -96,18 +70,12 @@ def _is_table(value: Any) -> bool:
 
 
 def _known(graph: Graph) -> tuple[Any, ...]:
-    return graph.nodes, graph.sides or (), _rules(graph)
-
-
-def _from_table(function: str, table: Any, known: tuple[Any, ...], *arguments: Any) -> Any:
-    from nodefold.tasks.links import tables
-
-    return getattr(tables, function)(table, tables.Known(*known), *arguments)
+    return graph.nodes, graph.sides or (), graph.schema.keywords()
 
 
 def _ends_in_table(graph: Graph, table: Any, argument: str, or_nodes: bool) -> list[Nodes] | None:
     try:
-        return outside_fork(_from_table, "listed_pairs", table, _known(graph), argument, or_nodes)
+        return call("tables.beside_graph.listed_pairs", table, _known(graph), argument, or_nodes)
     except EmptyError:
         return [Nodes.of([])] * 2
 

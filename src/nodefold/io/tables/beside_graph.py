@@ -1,7 +1,4 @@
-"""Which columns of a file or a data frame hold a graph's nodes, or its pairs of nodes.
-
-This module works with Polars, so it is imported late and run through `outside_fork`.
-"""
+"""Which columns of a file or a data frame hold a graph's nodes, or its pairs of nodes."""
 
 import os
 from dataclasses import replace
@@ -12,20 +9,20 @@ import polars as pl
 
 from nodefold.data.nodes import Nodes
 from nodefold.errors import InputError, flag_names, option_name
-from nodefold.io import ReadOptions, read_nodes
 from nodefold.io.infer import names
-from nodefold.io.sources import list_parts, read_source
-from nodefold.io.tables.delimited import Hints
+from nodefold.io.node_files import read_nodes
+from nodefold.io.options import ReadOptions
+from nodefold.io.sources import list_parts
 from nodefold.io.tables.frames import pandas_table, polars_table
-from nodefold.io.tables.joined import read_parts, table_of
+from nodefold.io.tables.joined import Parts
 from nodefold.io.tables.node_columns import node_column, node_ids, side_column
-from nodefold.io.tables.table import Table
+from nodefold.io.tables.table import Hints, Table
 
 _OF_A_RANKING = ("node", "neighbour")
 
 
 class Known(NamedTuple):
-    """What a graph tells about the tables that go with it."""
+    """What a graph tells about the tables that go with it. Callers, which must not import Polars, pass a tuple."""
 
     nodes: Nodes
     sides: tuple[str, ...]
@@ -42,8 +39,9 @@ class Known(NamedTuple):
         return any((self.nodes.find(each) >= 0).any() for each in forms)
 
 
-def listed_nodes(source: Any, known: Known, side: str | None) -> Nodes:
+def listed_nodes(source: Any, graph: tuple[Any, ...], side: str | None) -> Nodes:
     """Return the nodes of a table: its column for `side` if it has one, and else what `read_nodes` takes."""
+    known = Known(*graph)
     is_path = isinstance(source, str | os.PathLike)
     if is_path and not (known.sides and os.path.isfile(source)):  # A pipe can be read only once.
         return Nodes.of(read_nodes(source))
@@ -55,11 +53,12 @@ def listed_nodes(source: Any, known: Known, side: str | None) -> Nodes:
     return Nodes.of(read_nodes(source))
 
 
-def listed_pairs(source: Any, known: Known, argument: str, or_nodes: bool) -> list[Nodes] | None:
+def listed_pairs(source: Any, graph: tuple[Any, ...], argument: str, or_nodes: bool) -> list[Nodes] | None:
     """Return the two ends of a table's pairs, or one list if `or_nodes` and the table is one of nodes.
 
     A graph's file that is no table gives None.
     """
+    known = Known(*graph)
     if not (table := _table(source, known)):
         return None
     by_side = _columns_of_sides(table, known)
@@ -99,14 +98,12 @@ def _table(source: Any, known: Known) -> Table | None:
             return pandas_table(source)
         return polars_table(source if isinstance(source, pl.LazyFrame) else pl.DataFrame(source))
     options = ReadOptions(encoding=known.rules.get("encoding"))
-    parts = list_parts(source)
-    whole = read_source(parts[0], options) if len(parts) == 1 else None
-    if whole and not whole.format.is_table:
+    parts = Parts(list_parts(source), options)
+    if len(parts.paths) == 1 and not parts.first.format.is_table:
         return None
 
     def read_with(header: bool | None, is_list: bool) -> Table:
-        chosen = replace(options, header=header)
-        return table_of(whole, chosen, Hints(is_list)) if whole else read_parts(parts, chosen, is_list)
+        return parts.table(replace(options, header=header), Hints(is_list))
 
     def read(is_list: bool) -> Table:
         try:
