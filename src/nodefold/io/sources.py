@@ -211,7 +211,9 @@ def require_room_to_read(added: float, label: str) -> None:
 def partitions(parts: list[str]) -> list[dict[str, str]]:
     """Return each part's values from the folders such as ``year=2024`` that set it apart from the others."""
     paths = [Path(os.path.abspath(part)).parts[:-1] for part in parts]
-    shared = len(os.path.commonprefix(paths))
+    if not any(map(_PARTITION.fullmatch, itertools.chain(*paths))):
+        return [{} for _ in parts]
+    shared = len(Path(os.path.commonpath([Path(*path) for path in paths])).parts)
     while shared < max(map(len, paths)) and _PARTITION.fullmatch(paths[0][shared - 1]):
         shared -= 1  # An outer key may have only one value.
     found = ([match for name in path[shared:] if (match := _PARTITION.fullmatch(name))] for path in paths)

@@ -52,7 +52,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     if not is_sif and options.bipartite is None and len(edges.sources):
         # A list of one kind of node usually has a line for each, so neighbours beyond its lines are a sign.
         is_beyond = edges.targets.max() >= rows.height
-        question_numberings(edges, source.path, "lists" if is_beyond else False)
+        question_numberings(edges, source.path, signs=2 * is_beyond)
     return edges
 
 

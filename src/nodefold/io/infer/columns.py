@@ -25,10 +25,11 @@ def infer(sample: Table, options: ReadOptions) -> Schema:
     if is_matrix(sample, options):
         return Schema(format="matrix", dialect=sample.dialect)
     ends = _end_columns(sample, options)
+    sides = _sides(sample, ends, options)
     try:
         weight = weight_column(sample, ends, options)
     except InputError:
-        question_ends(sample, sample, ends, options)  # What could be the weight may be an end.
+        question_ends(sample, sample, ends, bool(sides), options)  # What could be the weight may be an end.
         raise
     if konect(sample)[1] == "dynamic" and options.min_weight is None:
         problem = f"{sample.path} is a log in which 1 adds an edge and -1 removes it."
@@ -49,13 +50,14 @@ def infer(sample: Table, options: ReadOptions) -> Schema:
     ]
     is_score = weight is not None and names.is_score(columns[weight].name or "")
     return Schema(
+        format="ncol" if options.format == "ncol" else None,
         dialect=sample.dialect,
         columns=tuple(columns),
         decimal_comma=None if weight is None else decimal_mark(sample, weight, options),
         are_scores=is_score
         or konect(sample)[1] in ("weighted", "multiweighted"),  # KONECT's words for ratings.
         directed=_is_directed(sample, direction),
-        sides=_sides(sample, ends, options),
+        sides=sides,
     )
 
 

@@ -121,7 +121,8 @@ def ragged_formats(source: Source, options: ReadOptions) -> list[str]:
 
 def _names_the_rows(first: list[str], rest: Table) -> bool:
     """Tell the header of a matrix, whatever its corner says."""
-    return len(first) > 3 and rest.height == len(first) - 1 and set(first[1:]) == set(rest.text(0))
+    is_square = len(first) > 3 and not is_number(first[0]) and rest.height == len(first) - 1
+    return is_square and set(first[1:]) == set(rest.text(0))
 
 
 def _is_unlike_rest(first: list[str], rest: Table) -> bool:

@@ -1,11 +1,10 @@
 """Checking what was read against what was guessed, and asking where the graph is implausible."""
 
-from typing import Any
-
 import numpy as np
 
 from nodefold.data.schema import Schema
-from nodefold.errors import InputError, asking, option, undecided
+from nodefold.errors import InputError, asking, option
+from nodefold.io.edge_measures import degrees, even_cycles_without_sides, mutual_share
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.columns import konect
@@ -28,7 +27,7 @@ def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: Rea
             "header",
             f"If it is an edge, give {option('header', False)}.",
         )
-    question_ends(top, spread, schema.ends, options)
+    question_ends(top, spread, schema.ends, bool(schema.sides), options)
     weight = schema.position("weight")
     if weight is not None and options.weight is None and not options.weighted and options.min_weight is None:
         _question_zeros(spread, weight)
@@ -36,85 +35,50 @@ def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: Rea
     if options.bipartite is not None or schema.sides or konect(top)[0]:
         return
     if names.same_kind(first, second) is None:
-        if (_degrees(edges.sources, edges) * _degrees(edges.targets, edges)).any():
-            raise _one_kind_or_two(f"{top.path}: some ids are in both {first!r} and {second!r}.")
+        if (degrees(edges.sources, edges) * degrees(edges.targets, edges)).any():
+            raise _one_kind_or_two(f"{top.path}: some ids are in both {first!r} and {second!r}.", edges)
     elif not top.header and not schema.directed:
-        stars = spread.numbers(2, 1000) if spread.columns[2:] else np.zeros(1)
-        are_stars = np.isin(stars, np.arange(1, 11) / 2).all() and len(set(stars.tolist())) > 2
-        question_numberings(edges, top.path, are_stars, are_stars and top.columns[3:] and holds_times(top, 3))
+        stars = set(spread.numbers(2, 1000).tolist()) if spread.columns[2:] else set()
+        are_stars = stars <= {half / 2 for half in range(1, 11)} and len(stars) > 2
+        is_log = are_stars and len(top.columns) > 3 and holds_times(top, 3)
+        question_numberings(edges, top.path, signs=are_stars + (is_log or are_stars * top.height >= _ENOUGH))
 
 
-def question_numberings(edges: Edges, path: str, is_suspect: Any = False, is_log: Any = False) -> None:
+def question_numberings(edges: Edges, path: str, signs: int) -> None:
     """Ask if the two ends seem numbered separately, as users and items are.
 
-    Each end then counts up from the start, and they stop at different numbers. Where two ids are equal, or a pair
-    is there both ways, that happens as often as chance has it. One kind of node has these far more often, or never.
+    Each end then counts up from the start, and they stop at different numbers. Equal ends, and pairs that are there
+    both ways, are as common as chance makes them. One kind of node has far more of those, or no self-loop at all.
+    The more other `signs` there are, such as stars for weights, the less is needed of this.
     """
     keys, sources, targets = edges.nodes.keys, edges.sources, edges.targets
-    if not edges.nodes.are_integers or not (is_suspect or len(sources) >= _ENOUGH) or len(sources) < 6:
+    if not edges.nodes.are_integers or len(sources) < (6 if signs else _ENOUGH) or keys[0] not in (0, 1):
         return
-    step = 1 + len(sources) // 50_000
-    low, high = sorted(int(keys[end[::step].max()]) for end in (sources, targets))
-    if (
-        keys[0] not in (0, 1)
-        or (low > 0.95 * high and not is_log)
-        or (sources <= targets).all()
-        or (sources >= targets).all()
-    ):
+    low, high = sorted(keys[end[:: 1 + len(end) // 50_000].max()] for end in (sources, targets))
+    if low > 0.95 * high or (sources <= targets).all() or (sources >= targets).all():
         return
-    out, into = _degrees(sources, edges), _degrees(targets, edges)
-    coverage = [np.count_nonzero(end) / (keys[np.flatnonzero(end)[-1]] + 1 - keys[0]) for end in (out, into)]
-    if max(coverage) < 0.9 or (min(coverage) < 0.5 and not is_suspect):
-        return
+    out, into = degrees(sources, edges), degrees(targets, edges)
+    filled = [np.count_nonzero(end) / (keys[np.flatnonzero(end)[-1]] + 1 - keys[0]) for end in (out, into)]
     loops, by_chance = np.count_nonzero(sources == targets), out @ into / len(sources)
+    is_counted = max(filled) >= 0.9 and (signs or min(filled) >= 0.5)
+    is_chance = by_chance and by_chance / 4 - 0.75 * (signs > 1) <= loops <= 3 * by_chance + 3
     if (
-        not by_chance / 4 - 0.75 * bool(is_suspect == "lists" or (len(sources) >= _ENOUGH and is_suspect))
-        <= loops
-        <= 3 * by_chance + 3
+        is_counted
+        and is_chance
+        and mutual_share(edges) <= min(0.9, 3 * (by_chance + 1) ** 2 / len(sources) + 0.02)
     ):
-        return
-    pairs = np.unique(sources.astype(np.int64) * len(keys) + targets)
-    mutual = np.isin(pairs % len(keys) * len(keys) + pairs // len(keys), pairs).mean()
-    if by_chance and mutual <= min(0.9, 3 * (by_chance**2 + by_chance + 1) / len(sources) + 0.02):
-        raise _one_kind_or_two(f"{path}: the two ends seem to be numbered separately, like users and items.")
+        raise _one_kind_or_two(
+            f"{path}: the two ends seem to be numbered separately, like users and items.", edges
+        )
 
 
 def refuse_turned_edges(edges: Edges, path: str) -> None:
     """Refuse two sides if the ids are one numbering of a bipartite graph, whose edges face either way."""
-    from scipy.sparse import coo_array, csgraph
-
-    keys = edges.nodes.keys
-    for count in sorted({min(len(edges.sources), 5000), len(edges.sources)}):
-        step = len(edges.sources) // count
-        sources, targets = keys[edges.sources[::step]], keys[edges.targets[::step]]
-        if (sources == targets).any():
-            return
-        place: dict[Any, int] = {}
-        rows = np.array([place.setdefault(key, len(place)) for key in keys.tolist()])
-        size = len(place)
-        if size == len(keys):
-            return
-        sources, targets = rows[edges.sources[::step]], rows[edges.targets[::step]]
-        # A graph has no odd cycle if no node is connected to its twin in the double cover.
-        cover = (
-            np.ones(2 * len(sources), bool),
-            (np.r_[sources, sources + size], np.r_[targets + size, targets]),
-        )
-        groups, labels = csgraph.connected_components(coo_array(cover, (2 * size, 2 * size)), directed=False)
-        if (labels[:size] == labels[size:]).any():
-            return
-    cycles = (
-        len(np.unique(np.minimum(sources, targets) * size + np.maximum(sources, targets)))
-        - size
-        + groups // 2
-    )
-    if cycles >= (10 if edges.nodes.key_types == {int} else 1):
-        raise InputError(
-            f"{path}: {len(keys) - size:,} ids would be on both sides, since the edges face either way. The ids "
-            "already tell the two kinds of node apart.",
-            f"Give {option('bipartite', False)}, or put each kind in a column of its own.",
-            "bipartite",
-        )
+    shared, cycles = even_cycles_without_sides(edges)
+    if shared and cycles >= (10 if edges.nodes.key_types == {int} else 1):
+        problem = f"{path}: {shared:,} ids would be on both sides, since the edges face either way."
+        note = "The ids already tell the two kinds of node apart. To have sides, put each kind in a column of its own."
+        raise asking(problem, [{"bipartite": False}], "bipartite", note)
 
 
 def _question_zeros(table: Table, column: int) -> None:
@@ -139,11 +103,8 @@ def _counts_the_rest(top: Table, edges: Edges) -> bool:
     return int(first[0]) >= len(edges.nodes) - 2
 
 
-def _degrees(end: np.ndarray, edges: Edges) -> np.ndarray:
-    return np.bincount(end, minlength=len(edges.nodes))
-
-
-def _one_kind_or_two(problem: str) -> InputError:
-    return undecided(
-        f"{problem} Are they two kinds of node, so that 7 at one end is not 7 at the other?", "bipartite"
-    )
+def _one_kind_or_two(problem: str, edges: Edges) -> InputError:
+    """Ids that count from 0 or 1 meet by chance. Others that meet are more likely the same nodes."""
+    are_counted = edges.nodes.are_integers and edges.nodes.keys[0] in (0, 1)
+    question = f"{problem} Are they two kinds of node, so that 7 at one end is not 7 at the other?"
+    return asking(question, [{"bipartite": are_counted}, {"bipartite": not are_counted}], "bipartite")

@@ -4,7 +4,7 @@ from typing import Any
 
 from nodefold.errors import InputError, asking, option
 from nodefold.io.infer import names
-from nodefold.io.infer.times import are_elapsed_seconds, kind_of_time
+from nodefold.io.infer.times import are_elapsed_seconds, holds_times, kind_of_time
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.numbers import EITHER_WAY
 from nodefold.io.tables.table import Table
@@ -67,9 +67,11 @@ def _named_weight(table: Table, header: list[str], others: list[int], options: R
     strengths = [c for c in candidates if not names.is_cost(header[c])]
     if options.weighted and len(candidates) == 1 and strengths:
         return candidates[0]
-    answers: list[dict[str, Any]] = [
-        {"weight": header[c]} for c in strengths[:8] if kind_of_time(table.numbers(c, 1000)) is None
+    # Neither times nor the key in a first column make weights, though they may be named on purpose.
+    strengths = [
+        c for c in strengths if not holds_times(table, c) and (c or not table.text(0).is_unique().all())
     ]
+    answers: list[dict[str, Any]] = [{"weight": header[column]} for column in strengths[:8]]
     listed = " or ".join(repr(header[column]) for column in candidates[:8])
     note = f"If larger values do mean closer nodes, name them with {option('weight')}." * (not answers)
     raise asking(

@@ -1,6 +1,7 @@
 """Tables whose columns have types: Polars, pandas and Arrow."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ def from_pandas(frame: Any, options: ReadOptions) -> Edges:
     axes = str(frame.index.name), str(frame.columns.name)
     if _is_pivoted(frame) and (not is_square or names.same_kind(*axes) is False):
         frame = frame.stack().dropna().to_frame("weight")
+        options = (
+            options if options.ignores_weights else replace(options, weighted=True)
+        )  # Zeros are no edges.
     elif is_square:
         if list(frame.columns) == list(frame.index) == list(range(len(frame))):
             return from_array(frame.to_numpy(), options)

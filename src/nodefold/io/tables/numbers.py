@@ -27,7 +27,8 @@ def read_weights(
     has_semicolons = table.dialect is not None and table.dialect.separator == ";"
     if cells.dtype == pl.String and (weights.has_nulls() or decimal_comma or has_semicolons):
         if decimal_comma is None:
-            doubtful = cells.str.contains(r"^[\d.\s]*\d,\d+$" + f"|{EITHER_WAY}" * has_semicolons)
+            decimal_comma = cells.str.contains(r"^[\d.\s]*\d,\d+$").any()
+            doubtful = cells.str.contains(EITHER_WAY) & (decimal_comma or has_semicolons)
             if len(rows := doubtful.arg_true()):
                 question = f"in {cells[rows[0]]!r}, is the decimal mark a comma or a point?"
                 raise undecided(f"{table.locate(rows[0])}: {question}", "decimal_comma")
