@@ -96,3 +96,9 @@ def test_a_key_that_is_a_pair_is_found_again_in_a_file(tmp_path, extension):
     ids = [("user", ("eu", 1)), ("item", ("eu", 1))]
     nf.Embedding(ids, [[1], [2]]).save(path := tmp_path / f"v{extension}")
     assert nf.load(path)[ids].tolist() == [[1], [2]]
+
+
+def test_an_accent_is_found_however_it_is_coded():
+    composed, decomposed = "Caf\xe9", "Cafe\u0301"
+    assert Nodes.of(["a", composed]).row(decomposed) == Nodes.of(["a", decomposed]).row(composed) == 1
+    assert Nodes.of([composed, decomposed]).find([decomposed, composed]).tolist() == [1, 0]

@@ -159,7 +159,12 @@ def test_ids(read, content, ids):
             {("#a", "b"): 1, ("b", "c"): 1},
         ),
         ("from,to\n#a,b\nb,c\n", "comments=True", {"comments": True}, {("b", "c"): 1}),
-        ("a pp b\nb pp c\n", "SIF", {"source": 1, "target": 3}, {("a", "b"): 1, ("b", "c"): 1}),
+        (
+            "a pp b\nb pp c\n",
+            "source=1, target=3",
+            {"source": 1, "target": 3},
+            {("a", "b"): 1, ("b", "c"): 1},
+        ),
         ("1:2\n2:3\n", "delimiter=", {"delimiter": ":"}, {(1, 2): 1, (2, 3): 1}),
         (
             "from,to,type\nb,a,Directed\nb,c,Undirected\n",
@@ -223,11 +228,11 @@ def test_a_bad_row_far_down_is_named_by_its_line(read, preamble, row):
         ("from,to\n1,2\nfrom,to\n2,3\n", "line 3.*header"),
         (gzip.compress(b"1 2\n" * 99, mtime=0)[:-9], "cut short"),
         (bytes(range(256)), "not text"),
-        ("x" * 2**21, "no rows"),
+        ("x" * 2**21, "too many for a row"),
         ("graph [\n node [\n", "GML"),
         ("digraph G {\n a -> b\n}", "DOT"),
-        ("1 2 3\n2 1\n3 1\n", "adjacency list"),
-        ("1 2\n2 1 3\n3 2\n", "adjacency list"),
+        ("1 2 3\n2 1\n3 1\n", "adjlist"),
+        ("1 2\n2 1 3\n3 2\n", "adjlist"),
         ("1 2 3 4\n2 1 3 4\n3 1 2 4\n4 1 2 3\n", "adjacency list"),
         ("0,1,1\n1,0,1\n1,1,0\n", "adjacency matrix"),
         ("a,b,c\n0,2,1\n2,0,1\n1,1,0\n", "adjacency matrix"),
@@ -280,7 +285,7 @@ def test_many_ids_with_many_repeats(read, name):
     assert edges_of(graph) == Counter(rows)
 
 
-@pytest.mark.parametrize("content", ["7,8\n8,7.0\n", "\xe9,b\nb,e\u0301\n"])
+@pytest.mark.parametrize("content", ["7,8\n8,7.0\n", "\xe9,b\nb,e\u0301\n", "Maple,b\nb,maple\n"])
 def test_ids_that_differ_only_in_spelling_stay_apart_with_a_notice(read, caplog, content):
     assert read(content).n_nodes == 3
     assert "kept as two nodes" in caplog.text

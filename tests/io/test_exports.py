@@ -70,8 +70,11 @@ def test_the_right_columns_are_read(read, text, edges):
         ('"from","to"\n"1","2",3\n"2","3",4\n', "name every column"),
         ("0,a,b\n1,b,c\n2,c,a\n", "source=2, target=3"),
         ("".join(f"{row},{100 + row % 30},{100 + row * 7 % 30}\n" for row in range(90)), "source=2"),
-        ("order,seller,client\n71,x,y\n72,y,z\n", "or 'seller' and 'client'"),
-        ("transaction_id,card,merchant,time\nt1,c1,m1,5\nt2,c1,m2,6\n", "or 'card' and 'merchant'"),
+        ("order,seller,client\n71,x,y\n72,y,z\n", "Give source='seller', target='client'"),
+        (
+            "transaction_id,card,merchant,time\nt1,c1,m1,5\nt2,c1,m2,6\n",
+            "Give source='card', target='merchant'",
+        ),
         (
             "".join(f"{row * 1000} {row + 1} {row * 1000}\n" for row in range(100)),
             "column 3 looks like timestamps",
@@ -82,6 +85,9 @@ def test_the_right_columns_are_read(read, text, edges):
         ("1 -- 2\n2 -- 3\n", "source=1, target=3"),
         ("# i j distance\n1 2 5\n2 3 9\n", "is 'distance' the strength"),
         (",a,b\n,b,c\n,c,d\n", "header or data"),
+        ("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "bipartite=True"),
+        ("0,1\n" + "50,60\n" * 10, "header or data"),
+        ("3 10\n" + "1 2\n2 3\n" * 5, "count the nodes and edges"),
     ],
 )
 def test_doubtful_columns_are_asked_about(read, text, message):
@@ -92,10 +98,6 @@ def test_doubtful_columns_are_asked_about(read, text, message):
 @pytest.mark.parametrize(
     ("text", "notice"),
     [
-        ("1\t2\t5\t881250949\n2\t1\t5\t891717742\n", "bipartite=True"),
-        ("0,1\na,b\nb,c\n", "numbers the columns"),
-        ("0,1\n" + "50,60\n" * 10, "numbers the columns"),
-        ("3 10\n" + "1 2\n2 3\n" * 5, "counts the nodes and edges"),
         ("from,to\na,NA\nb,NA\n", "missing value"),
         ("from,to\na,1.23457E+11\n", "rounded number"),
         ("from,to\nAnn Lee,b\nb,Ann\xa0Lee\n", "kept as two nodes"),
@@ -171,7 +173,7 @@ def test_a_crosstab_or_pivot_has_an_edge_for_each_cell(items):
 @pytest.mark.parametrize("time", ["160000000{}", "2020-01-0{} 10:00:00", "0{}.01.2020"])
 def test_times_in_the_first_column_are_not_taken_for_nodes(read, header, time):
     text = f"{header}{time.format(1)},7,8\n{time.format(2)},8,9\n"
-    with pytest.raises(nf.InputError, match="source=2, target=3"):
+    with pytest.raises(nf.InputError, match="source='P', target='Q'" if header else "source=2, target=3"):
         read(text)
     assert edges_of(read(text, source=2, target=3, unweighted=True)) == {("7", "8"): 1, ("8", "9"): 1}
 

@@ -32,7 +32,7 @@ print(max(sizes) - sizes[0])
         ("", "", 25, 90),
         ("n", "", 70, 200),
         ("", "# end\n", 25, 90),
-        ("n", "n1, n2\n", 180, 400),
+        ("n", "n1, n2\n", 70, 200),
     ],
 )
 def test_the_estimate_follows_the_rows_and_their_kind(tmp_path, prefix, ending, too_little, enough):

@@ -1,12 +1,15 @@
 """The field's graph formats, written by other libraries and by hand."""
 
 import json
+import uuid
 import zipfile
 
 import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from graphs import edges_of, shared_file
@@ -200,3 +203,96 @@ def test_a_workbook_with_a_title_several_sheets_and_a_bad_row(tmp_path):
 def test_a_parquet_table_without_a_header_keeps_text_ids(tmp_path):
     pd.DataFrame({"_c0": ["1"], "_c1": ["2"], "_c2": [0.5]}).to_parquet(tmp_path / "g")
     assert edges_of(read_graph(tmp_path / "g")) == {("1", "2"): 0.5}
+
+
+@pytest.mark.parametrize("name", ["g.gml", "g.graphml"])
+def test_igraphs_names_are_the_ids_unless_another_attribute_is_chosen(tmp_path, name):
+    attributes = {"name": ["elm", "fir", "oak"], "code": ["x", "y", "z"], "age": [1, 1, 2]}
+    igraph.Graph(3, [(0, 1), (1, 2)], vertex_attrs=attributes).write(str(path := tmp_path / name))
+    assert read_graph(path).ids.tolist() == ["elm", "fir", "oak"]
+    assert read_graph(path, id_attribute="code").ids.tolist() == ["x", "y", "z"]
+    assert read_graph(path, id_attribute="id").ids.tolist() in ([0, 1, 2], ["n0", "n1", "n2"])
+    with pytest.raises(InputError, match="missing or repeated"):
+        read_graph(path, id_attribute="age")
+
+
+def test_a_gexf_weight_that_changes_is_a_question(read):
+    values = "".join(f'<attvalue for="weight" value="{w}" start="{t}"/>' for w, t in ((2, 10), (5, 9)))
+    content = (
+        f'<gexf><graph><edge source="a" target="b"><attvalues>{values}</attvalues></edge></graph></gexf>'
+    )
+    with pytest.raises(InputError, match="repeats="):
+        read(content)
+    assert edges_of(read(content, repeats="last")) == {("a", "b"): 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "nodes", "expected"),
+    [
+        ("g.metis", "% c\n4 2 011\n7 2 5\n7 1 5 4 6\n% c\n7\n7 2 6\n", 4, {(1, 2): 5, (2, 4): 6}),
+        ("g.metis", "3 1\n3\n\n1\n", 3, {(1, 3): 1}),
+        ("g.ncol", "a b\nb c 2\n", 3, {("a", "b"): 1, ("b", "c"): 2}),
+        ("g.adjlist", "a;b;c\nc;d\n", 4, {("a", "b"): 1, ("a", "c"): 1, ("c", "d"): 1}),
+        ("g.adjlist", "1 2\t3\n2\t3\n", 3, {(1, 2): 1, (1, 3): 1, (2, 3): 1}),
+        (
+            "g",
+            '{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0, "target": 1}]}',
+            2,
+            {("a", "b"): 1},
+        ),
+        ("g", '{"nodes": [{"id": 1}, {"id": "1"}], "edges": [{"from": 1, "to": "1"}]}', 2, {(1, "1"): 1}),
+        ("g", '<a> <p> "x y"@en .\n_:b <p> <a> .\n', 3, {('"x y"@en', "<a>"): 1, ("<a>", "_:b"): 1}),
+        ("g", "3\n1 2 5\n2 3 6\n3 4 7\n", 4, {(1, 2): 5, (2, 3): 6, (3, 4): 7}),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_lists_and_json(read, name, content, nodes, expected):
+    graph = read(content, name)
+    assert (graph.n_nodes, edges_of(graph)) == (nodes, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("g.metis", "3 2\n2\n1\n\n", "promises 2 edges"),
+        ("g.metis", "2 1\n2\n3\n", "line 3"),
+        (
+            "g.json",
+            '{"nodes": [{"id": "a"}], "links": [{"source": "a", "target": "b"}]}',
+            "not among its nodes",
+        ),
+        ("g.json", '{"a": {"b": 1}}', "holds no graph"),
+        ("g", "9\n1 2 5\n2 3 6\n3 4 7\n", "does not count them"),
+    ],
+)
+def test_bad_lists_and_json_are_refused(read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, name)
+
+
+def test_an_adjacency_list_may_have_two_sides(read):
+    graph = read("0 0 2\n1 0\n2\n", format="adjlist", bipartite=True)
+    assert graph.info()["sides"] == {"source": 3, "target": 2}
+
+
+def test_binary_ids_are_text_or_uuids(tmp_path):
+    ids = [uuid.UUID(int=2**127 + at) for at in range(2)]
+    ends = pa.array([each.bytes for each in ids], pa.uuid())
+    pq.write_table(pa.table({"src": ends, "dst": [b"ann", b"\xff"]}), tmp_path / "g.parquet")
+    assert set(read_graph(tmp_path / "g.parquet").ids) == {*map(str, ids), "ann", "ff"}
+
+
+@pytest.mark.parametrize("keys", [["bucket"], ["day", "source"], ["weight"]])
+def test_partitioned_parquet_is_one_table(tmp_path, keys):
+    frame = pd.DataFrame({"source": ["a/1", "b", "c"], "target": ["b", "c", "d"], "weight": [1, 2, 2]})
+    frame.assign(**{key: [1, 1, 2] for key in keys if key not in frame}).to_parquet(
+        tmp_path / "g", partition_cols=keys
+    )
+    assert edges_of(read_graph(tmp_path / "g")) == edges_of(as_graph(frame))
+
+
+def test_a_matrix_in_a_workbook(tmp_path):
+    pd.DataFrame([[0, 1, 1], [1, 0, 1]], ["x", "y"], [*"pqr"]).to_excel(
+        tmp_path / "g.xlsx", engine="xlsxwriter"
+    )
+    assert read_graph(tmp_path / "g.xlsx", format="matrix").n_edges == 4

@@ -38,7 +38,7 @@ def folder(tmp_path_factory):
     for name, content in FILES.items():
         (folder / name).write_text(content)
     (folder / "line.gz").write_bytes(gzip.compress(b"x" * 2**20) * 1024)
-    for name, start in (("line.txt", b""), ("large.txt", b"1 2\n")):
+    for name, start in (("line.txt", b""), ("large.txt", b"1 2\n" * 2**19)):
         with open(folder / name, "wb") as file:
             file.write(start)
             file.truncate(2**30)  # A hole, which takes no disk.

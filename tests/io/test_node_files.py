@@ -124,3 +124,30 @@ def test_classify_has_the_flags_for_its_labels(tmp_path, monkeypatch, capsys):
     flags = "--delimiter : --no-header --node-column 3 --label-column 2 --json"
     assert main(f"evaluate classify v.npz l {flags}".split()) == 0
     assert json.loads(capsys.readouterr().out)["nodes"] == 40
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("l.gmt", "x\t\t0\t1\ny\tna\t1\t\n", {}),
+        ("l.json", '{"0": "x", "1": ["x", "y"], "2": null}', {}),
+        ("l.item", "id\tgenres\n0\tx\n1\tx y\n", {"multi_label": True}),
+    ],
+)
+def test_labels_as_sets_objects_and_words(tmp_path, name, content, options):
+    (tmp_path / name).write_text(content)
+    assert [part.tolist() for part in read_labels(tmp_path / name, **options)] == [[0, 1, 1], ["x", "x", "y"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "labels"),
+    [
+        ("id\tclass\n0\tx y\n1\ty\n", "one label or several", {"multi_label": False}, ["x y", "y"]),
+        ("4\n5\n", "node='row'", {"node": "row"}, [4, 5]),
+    ],
+)
+def test_labels_that_could_mean_two_things(tmp_path, content, message, options, labels):
+    (tmp_path / "l").write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_labels(tmp_path / "l")
+    assert [part.tolist() for part in read_labels(tmp_path / "l", **options)] == [[0, 1], labels]

@@ -188,3 +188,18 @@ def test_a_missing_or_unhashable_end_is_named(end):
 def test_doubtful_weights_get_a_notice(caplog, given, notice):
     as_graph(given)
     assert notice in caplog.text
+
+
+def test_row_i_of_a_bare_edge_index_is_node_i():
+    assert as_graph(Tensor([[0, 4], [4, 2]])).ids.tolist() == [0, 1, 2, 3, 4]
+    assert as_graph(Tensor([[0, 2], [1, 1]]), bipartite=True).info()["sides"] == {"source": 3, "target": 2}
+
+
+def test_a_multigraphs_keys_are_no_weights_and_weight_none_is_unweighted():
+    graph = nx.MultiGraph([(0, 1, {"weight": 5}), (0, 1), (1, 2)])
+    assert (
+        edges_of(as_graph(list(graph.edges)))
+        == edges_of(as_graph(graph, weight=None))
+        == {(0, 1): 1, (1, 2): 1}
+    )
+    assert edges_of(as_graph(FRAME, weight=None)) == edges_of(as_graph(FRAME))

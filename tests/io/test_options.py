@@ -14,7 +14,7 @@ def test_every_option_is_a_documented_keyword(function):
     parameters = inspect.signature(function).parameters
     for each in fields(ReadOptions):
         assert each.name == "node_list" or parameters[each.name].annotation == each.type
-        assert parameters[each.name].default is None
+        assert parameters[each.name].default is None or (function, each.name) == (nf.as_graph, "weight")
         assert f"\n{each.name} : " in function.__doc__
 
 

@@ -80,3 +80,8 @@ def test_the_command_line_takes_standard_input_and_several_files(tmp_path, monke
     first, second = map(str, write_parts(tmp_path, ["1 2\n", "2 3\n"]))
     assert main(["info", first, "--json", second, "-"]) == 0
     assert json.loads(capsys.readouterr().out)["edges"] == 3
+
+
+def test_a_first_part_may_hold_only_the_header(tmp_path):
+    graph = read_graph(write_parts(tmp_path, ["user_id,item_id,rating\n", "1,1,5\n", "2,1,3\n"]))
+    assert graph.info()["sides"] == {"user": 2, "item": 1}

@@ -16,13 +16,11 @@ def warn_of_doubtful_ids(ids: pl.Series) -> None:
 def _spelled_two_ways(ids: pl.Series) -> str | None:
     """Notice 7 beside 7.0, Ann beside ann, or an accent, space or digit that is coded in two ways."""
     is_odd = ids.str.contains(r"^\d+\.0+$|[^ -~]")
-    plain = ids
-    if len(odd := ids.filter(is_odd)):
-        plain = ids.clone().scatter(
-            is_odd.arg_true(), odd.str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
-        )
-    plain = plain.str.to_lowercase()
-    if plain.equals(ids) or (hashes := plain.hash()).n_unique() == len(ids):
+    if not is_odd.any() and not (ids.str.contains("[A-Z]").any() and ids.str.contains("[a-z]").any()):
+        return None
+    usual = ids.filter(is_odd).str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
+    hashes = ids.clone().scatter(is_odd.arg_true(), usual).str.to_lowercase().hash()
+    if hashes.n_unique() == len(ids):
         return None
     first, second = ids.filter(hashes == hashes.filter(hashes.is_duplicated())[0])[:2]
     return f"The ids {first!a} and {second!a} are kept as two nodes. If they are one, spell them alike."

@@ -13,6 +13,7 @@ from nodefold.io.infer.times import holds_times
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.table import Rows, Table
 
+_STARS = {half / 2 for half in range(1, 11)}
 _ENOUGH = 100  # With fewer rows, a pattern needs a second sign before it is believed.
 
 
@@ -35,13 +36,17 @@ def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: Rea
     if options.bipartite is not None or schema.sides or konect(top)[0]:
         return
     if names.same_kind(first, second) is None:
-        if (degrees(edges.sources, edges) * degrees(edges.targets, edges)).any():
+        if _share_ids(edges):
             raise _one_kind_or_two(f"{top.path}: some ids are in both {first!r} and {second!r}.", edges)
     elif not top.header and not schema.directed:
         stars = set(spread.numbers(2, 1000).tolist()) if spread.columns[2:] else set()
-        are_stars = stars <= {half / 2 for half in range(1, 11)} and len(stars) > 2
-        is_log = are_stars and len(top.columns) > 3 and holds_times(top, 3)
-        question_numberings(edges, top.path, signs=are_stars + (is_log or are_stars * top.height >= _ENOUGH))
+        is_log = stars and stars != {1} and stars <= _STARS and top.columns[3:] and holds_times(top, 3)
+        if is_log and top.height < _ENOUGH and edges.nodes.are_integers and _share_ids(edges):
+            raise _one_kind_or_two(
+                f"{top.path} looks like ratings, with a user, an item, stars and a time.", edges
+            )
+        are_stars = stars <= _STARS and len(stars) > 2
+        question_numberings(edges, top.path, signs=are_stars * (1 + (top.height >= _ENOUGH)))
 
 
 def question_numberings(edges: Edges, path: str, signs: int) -> None:
@@ -101,6 +106,10 @@ def _counts_the_rest(top: Table, edges: Edges) -> bool:
     if len(edges.sources) <= 10 or first[-1] != str(len(edges.sources) - 1) or not first[0].isdecimal():
         return False
     return int(first[0]) >= len(edges.nodes) - 2
+
+
+def _share_ids(edges: Edges) -> bool:
+    return bool(degrees(edges.sources, edges) @ degrees(edges.targets, edges))
 
 
 def _one_kind_or_two(problem: str, edges: Edges) -> InputError:

@@ -14,6 +14,7 @@ class Profile:
 
     def __init__(self, table: Table, at: int) -> None:
         self.table, self.at = table, at
+        self._shared_with: dict[int, set[str]] = {}
         self.name = table.header[at] if table.header else ""
 
     def __str__(self) -> str:
@@ -51,11 +52,11 @@ class Profile:
 
     def overlap(self, other: "Profile") -> float:
         """Return the share of the more varied column's values that both have."""
-        return len(self.values & other.values) / max(self.variety, other.variety, 1)
+        return len(self._shared(other)) / max(self.variety, other.variety, 1)
 
     def kinship(self, other: "Profile") -> float:
         """Return the overlap, or 0 if it is no more than small numbers, such as counts, have by chance."""
-        shared = self.values & other.values
+        shared = self._shared(other)
         are_small = shared and all(map(str.isdecimal, shared))
         are_small = are_small and np.median(list(map(float, shared))) < 10 * len(shared) + 20
         return self.overlap(other) * (not are_small or (len(shared) > 10 and self.overlap(other) > 0.4))
@@ -66,11 +67,16 @@ class Profile:
 
     def merely_names(self, other: "Profile") -> bool:
         """Tell whether the values are paired off, as ids and their names are, over rows that repeat them."""
-        is_paired = 1 < self.variety < len(self.cells) and self.determines(other) and other.determines(self)
-        return is_paired and not self.overlap(other)
+        is_apart = 1 < self.variety < len(self.cells) and not self.overlap(other)
+        return is_apart and self.determines(other) and other.determines(self)
 
     def mostly_equals(self, other: "Profile") -> bool:
         first, second = (self.table.columns[at] for at in (self.at, other.at))
         if not (first.dtype == second.dtype and first.dtype.is_integer()):
             first, second = (self.table.text(at, _ROWS) for at in (self.at, other.at))
         return (first == second).sum() > max(2, 0.7 * len(first))
+
+    def _shared(self, other: "Profile") -> set[str]:
+        if other.at not in self._shared_with:
+            self._shared_with[other.at] = self.values & other.values
+        return self._shared_with[other.at]

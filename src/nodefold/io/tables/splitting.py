@@ -131,22 +131,22 @@ def _convert(text: bytes, types: Sequence[Any], has_padded_integers: bool, **for
 @kernel
 def _scan(text: np.ndarray, separator: int, loose: bool) -> tuple[bool, bool, bool]:
     """Look for cells like 07, +7 or -0; for anything that `_split` would change; and for Unicode's spaces."""
-    padded = untidy = wide = np.uint8(0)
+    padded = untidy = wide = False
     mark = np.uint8(separator)
     for at in range(len(text) - 2):
         before, first, second = text[at], text[at + 1], text[at + 2]
         starts_cell = (before <= 44) | (before == mark)  # Line ends, spaces and quotes are all under 44.
         leading_zero = (first == 48) & (second >= 48) & (second <= 57)
-        padded |= np.uint8(starts_cell & (leading_zero | (first == 43) | (first == _DASH) & (second == 48)))
+        padded |= starts_cell & (leading_zero | (first == 43) | (first == _DASH) & (second == 48))
         is_space = ((first == _SPACE) | (first == _TAB)) & (loose | (first != mark))
         at_border = (before == _FEED) | (before == mark) | (second == _FEED) | (second == mark)
         is_padding = is_space & (at_border | loose & ((first != mark) | (second == _HASH)))
         is_odd_start = (first == _HASH) | (first == _PERCENT) | (first == _BACKTICK) | (first == 0xEF)
         is_skipped = (before == _FEED) & (is_odd_start | (first == _FEED))
         is_rule = (before == _DASH) & (first == _DASH) & (second == _DASH)
-        untidy |= np.uint8(is_padding | is_skipped | is_rule | (first == _QUOTE))
-        wide |= np.uint8(first > 127)
-    return padded > 0, untidy > 0, wide > 0
+        untidy |= is_padding | is_skipped | is_rule | (first == _QUOTE)
+        wide |= first > 127
+    return padded, untidy, wide
 
 
 @kernel
@@ -191,11 +191,16 @@ def _split(
                 return row_size, n_rows, n_comments, row_line, row_at, stray
             if closing > 0:
                 at += 1
-                while at < closing:
+                while at < closing and _is_white(text[at]):
                     line += text[at] == _FEED
-                    plain[size] = text[at]
-                    size += size > cell or not _is_white(text[at])
-                    at += 1 + (text[at] == _QUOTE)
+                    at += 1
+                while at < closing:
+                    byte = plain[np.uint64(size)] = text[np.uint64(at)]
+                    size += 1
+                    at += 1
+                    if byte <= _QUOTE:
+                        line += byte == _FEED
+                        at += byte == _QUOTE
                 at += 1
                 while not loose and (text[at] == _SPACE or text[at] == padding):
                     at += 1
@@ -271,10 +276,15 @@ def _closing(text: np.ndarray, opening: int, separator: int, loose: bool, width:
     limit = min(len(text), opening + _LONGEST_TABBED_CELL) if is_tabbed else len(text)
     at = opening + 1
     hides_tab = hides_line = False
-    while at < limit and (text[at] != _QUOTE or text[at + 1] == _QUOTE):
-        hides_tab |= text[at] == _TAB
-        hides_line |= text[at] == _FEED
-        at += 1 + (text[at] == _QUOTE)
+    while at < limit:
+        byte = text[np.uint64(at)]
+        if byte == _QUOTE and text[at + 1] != _QUOTE:
+            break
+        hides_tab |= byte == _TAB
+        hides_line |= byte == _FEED
+        at += 1
+        if byte == _QUOTE:
+            at += 1
     if at >= limit:
         return _UNFINISHED if limit == len(text) and not is_last else _STRAY
     after = at + 1
