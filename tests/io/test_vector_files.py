@@ -216,7 +216,6 @@ def test_a_cut_or_changed_or_newer_nodefold_file_is_refused(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "Vectors,,\nid,0,1\na,0.5,2\nb,1,3\n",
         "id,0.0,1.0\na,0.5,2\n\nb,1,3\n",
         "id;0;1\r\na;0,5;2\r\n;;\r\nb;1;3\r\n",
         "# made by hand\na 0.5 2\nb  1 3\n",
@@ -229,3 +228,9 @@ def test_other_tools_tables_of_vectors(tmp_path, content):
     (tmp_path / "v.csv").write_bytes(content.encode())
     loaded = load(tmp_path / "v.csv")
     assert (loaded.ids.tolist(), loaded.vectors.tolist()) == (["a", "b"], [[0.5, 2], [1, 3]])
+
+
+def test_a_title_does_not_make_a_vector_of_the_header(tmp_path):
+    (tmp_path / "v.csv").write_text("Vectors,,\nid,0,1\na,0.5,2\n")
+    with pytest.raises(InputError, match="row 1"):
+        load(tmp_path / "v.csv")

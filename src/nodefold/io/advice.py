@@ -36,8 +36,7 @@ def tried_advice(options: ReadOptions, attempt: Attempt) -> Iterator[None]:
             answers = list(_sound(error.answers, replace(options, node_list=None), attempt, failures, _DEPTH))
         finally:
             _is_trying.reset(token)
-        if error.option == "header":  # The reading that needs no further choice is the likelier.
-            answers.sort(key=len)
+        answers.sort(key=lambda answer: "format" not in answer)  # Another format explains more than a choice.
         note = error.note if answers or error.note else f"It cannot be read in any case. {failures[0]}"
         raise asking(error.problem, answers[:_MOST_ANSWERS], error.option, note) from None
 

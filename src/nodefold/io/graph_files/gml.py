@@ -15,8 +15,9 @@ from nodefold.io.sources import Source, refusing
 
 
 def read(source: Source, options: ReadOptions) -> Edges:
-    # NetworkX would take 1e-05, as igraph writes it, for the integer 1 and a key e.
-    text = source.data.decode()
+    # NetworkX would take 1e-05, as igraph writes it, for the integer 1 and a key e. It also cannot read the
+    # NP.FLOAT64(0.5) that it writes for one of NumPy's numbers.
+    text = re.sub(r'("[^"]*")|\bNP\.\w+\(([^()]*)\)', r"\1\2", source.data.decode())
     text = re.sub(r'("[^"]*")|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d+\b)', lambda m: m[1] or f"{m[2]}.0", text)
     declaration = r'("[^"]*"|#.*)|\bdirected\s+(\d)\b'
     is_directed = any(match[2] == "1" for match in re.finditer(declaration, text))

@@ -72,7 +72,11 @@ def _listing(document: dict[str, Any], content: dict[str, Any], key: str, path: 
     # The links name the nodes by a field, or, as in early D3, by their places in the list.
     ids = {name: [_hashable(node.get(name)) for node in nodes] for name in ("id", "key", "name")}
     field = next((name for name, values in ids.items() if None not in values and used <= set(values)), None)
-    if field is None and nodes and used <= set(range(len(nodes))):
+    if field is None and None not in ids["id"] and set(map(str, used)) <= set(ids["id"]):
+        # NetworkX's Cytoscape form prints the nodes' ids, but not the ends.
+        listing.edges = [(str(edge[0]), str(edge[1]), edge[2], edge[3]) for edge in listing.edges]
+        listing.is_typed, field = False, "id"
+    elif field is None and nodes and used <= set(range(len(nodes))):
         listing.usual_names = ("id", "name")
     elif field is None and nodes:
         raise InputError(f"{path} has links to nodes that are not among its nodes.")

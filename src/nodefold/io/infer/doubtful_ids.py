@@ -15,9 +15,10 @@ def warn_of_doubtful_ids(ids: pl.Series) -> None:
 
 def _spelled_two_ways(ids: pl.Series) -> str | None:
     """Notice 7 beside 7.0, Ann beside ann, or an accent, space or digit that is coded in two ways."""
-    is_odd = ids.str.contains(r"^\d+\.0+$|[^ -~]")
-    if not is_odd.any() and not (ids.str.contains("[A-Z]").any() and ids.str.contains("[a-z]").any()):
+    every = ids.str.join("").item()
+    if every.isascii() and ".0" not in every and every in (every.lower(), every.upper()):
         return None
+    is_odd = ids.str.contains(r"^\d+\.0+$|[^ -~]")
     usual = ids.filter(is_odd).str.replace(r"^(\d+)\.0+$", "$1").str.normalize("NFKC")
     hashes = ids.clone().scatter(is_odd.arg_true(), usual).str.to_lowercase().hash()
     if hashes.n_unique() == len(ids):

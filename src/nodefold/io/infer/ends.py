@@ -13,6 +13,7 @@ from nodefold.io.tables.table import Table
 
 _COLUMNS = 20  # Every pair of them is compared.
 _HANDFUL = 50
+_VARIED = 20
 _MOST_PAIRS = 4
 
 
@@ -52,7 +53,7 @@ def _doubts(
     rivals = [column for column in others if not column.is_numeric or names.is_id(column.name)]
     if rivals and (is_named or not first.overlap(second)):
         # The ends are two kinds of node. A column is a third unless it has few values, or only describes.
-        fewest = min(first.variety, second.variety, _HANDFUL)
+        fewest = min(max(first.variety / 2, second.variety / 2, 2), _VARIED)
         may_describe = is_named or (top.header and not first.is_distinct and not second.is_distinct)
         for column in rivals:
             describes = may_describe and (
@@ -81,7 +82,9 @@ def _better_ends(
             yield f"{column} and {other} share more ids than {first} and {second} do"
     few, many = sorted((first, second), key=lambda column: column.variety)
     is_word = not few.is_numeric and few.variety < min(4, many.variety) and many.overlap(third) > 0.4
-    is_handful = 10 * few.variety <= min(many.variety, third.variety, 10 * _HANDFUL)
+    is_handful = (not many.is_distinct or many.variety > 5000) and 10 * few.variety <= min(
+        many.variety, third.variety, 10 * _HANDFUL
+    )
     if (is_word or is_handful) and 3 * third.variety > many.variety:
         yield f"{few} has only a handful of values, and {third} looks like ids"
     if not top.header and (
@@ -111,7 +114,11 @@ def _are_lists(columns: list[Profile]) -> bool:
         return False
     rows = (list(filter(None, row)) for row in zip(*(column.cells[:100] for column in columns), strict=True))
     is_closed = all(column.values <= heads.values for column in columns)
-    return (is_closed or all(map(heads.kinship, columns))) and all(len(set(row)) == len(row) for row in rows)
+    is_closed = is_closed or (
+        heads.variety > 5000
+        and all(2 * column.variety > heads.variety and heads.overlap(column) for column in columns)
+    )
+    return is_closed and all(len(set(row)) == len(row) for row in rows)
 
 
 def _may_be_lists(columns: list[Profile], top: Table) -> bool:
@@ -125,11 +132,8 @@ def _may_be_lists(columns: list[Profile], top: Table) -> bool:
 
 def _likeliest_pairs(columns: list[Profile], top: Table) -> list[tuple[Profile, Profile]]:
     """Rank pairs by the ids that they share, or else by their variety, and keep those near the best."""
-    if (
-        len(columns) > 2
-        and columns[0].is_distinct
-        and (top.counts_rows(columns[0].at) or names.is_id(columns[0].name))
-    ):
+    is_key = columns and (names.is_id(columns[0].name) or (top.height > 5 and top.counts_rows(columns[0].at)))
+    if len(columns) > 2 and is_key and columns[0].is_distinct:
         columns = columns[1:]  # It identifies the rows.
     columns = [each for at, each in enumerate(columns) if not any(map(each.merely_names, columns[:at]))]
     pairs = [(a, b) for a, b in itertools.combinations(columns, 2) if not a.mostly_equals(b)]

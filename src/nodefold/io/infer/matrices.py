@@ -5,6 +5,7 @@ import numpy as np
 from nodefold.errors import InputError, asking, option
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
+from nodefold.io.tables.profile import Profile
 from nodefold.io.tables.table import Table
 
 
@@ -63,6 +64,9 @@ def _may_be_matrix(table: Table, values: np.ndarray | None) -> bool:
         return True
     if width > 4 and table.header and not table.is_numeric(0) and all(map(table.is_numeric, columns)):
         return table.text(0).is_unique().all()
+    is_numeric = width > 4 and not table.header and all(map(table.is_numeric, range(min(width, 100))))
+    if is_numeric and (width > table.height > 3 or Profile(table, 0).has_fractions):
+        return True
     if values is None or len(values) < 3:
         return is_square_under_numbers(table)
     is_fractional = len(values) == width and (values[:, :2] % 1).any()
@@ -72,7 +76,7 @@ def _may_be_matrix(table: Table, values: np.ndarray | None) -> bool:
 
 def _refuse_printed_forms(table: Table) -> None:
     """Refuse rows like `(1, 2)` or `1,"[2, 3]"`, and a saved `edge_index`."""
-    if table.columns[0].dtype.is_integer() and table.columns[-1].dtype.is_numeric() and table.height != 2:
+    if table.columns[0].dtype.is_integer() and table.columns[-1].dtype.is_numeric() and table.height > 3:
         return
     first, last = (table.text(at, 100).fill_null("") for at in (0, -1))
     is_cut = first.str.contains(r"^[(\[][^)\]]*$").all() and last.str.contains(r"[)\]]$").any()
@@ -83,6 +87,11 @@ def _refuse_printed_forms(table: Table) -> None:
         problem = f"{table.path} looks like Python's lists or tuples, printed."
         raise InputError(problem, "Save one edge to a row, without brackets.", "format")
     columns = range(min(len(table.columns), 100))
-    if table.height == 2 and len(columns) > 4 and not table.header and all(map(table.is_numeric, columns)):
+    if (
+        1 < table.height < 4
+        and len(columns) > 2 * table.height
+        and not table.header
+        and all(map(table.is_numeric, columns))
+    ):
         problem = f"{table.path} looks like a row of sources over a row of targets."
         raise InputError(problem, "Save it transposed, with one edge to a row.", "format")

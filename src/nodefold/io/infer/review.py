@@ -65,7 +65,7 @@ def question_numberings(edges: Edges, path: str, signs: int) -> None:
     out, into = degrees(sources, edges), degrees(targets, edges)
     filled = [np.count_nonzero(end) / (keys[np.flatnonzero(end)[-1]] + 1 - keys[0]) for end in (out, into)]
     loops, by_chance = np.count_nonzero(sources == targets), out @ into / len(sources)
-    is_counted = max(filled) >= 0.9 and (signs or min(filled) >= 0.5)
+    is_counted = max(filled) >= 0.9 and min(filled) >= (0.5, 0.9, 0)[signs]
     is_chance = by_chance and by_chance / 4 - 0.75 * (signs > 1) <= loops <= 3 * by_chance + 3
     if (
         is_counted

@@ -72,7 +72,7 @@ def _read_any(source: Source) -> Embedding:
     first = find_layout(next(source.blocks()), source, options).rows[0]
     rows = text_rows(source, replace(options, header=is_vector_header(first)))
     sample = rows.sample
-    if len(first) < 2 or not sample.height:
+    if len(first) < 2 or not all(first[1:]) or not sample.height:
         raise InputError(f"{source.path}, row 1: {_EXPECTED}")
     lists = [at for at in range(len(first)) if sample.text(at, 10).str.contains(_LIST).all()]
     has_index = bool(sample.header) and not first[0] and len(first) > 2 and sample.counts_rows(0)
