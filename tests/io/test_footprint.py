@@ -1,5 +1,6 @@
 """The memory that reading and saving take. Peaks are measured in a process of their own."""
 
+import gzip
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import nodefold as nf
+from nodefold.runtime import threads
 from nodefold.runtime.limits import budget, held_memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
@@ -83,3 +85,13 @@ def test_the_estimate_covers_the_peak(tmp_path, row, last):
     (tmp_path / "large.csv").write_text(rows * 1000 + last)
     command = ["env", "POLARS_MAX_THREADS=2", sys.executable, "-c", READING_PEAK]
     assert float(subprocess.check_output(command, cwd=tmp_path)) < 1.15
+
+
+def test_unused_columns_are_not_held(tmp_path):
+    with budget("1GB"):
+        libraries = held_memory()
+    rows = "".join(f"{node},{node + 1},{'x' * 1000}\n" for node in range(1000))
+    with gzip.open(path := tmp_path / "edges.csv.gz", "wt", compresslevel=1) as file:
+        file.writelines(["source,target,note\n", *[rows] * 200])
+    with budget(libraries + 150e6), threads(2):
+        assert nf.read_graph(path).n_nodes == 1001

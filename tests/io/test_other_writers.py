@@ -124,8 +124,8 @@ def pairs(graph, directed, weighted):
 
 
 @pytest.mark.parametrize("name", READ | READ_OR_REFUSED | NUMBERED)
-def test_a_written_graph_is_read_right_or_refused(tmp_path, name, seeds=range(9)):
-    for seed in seeds:
+def test_a_written_graph_is_read_right_or_refused(tmp_path, name):
+    for seed in range(9):
         graph = random_graph(seed, name in NUMBERED)
         (READ | READ_OR_REFUSED | NUMBERED)[name](graph, path := tmp_path / f"graph{seed}")
         with suppress(*[nf.InputError] * (name not in READ)):

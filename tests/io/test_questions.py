@@ -95,10 +95,7 @@ def test_ordinary_edge_lists_need_no_answer(read, seed):
         ends = np.array(list(graph.edges())).T
         count = ends.shape[1]
         extras = [[], [random.integers(1, 6, count)], [random.random(count)], [random.geometric(0.2, count)]]
-        extras += [
-            [named("r", random.integers(2, size=count)).repeat(1)]
-            * (size > 8 and nx.number_of_edges(graph) > 2 * size)
-        ]
+        extras += [[named("r", random.integers(2, size=count))]] * (size > 8)
         for extra in extras:
             found = read(table(*ends + seed % 2, *extra), directed=graph.is_directed())
             assert found.n_edges == graph.number_of_edges()
@@ -121,7 +118,7 @@ def test_advice_that_leads_nowhere_is_withheld(read, content, offered, withheld)
 
 
 def test_two_sides_are_refused_for_edges_that_face_either_way(read):
-    ends = np.where(RANDOM.random((2000, 1)) < 0.5, RATED + [0, 100], RATED[:, ::-1] + [100, 0])
+    ends = np.where(RANDOM.random((2000, 1)) < 0.5, np.add(RATED, [0, 100]), np.add(RATED[:, ::-1], [100, 0]))
     with pytest.raises(nf.InputError, match="face either way"):
         read(table(*ends.T), bipartite=True)
     assert read(table(*RATED.T), bipartite=True).n_nodes == 260

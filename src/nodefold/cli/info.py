@@ -7,7 +7,6 @@ from nodefold.cli import flags
 from nodefold.cli.reports import print_json
 from nodefold.data.graph import Graph
 from nodefold.data.schema import Schema
-from nodefold.errors import printable
 
 _EDGES = 5
 
@@ -29,7 +28,7 @@ def run(parser: ArgumentParser, words: list[str]) -> None:
     for title, texts in (*_described(graph.schema), ("first edges", shown)):
         lines += [("" if count else title, text) for count, text in enumerate(texts)]
     for title, text in lines:
-        print(f"{title:<14}{printable(text)}")
+        print(f"{title:<14}{text}")
 
 
 def _described(schema: Schema) -> list[tuple[str, list[str]]]:

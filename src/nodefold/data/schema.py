@@ -42,7 +42,7 @@ class Column:
     Attributes
     ----------
     number : int, optional
-        Its place, from 1. An attribute has none.
+        Its place, from 1. An attribute has none, nor has a named column that version 0.1.0 recorded.
     name : str, optional
         Its name, if there is a header.
     role : {'source', 'target', 'weight', 'direction', 'unused'}
@@ -118,9 +118,8 @@ class Schema:
 
     def keywords(self) -> dict[str, Any]:
         """Return the keywords of `read_graph` that read further edges in the same way."""
-        chosen: dict[str, Any] = {
-            each.role: each.name or str(each.number) for each in self.columns if each.role in _CHOSEN_ROLES
-        }
+        columns = (each for each in self.columns if each.role in _CHOSEN_ROLES and each.number)
+        chosen: dict[str, Any] = {each.role: each.name or str(each.number) for each in columns}
         kind = {"directed": self.directed, "weighted": self.weighted, "bipartite": self.bipartite}
         return self.given | chosen | {name: value for name, value in kind.items() if value is not None}
 
@@ -146,7 +145,7 @@ class Schema:
 
 
 def _from_options(options: dict[str, Any]) -> dict[str, Any]:
-    chosen = {role: str(options.pop(role)) for role in _CHOSEN_ROLES if options.get(role) is not None}
+    chosen = {role: str(options[role]) for role in _CHOSEN_ROLES if options.get(role) is not None}
     columns = [
         {"number": int(name), "name": None, "role": role}
         if name.isdecimal() and str(int(name)) == name

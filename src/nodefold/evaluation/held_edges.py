@@ -14,7 +14,7 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import list_parts
 from nodefold.runtime import log
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.extend.later_edges import further_edges, read_like, with_nodes
+from nodefold.tasks.extend.later_edges import read_like, with_nodes
 
 USUAL_SHARE = 0.1
 # A small graph hides a larger share by default, up to a half, so that this many edges can be scored.
@@ -69,14 +69,12 @@ def hide_given(train: Graph, test: Graph) -> HeldEdges:
 
 def read_test(train: Graph, source: Any) -> Graph:
     """Read test edges by the rules that the training graph was read by. They need not have its weights."""
-    # Under a threshold, the test edges need their weights too.
-    is_thresholded = "min_weight" in train.schema.keywords()
     try:
-        test = read_like(train, source, {}) if is_thresholded else further_edges(train, source)
+        test = read_like(train, source, {})
     except InputError as error:
-        if error.option not in ("weight", "repeats") or is_thresholded:
+        if error.option not in ("weight", "repeats") or "min_weight" in train.schema.keywords():
             raise
-        test = further_edges(train, source, weighted=False)
+        test = read_like(train, source, {"weighted": False})
     if column := _unused_verdicts(source, test):
         log.warning(
             f"Every test row is taken as an edge to predict, whatever its {column} says. "

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from nodefold.data.graph import Graph
 from nodefold.errors import InputError
-from nodefold.io.advice import tried_advice
 from nodefold.io.boundary import call_here
 from nodefold.io.building import build_graph
+from nodefold.io.checks.advice import tried_advice
+from nodefold.io.checks.shapes import ragged_formats
 from nodefold.io.graph_files.columnar import least_bytes
-from nodefold.io.infer.header import ragged_formats
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source, require_room_to_read
 from nodefold.io.tables.delimited import WidthError

@@ -79,8 +79,8 @@ def _number_text(columns: tuple[Any, ...]) -> tuple[np.ndarray, list[np.ndarray]
     """Number the ids' hashes, then make sure that no two ids shared one."""
     import polars as pl
 
+    from nodefold.io.checks.doubtful_ids import warn_of_doubtful_ids
     from nodefold.io.distinct import number_distinct
-    from nodefold.io.infer.doubtful_ids import warn_of_doubtful_ids
 
     ends = pl.concat(columns, rechunk=False)
     require_room(20 * len(ends), _JOB)

@@ -8,11 +8,11 @@ import polars as pl
 from nodefold.data.nodes import Nodes
 from nodefold.data.schema import Schema
 from nodefold.errors import InputError, asking
+from nodefold.io.checks.review import question_numberings
 from nodefold.io.edges import Edges, two_sided
 from nodefold.io.infer import names
 from nodefold.io.infer.columns import UNNAMED_SIDES
 from nodefold.io.infer.layout import find_dialect
-from nodefold.io.infer.review import question_numberings
 from nodefold.io.numbering import number
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source
@@ -45,9 +45,8 @@ def read(source: Source, options: ReadOptions) -> Edges:
         _refuse(rows, has_weights, source, "an adjacency list holds only ids")
     neighbours = rows["cells"].list.slice(2 if is_sif else 1)
     counts = neighbours.list.len()
-    edges = _edges(
-        *file_ids(rows["cells"].list.first(), neighbours.filter(counts > 0).explode()), counts, options
-    )
+    heads, tails = file_ids(rows["cells"].list.first(), neighbours.filter(counts > 0).explode())
+    edges = _edges(heads, tails, counts, options)
     edges.schema = Schema(dialect=dialect)
     if not is_sif and options.bipartite is None and len(edges.sources):
         # A list of one kind of node usually has a line for each, so neighbours beyond its lines are a sign.

@@ -48,6 +48,7 @@ def read(source: Source, options: ReadOptions) -> Edges:
     body = text_source(b"\n" * text.count(b"\n", 0, head.end) + text[head.end :], path)
     rows = text_rows(body, ReadOptions(header=False, delimiter="space", comments=True))
     types = [pl.Int64, pl.Int64, pl.Float64][: len(rows.sample.columns)]
+    head = head._replace(entries=rows.sample.height) if source.is_sample else head
     return _from_coordinates(rows.table(types if len(rows.sample.columns) <= 3 else None), head, options)
 
 

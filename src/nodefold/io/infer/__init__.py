@@ -1,1 +1,1 @@
-"""Deciding how to read a table: its separator, header, ends and weights."""
+"""Guessing how to read a table: a sample in, and a `Schema` out."""

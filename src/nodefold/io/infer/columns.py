@@ -7,8 +7,8 @@ import polars as pl
 
 from nodefold.data.schema import CellType, Column, Role, Schema
 from nodefold.errors import InputError, asking, option
+from nodefold.io.checks.ends import question_ends
 from nodefold.io.infer import names
-from nodefold.io.infer.ends import question_ends
 from nodefold.io.infer.matrices import is_matrix
 from nodefold.io.infer.weights import decimal_mark, weight_column
 from nodefold.io.options import ReadOptions

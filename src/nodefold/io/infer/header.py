@@ -4,18 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import polars as pl
-
-from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.errors import undecided
 from nodefold.io.infer import names
-from nodefold.io.infer.layout import Layout, find_layout
 from nodefold.io.options import ReadOptions
-from nodefold.io.sources import Source
+from nodefold.io.tables.layout import Layout
 from nodefold.io.tables.splitting import split_line
 from nodefold.io.tables.table import NUMBER, Table, is_count, is_number
 
-_SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
 _MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
 
 
@@ -31,9 +26,8 @@ def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
         if len(cells) == layout.width and are_names and not any(map(is_number, cells)):
             return cells
     is_spaced = layout.dialect.loose and "\t" not in text
-    cells = split_line(
-        text, replace(layout.dialect, loose=is_spaced)
-    )  # Between tabs, a name may hold spaces.
+    # Between tabs, a name may hold spaces.
+    cells = split_line(text, replace(layout.dialect, loose=is_spaced))
     if len(cells) != layout.width or any(map(is_number, cells)):
         return None
     # STRING and its like join the mark to the first name: `#string_protein_id`.
@@ -56,19 +50,12 @@ def is_header(layout: Layout, rest: Table, later: Iterator[Table], options: Read
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
     if layout.has_row_names or _is_over_index(first, rest) or _names_the_rows(first, rest):
         return True
-    question = undecided(
-        f"{rest.path}, line {layout.line}: is {', '.join(first[:5])!r} a header or data?", "header"
-    )
-    if (
-        is_count(first) and len(first) > 1 and _is_unlike_rest(first, rest)
-    ):  # pandas numbers nameless columns.
-        raise question
+    problem = f"{rest.path}, line {layout.line}: is {', '.join(first[:5])!r} a header or data?"
+    if is_count(first) and len(first) > 1 and _is_unlike_rest(first, rest):  # As pandas numbers its columns.
+        raise undecided(problem, "header")
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
-    if any(
-        cell and not is_number(cell) and _all_numbers(cells)
-        for cell, cells in zip(first, rest.columns, strict=True)
-    ):
+    if any(cell and not is_number(cell) and _all_numbers(rest, at) for at, cell in enumerate(first)):
         return True
     if len(first) == 1 or any(map(is_number, first)):
         return False
@@ -77,7 +64,7 @@ def is_header(layout: Layout, rest: Table, later: Iterator[Table], options: Read
         return True
     if (is_like_rest and rest.height > 1000) or any(_recurs(first, table) for table in later):
         return False
-    raise question
+    raise undecided(problem, "header")
 
 
 def is_vector_header(row: list[str]) -> bool:
@@ -99,26 +86,6 @@ def repeats_header(row: list[str], first_part: Table, options: ReadOptions) -> b
     return options.header is not False and (is_same or is_other or (len(shared) > 1 and is_over_numbers))
 
 
-def may_be_row(comment: str, layout: Layout) -> bool:
-    """Tell whether a line such as `#tag,ann` has the shape of the table's rows."""
-    if not re.match(r"[#%]\w", comment) or len(split_line(comment, layout.dialect)) != layout.width:
-        return False
-    return not is_number(layout.rows[-1][0]) or bool(re.match(_SPREADSHEET_ERROR, comment))
-
-
-def ragged_formats(source: Source, options: ReadOptions) -> list[str]:
-    """Return the formats that rows of unequal length may be in, unless a few of them are simply bad."""
-    rows = find_layout(next(source.blocks()), source, options).rows
-    widths = [len(row) for row in rows]
-    if names.is_header(rows[0]) or widths.count(widths[-1]) > max(0.9 * len(rows), 10):
-        return ["metis"]
-    is_one_kind = (
-        len({cell.isdecimal() if is_number(cell) else None for row in rows for cell in row if cell}) == 1
-    )
-    is_list = is_one_kind and len({row[0] for row in rows}) > 0.9 * len(rows)
-    return ["metis", *["adjlist"] * is_list, *["ncol"] * (set(widths) == {2, 3})]
-
-
 def _names_the_rows(first: list[str], rest: Table) -> bool:
     """Tell the header of a matrix, whatever its corner says."""
     is_square = len(first) > 3 and not is_number(first[0]) and rest.height == len(first) - 1
@@ -134,11 +101,8 @@ def _is_unlike_rest(first: list[str], rest: Table) -> bool:
     return first[0] == "0" and bool(has_points or is_far)
 
 
-def _all_numbers(column: pl.Series) -> bool:
-    cells = column.drop_nulls()
-    if cells.dtype != pl.String or not len(cells):
-        return len(cells) > 0
-    return all(part.str.contains(f"^{NUMBER}$").all() for part in (cells.head(100), cells))
+def _all_numbers(rest: Table, column: int) -> bool:
+    return rest.is_numeric(column) and rest.text(column).str.contains(f"^{NUMBER}$").all()
 
 
 def _is_chosen(row: list[str], options: ReadOptions) -> bool:
@@ -157,10 +121,4 @@ def _is_over_index(first: list[str], rest: Table) -> bool:
 
 
 def _recurs(first: list[str], rest: Table) -> bool:
-    return any(_occurs(cell, column) for column in rest.columns[:2] for cell in first[:2])
-
-
-def _occurs(cell: str, column: pl.Series) -> bool:
-    if column.dtype == pl.String:
-        return (column == cell).any()
-    return bool(re.fullmatch(PLAIN_INTEGER, cell)) and (column == int(cell)).any()
+    return any(rest.text(column).is_in(first[:2]).any() for column in range(len(first[:2])))

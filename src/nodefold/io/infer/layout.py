@@ -1,28 +1,19 @@
 """How a text table is laid out, told from its first lines: separator, comments, title and width."""
 
-import io
-import itertools
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
-import polars as pl
-
-from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.data.schema import Dialect
-from nodefold.errors import InputError, option, option_name
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import EmptyError, Source
+from nodefold.io.tables.layout import SAMPLE_ROWS, Layout, first_lines, given_separator
 from nodefold.io.tables.splitting import END, LINE, rewritten, split
 from nodefold.io.tables.table import NO_HINTS, Hints, is_count, is_number
 from nodefold.io.text import refuse_nul
 
-_SAMPLE_ROWS = 60
-_LONGEST_ROW = 2**17
 _SEPARATORS = "\t;,| "  # In order of preference: each is less likely than the next to be inside a cell.
-_SPELLED = {"tab": "\t", "\\t": "\t", "::": "\t", "space": " ", "whitespace": " "}
 _SYNTAXES = {
     "movielens": rb"\n(?:[\w:]+\n)?\d+::\d+::\d",
     "networkx": rb"\n(?:#.*\n)*.*[^{\s][ \t,;]\{(?:'.*)?\}\n",
@@ -31,52 +22,12 @@ _SYNTAXES = {
 }
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`rows` are the first few, the header included, and `above` holds the lines over them.
-
-    The first row ends before byte `end` of its block and line `next_line` of the file. With `has_row_names`, the
-    header's first cell is an empty one that the file left out. `count` is the number of rows that a title claims.
-    """
-
-    dialect: Dialect
-    above: list[str]
-    rows: list[list[str]]
-    end: int
-    next_line: int
-    titles: int = 0
-    has_row_names: bool = False
-    count: int | None = None
-
-    @property
-    def width(self) -> int:
-        return len(self.rows[0])
-
-    @property
-    def line(self) -> int:
-        return len(self.above) + 1
-
-    @property
-    def names(self) -> list[str] | None:
-        """The columns' names, if the notation fixes them."""
-        if self.dialect.syntax == "ntriples":
-            return ["subject", "predicate", "object"]
-        return ["source", "target", self.dialect.attribute] if self.dialect.attribute else None
-
-    @property
-    def types(self) -> list[Any]:
-        """The types to try for the columns. Neither forgets how a cell was spelled."""
-        columns = itertools.zip_longest(*self.rows[1:8], [""] * self.width, fillvalue="")
-        are_integers = (all(re.fullmatch(PLAIN_INTEGER, cell) for cell in cells[:-1]) for cells in columns)
-        return [pl.Int64 if fits else pl.String for fits in are_integers][: self.width]
-
-
 def find_layout(block: bytes, source: Source, options: ReadOptions, hints: Hints = NO_HINTS) -> Layout:
     """Return the layout that a source's first block shows."""
     refuse_nul(block, source.path, 0)
     dialect = find_dialect(block, source, options, hints)
     block = rewritten(block, dialect)
-    lines, numbers = _first_lines(block, dialect, source)
+    lines, numbers = first_lines(block, dialect, source)
     found = split("\n".join(["", *lines, ""]).encode(), dialect)
     kept = [at for at, line in enumerate(found.rows[:, LINE]) if line >= numbers[0]]
     if not kept:
@@ -109,12 +60,9 @@ def find_dialect(block: bytes, source: Source, options: ReadOptions, hints: Hint
     comments = not joins_hashtags if options.comments is None else options.comments
     dialect = Dialect("\t", False, comments, syntax, name if is_weighted else None)
     if options.delimiter is not None:
-        separator = _SPELLED.get(options.delimiter, options.delimiter)
-        if len(separator.encode()) != 1 or separator in '"\r\n\0':
-            problem = f"{option_name('delimiter')} is one ASCII character, tab or space, not {separator!r}."
-            raise InputError(problem, option="delimiter")
+        separator = given_separator(options.delimiter)
         return replace(dialect, separator=separator, loose=separator == " ")
-    lines, numbers = _first_lines(rewritten(block, dialect), dialect, source)
+    lines, numbers = first_lines(rewritten(block, dialect), dialect, source)
     lines = [lines[number] for number in numbers]
     # Each line has a vote, so that neither a title nor a bad row hides the separator. A header alone decides.
     is_named = names.is_header(re.split(r"[\t;,|]", lines[0])) and _separator_in(lines[0]) != " "
@@ -129,30 +77,6 @@ def find_dialect(block: bytes, source: Source, options: ReadOptions, hints: Hint
     if hints.is_list and loose and not is_number(lines[-1].split()[0]) and not lines[-1].startswith('"'):
         return dialect  # In a list of ids, a space is part of one.
     return replace(dialect, separator=separator, loose=loose)
-
-
-def _first_lines(block: bytes, dialect: Dialect, source: Source) -> tuple[list[str], list[int]]:
-    """Return the lines down to the last of the first rows, and which of them are not skipped."""
-    comment = r"[#%]" if dialect.comments else r"[#%]+(?:\s|$)"
-    skipped = re.compile(rf"[ \t]*{comment}|```|[ \t|+,;:]*---[ \t|+,;:-]*$|[\s,;|]*$|sep=.$")
-    lines: list[str] = []
-    numbers: list[int] = []
-    for number, text in enumerate(itertools.islice(io.BytesIO(block), 1, None)):
-        lines.append(line := text[:-1].decode())
-        if not skipped.match(line):
-            numbers.append(number)
-            if len(line) >= _LONGEST_ROW:
-                raise InputError(
-                    f"{source.path}, line {number + 1}: {len(line):,} characters are too many for a row."
-                )
-            if len(numbers) == _SAMPLE_ROWS:
-                break
-    if numbers:
-        return lines, numbers
-    remedy = f"If its ids start with # or %, give {option('comments', False)}." * any(map(str.strip, lines))
-    if not source.is_short:
-        raise InputError(f"{source.path} has no rows in its first megabyte.", remedy)
-    raise EmptyError(f"{source.path} has no rows.", remedy)
 
 
 def _separator_in(line: str) -> str | None:
@@ -178,14 +102,14 @@ def _has_row_names(rows: list[list[str]], lines: list[str]) -> bool:
     """Tell whether a short header lacks the name of R's row names, rather than the name of the weights."""
     header = rows[0]
     row_names = [row[0] for row in rows[1:]]
-    if len(header) > 2 and row_names == header[: _SAMPLE_ROWS - 1] and not any(map(is_number, header)):
+    if len(header) > 2 and row_names == header[: SAMPLE_ROWS - 1] and not any(map(is_number, header)):
         return True
     if all(line.startswith('"') for line in lines) and lines[0].count('"') == 2 * len(header):
         if len(header) == 1:
             return header == ["x"] or names.is_known(header[0])  # A vector is called x.
         ends_in_weight = len(header) == 2 and lines[1].count('"') == 4 and not lines[1].endswith('"')
         is_edge = ends_in_weight and names.named_ends(header) is not None
-        return (all(map(str.isdecimal, row_names)) and not is_edge) or row_names == header[: _SAMPLE_ROWS - 1]
+        return (all(map(str.isdecimal, row_names)) and not is_edge) or row_names == header[: SAMPLE_ROWS - 1]
     are_ends_text = not any(is_number(cell) for row in [["", *header], *rows[1:]] for cell in row[1:3])
     return len(header) > 1 and is_count(row_names) and are_ends_text
 

@@ -1,97 +1,24 @@
-"""Tables that are not a list of edges: matrices, and the printed forms of arrays and lists."""
+"""Whether a table is an adjacency matrix."""
 
-import numpy as np
-
-from nodefold.errors import InputError, asking, option
+from nodefold.io.checks.shapes import question_matrix, refuse_printed_forms, square
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
-from nodefold.io.tables.profile import Profile
 from nodefold.io.tables.table import Table
 
 
 def is_matrix(table: Table, options: ReadOptions) -> bool:
     """Tell a plain adjacency matrix, ask about a likely one, and refuse what is neither that nor edges."""
-    if (
-        options.format in ("matrix", "edgelist", "ncol")
-        or options.source is not None
-        or options.target is not None
-    ):
+    if options.format in ("matrix", "edgelist", "ncol") or (options.source, options.target) != (None, None):
         return options.format == "matrix"
     width, header = len(table.columns), table.header or []
     if width > 2 and table.height == width - 1 and set(table.text(0)) == set(header[1:]):
         return True
-    _refuse_printed_forms(table)
+    refuse_printed_forms(table)
     if width < 3 or names.is_header([name for name in header if len(name) > 1] or [""]):
         return False
     values = square(table)
     if values is not None and len(values) == width > 3 and not values.diagonal().any():
         return True
-    is_weighted_list = options.weighted and width == 3 and not header  # As in node2vec's files.
-    if not is_weighted_list and _may_be_matrix(table, values):
-        note = f"If it is an edge list as it stands, give {option('format', 'edgelist')}." * (width < 5)
-        raise asking(f"{table.path} looks like an adjacency matrix.", [{"format": "matrix"}], "format", note)
+    if not (options.weighted and width == 3 and not header):  # That is an edge list, as in node2vec's files.
+        question_matrix(table, values)
     return False
-
-
-def is_square_under_numbers(table: Table) -> bool:
-    """Tell whether the first row may be a header of node numbers, which looks like a row of data."""
-    width = len(table.columns)
-    if table.header or table.height != width + 1 or len({cells[0] for cells in table.columns}) < width:
-        return False
-    values = square(table.take(slice(1, None)))
-    return values is not None and (
-        not values.diagonal().any() or (width > 3 and np.array_equal(values, values.T))
-    )
-
-
-def square(table: Table) -> np.ndarray | None:
-    """Return the numbers, if they make a square with or without a first column of distinct names."""
-    height, width = table.height, len(table.columns)
-    if (
-        width < 3
-        or height not in (width - 1, width)
-        or (height < width and table.text(0).n_unique() < height)
-    ):
-        return None
-    values = np.column_stack([table.numbers(column, None) for column in range(width - height, width)])
-    return None if np.isnan(values).any() else values
-
-
-def _may_be_matrix(table: Table, values: np.ndarray | None) -> bool:
-    width = len(table.columns)
-    columns = range(bool(table.header), width)  # The first column may name the rows.
-    if width > 3 and all(np.isin(table.numbers(at, 1000), (0, 1)).all() for at in columns):
-        return True
-    if width > 4 and table.header and not table.is_numeric(0) and all(map(table.is_numeric, columns)):
-        return table.text(0).is_unique().all()
-    is_numeric = width > 4 and not table.header and all(map(table.is_numeric, range(min(width, 100))))
-    if is_numeric and (width > table.height > 3 or Profile(table, 0).has_fractions):
-        return True
-    if values is None or len(values) < 3:
-        return is_square_under_numbers(table)
-    is_fractional = len(values) == width and (values[:, :2] % 1).any()
-    signs = [np.array_equal(values, values.T), is_fractional, len(values) > 3 and (values == 0).mean() > 0.4]
-    return not values.diagonal().any() or sum(signs) > (len(values) == 3)
-
-
-def _refuse_printed_forms(table: Table) -> None:
-    """Refuse rows like `(1, 2)` or `1,"[2, 3]"`, and a saved `edge_index`."""
-    if table.columns[0].dtype.is_integer() and table.columns[-1].dtype.is_numeric() and table.height > 3:
-        return
-    first, last = (table.text(at, 100).fill_null("") for at in (0, -1))
-    is_cut = first.str.contains(r"^[(\[][^)\]]*$").all() and last.str.contains(r"[)\]]$").any()
-    has_lists = (
-        len(table.columns) == 2 and last.str.contains(r"^\[.*\]$").all() and last.str.contains(",").any()
-    )
-    if is_cut or (has_lists and not first.str.starts_with("[").all()):
-        problem = f"{table.path} looks like Python's lists or tuples, printed."
-        raise InputError(problem, "Save one edge to a row, without brackets.", "format")
-    columns = range(min(len(table.columns), 100))
-    if (
-        1 < table.height < 4
-        and len(columns) > 2 * table.height
-        and not table.header
-        and all(map(table.is_numeric, columns))
-    ):
-        problem = f"{table.path} looks like a row of sources over a row of targets."
-        raise InputError(problem, "Save it transposed, with one edge to a row.", "format")

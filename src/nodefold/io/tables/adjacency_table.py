@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from nodefold.errors import InputError, asking, undecided
+from nodefold.io.checks.shapes import is_square_under_numbers
 from nodefold.io.edges import Edges
-from nodefold.io.infer.matrices import is_square_under_numbers
 from nodefold.io.infer.weights import decimal_mark
 from nodefold.io.objects.matrices import Names, from_matrix
 from nodefold.io.options import ReadOptions

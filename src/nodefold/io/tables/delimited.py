@@ -14,10 +14,12 @@ import polars as pl
 from nodefold.data.nodes import PLAIN_INTEGER
 from nodefold.data.schema import Dialect
 from nodefold.errors import InputError, asking, counted, option, undecided
-from nodefold.io.infer.header import commented_header, is_header, may_be_row, repeats_header
-from nodefold.io.infer.layout import Layout, find_layout
+from nodefold.io.checks.shapes import may_be_row
+from nodefold.io.infer.header import commented_header, is_header, repeats_header
+from nodefold.io.infer.layout import find_layout
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import LONGEST_LINE, Source, require_room_to_read
+from nodefold.io.tables.layout import Layout
 from nodefold.io.tables.splitting import CELLS, FILLED, LINE, Split, columns_of, rewritten, split
 from nodefold.io.tables.table import NO_HINTS, Hints, Rows, Table, stacked
 from nodefold.io.text import refuse_nul
@@ -193,6 +195,7 @@ class _Reader:
                 self._comments.append((first + line, block[start : block.index(b"\n", start)].decode()))
 
     def _refuse_late_weights(self, block: bytes) -> None:
+        """Refuse NetworkX's weights if the sample had none. So the advice cannot be tried on the sample either."""
         dialect = self.layout.dialect
         is_watched = dialect.syntax == "networkx" and not (dialect.attribute or self.options.ignores_weights)
         if is_watched and self.options.weight is None and b"'weight': " in block:

@@ -8,11 +8,11 @@ import polars as pl
 from nodefold.data.graph import Graph
 from nodefold.data.schema import Schema
 from nodefold.errors import counted
-from nodefold.io.advice import tried_advice
 from nodefold.io.building import build_graph
+from nodefold.io.checks.advice import tried_advice
+from nodefold.io.checks.review import refuse_turned_edges, review
 from nodefold.io.edges import Edges
 from nodefold.io.infer.columns import infer, konect
-from nodefold.io.infer.review import refuse_turned_edges, review
 from nodefold.io.numbering import number_ends
 from nodefold.io.options import ReadOptions
 from nodefold.io.sources import require_room_to_read

@@ -17,8 +17,7 @@ import numpy as np
 import polars as pl
 
 from nodefold.data.schema import Dialect
-from nodefold.runtime import kernel
-from nodefold.runtime.jit.kernel import inline
+from nodefold.runtime import inline, kernel
 
 LINE, CELLS, FILLED, END = range(4)  # The columns of `Split.rows`.
 

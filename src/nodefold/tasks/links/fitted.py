@@ -18,8 +18,7 @@ from nodefold.errors import InputError
 from nodefold.io import GraphLike
 from nodefold.runtime import phase
 from nodefold.runtime.limits import require_room
-from nodefold.tasks.extend.later_edges import with_nodes
-from nodefold.tasks.links.given import further_edges
+from nodefold.tasks.extend.later_edges import further_edges, with_nodes
 
 _PER_PICK = 24  # Bytes of a pick and its score, in the scorer's numbering and in the graph's.
 

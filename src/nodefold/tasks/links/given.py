@@ -81,7 +81,7 @@ def _ends_in_table(graph: Graph, table: Any, argument: str, or_nodes: bool) -> l
 
 
 def _edge_ends(graph: Graph, source: Any) -> list[Nodes]:
-    edges = further_edges(graph, source, **{} if isinstance(source, Graph) else {"weighted": False})
+    edges = further_edges(graph, source, weighted=None if isinstance(source, Graph) else False)
     return [edges.nodes.take(rows) for rows in (edges.entry_rows(), edges.indices)]
 
 

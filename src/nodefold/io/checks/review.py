@@ -4,11 +4,11 @@ import numpy as np
 
 from nodefold.data.schema import Schema
 from nodefold.errors import InputError, asking, option
-from nodefold.io.edge_measures import degrees, even_cycles_without_sides, mutual_share
+from nodefold.io.checks.edge_measures import degrees, even_cycles_without_sides, mutual_share
+from nodefold.io.checks.ends import question_ends
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.columns import konect
-from nodefold.io.infer.ends import question_ends
 from nodefold.io.infer.times import holds_times
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.table import Rows, Table
@@ -67,14 +67,10 @@ def question_numberings(edges: Edges, path: str, signs: int) -> None:
     loops, by_chance = np.count_nonzero(sources == targets), out @ into / len(sources)
     is_counted = max(filled) >= 0.9 and min(filled) >= (0.5, 0.9, 0)[signs]
     is_chance = by_chance and by_chance / 4 - 0.75 * (signs > 1) <= loops <= 3 * by_chance + 3
-    if (
-        is_counted
-        and is_chance
-        and mutual_share(edges) <= min(0.9, 3 * (by_chance + 1) ** 2 / len(sources) + 0.02)
-    ):
-        raise _one_kind_or_two(
-            f"{path}: the two ends seem to be numbered separately, like users and items.", edges
-        )
+    most_mutual = min(0.9, 3 * (by_chance + 1) ** 2 / len(sources) + 0.02)
+    if is_counted and is_chance and mutual_share(edges) <= most_mutual:
+        problem = f"{path}: the two ends seem to be numbered separately, like users and items."
+        raise _one_kind_or_two(problem, edges)
 
 
 def refuse_turned_edges(edges: Edges, path: str) -> None:
@@ -90,13 +86,11 @@ def _question_zeros(table: Table, column: int) -> None:
     """Ask if many rows would be lost, or a few in a nameless column that counts from 0 as codes do."""
     values = table.numbers(column, None)
     zeros = np.count_nonzero(values == 0)
-    are_codes = (
-        zeros > 1
-        and not table.header
-        and np.array_equal(np.unique(values), np.arange(len(np.unique(values))))
-    )
+    distinct = np.unique(values)
+    are_codes = zeros > 1 and not table.header and np.array_equal(distinct, np.arange(len(distinct)))
     if are_codes or zeros > max(1, len(values) / 4):
-        problem = f"{table.path}: {zeros / len(values):.0%} of {table.title(column)} is 0, which as a weight means no edge."
+        share = f"{zeros / len(values):.0%} of {table.title(column)}"
+        problem = f"{table.path}: {share} is 0, which as a weight means no edge."
         note = f"If those rows are no edges, give {option('weighted', True)}."
         raise asking(problem, [{"unweighted": True}], "weighted", note)
 

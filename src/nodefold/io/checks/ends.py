@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from nodefold.errors import asking
+from nodefold.io.checks.profile import Profile
 from nodefold.io.infer import names
 from nodefold.io.infer.times import holds_times
 from nodefold.io.options import ReadOptions
-from nodefold.io.tables.profile import Profile
 from nodefold.io.tables.table import Table
 
 _COLUMNS = 20  # Every pair of them is compared.
 _HANDFUL = 50
 _VARIED = 20
+_LARGE = 5000  # This many values may be only a part of a table's, in which few repeat or recur.
 _MOST_PAIRS = 4
 
 
@@ -74,17 +75,13 @@ def _better_ends(
     if top.height > 5 and _is_index(top, first, second) and third.variety > 3 and second.overlap(third) > 0.4:
         yield f"{first} looks like row numbers, not nodes"
     for column, other in itertools.combinations((first, second, *others), 2):
-        if (
-            other is not second
-            and column.kinship(other) > max(3 * overlap, 0.01)
-            and not column.mostly_equals(other)
-        ):
+        is_kin = other is not second and column.kinship(other) > max(3 * overlap, 0.01)
+        if is_kin and not column.mostly_equals(other):
             yield f"{column} and {other} share more ids than {first} and {second} do"
     few, many = sorted((first, second), key=lambda column: column.variety)
     is_word = not few.is_numeric and few.variety < min(4, many.variety) and many.overlap(third) > 0.4
-    is_handful = (not many.is_distinct or many.variety > 5000) and 10 * few.variety <= min(
-        many.variety, third.variety, 10 * _HANDFUL
-    )
+    is_star = many.is_distinct and many.variety < _LARGE
+    is_handful = not is_star and 10 * few.variety <= min(many.variety, third.variety, 10 * _HANDFUL)
     if (is_word or is_handful) and 3 * third.variety > many.variety:
         yield f"{few} has only a handful of values, and {third} looks like ids"
     if not top.header and (
@@ -114,10 +111,8 @@ def _are_lists(columns: list[Profile]) -> bool:
         return False
     rows = (list(filter(None, row)) for row in zip(*(column.cells[:100] for column in columns), strict=True))
     is_closed = all(column.values <= heads.values for column in columns)
-    is_closed = is_closed or (
-        heads.variety > 5000
-        and all(2 * column.variety > heads.variety and heads.overlap(column) for column in columns)
-    )
+    if heads.variety >= _LARGE:
+        is_closed = all(2 * column.variety > heads.variety and heads.overlap(column) for column in columns)
     return is_closed and all(len(set(row)) == len(row) for row in rows)
 
 

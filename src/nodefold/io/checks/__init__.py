@@ -1,0 +1,1 @@
+"""Checking a reading against what the input holds. Nothing here chooses one: it only asks, or gives notice."""
