@@ -51,6 +51,7 @@ def test_every_small_file_is_read_right_at_once_or_by_the_first_answer():
         (table(*PAIRS.T[[0, 0, 1]] + 500), {"source": 1, "target": 3}),
         (table(PAIRS[:, 0], named("name", PAIRS[:, 0]), PAIRS[:, 1]), {"source": 1, "target": 3}),
         (table(*named("u", RATED.T[[0, 1]]), named("t", RATED[::-1, 1]), header="user\titem\ttag\n"), None),
+        (table(*RATED.T, RATED[::-1, 1], header="userID\tartistID\ttagID\n"), {"target": "artistID"}),
         (table(*PAIRS.T, CODES), {"unweighted": True}),
         (table(*PAIRS.T, CODES // 2, header="from\tto\tvalue\n"), {"unweighted": True}),
         (table(*RATED.T), {"bipartite": True}),
@@ -107,6 +108,7 @@ def test_ordinary_edge_lists_need_no_answer(read, seed):
         ("1 2\n" * 30 + "2 3 4 5\n", "needs quotes", "format"),
         ("a b 1\nb c heavy\nc a 2\n", "unweighted=True", "format"),
         (",a,b,c\na,1,-1,2\nb,-1,1,3\nc,2,3,1\n", "min_weight=", "unweighted"),
+        (table(np.arange(9), named("ann", np.arange(9)), header="id\tname\n"), "Naming both ends", "source="),
         ("source,target,distance\na,b,3\n", "unweighted=True", "weight='distance'"),
     ],
 )

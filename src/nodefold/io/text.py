@@ -61,7 +61,9 @@ class Decoder:
                 yield str.encode(decoder.decode(chunk)) if decoder else chunk
             if decoder:
                 yield decoder.decode(b"", True).encode()
-        except (UnicodeError, LookupError, TypeError) as error:
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError) as error:
             problem = f"{self.path} cannot be read as {self.encoding}: {error}."
             raise InputError(problem, f"Name its encoding with {option('encoding')}.", "encoding") from None
 

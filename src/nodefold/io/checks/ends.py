@@ -45,14 +45,21 @@ def _doubts(
         yield f"nearly every edge between {ends} would be a self-loop"
     may_be_times = {first.name.lower(), second.name.lower()} == {"start", "end"}
     is_named = bool(names.named_ends([first.name, second.name])) and not may_be_times
+    if not is_named and first.is_distinct and second.is_distinct and first.variety > 4:
+        is_name = {"name", "label", "title", "symbol"}.intersection(names.words(second.name))
+        if is_name and names.is_id(first.name) and not first.overlap(second):
+            yield f"{second} only names {first}"
     # Names like source and target settle it. Beside user and item, only a third kind of node is a rival.
     others = [each for each in others if not is_named or (are_two_kinds and names.is_kind(each.name))]
     if not (others := list(filter(_may_hold_nodes, others))):
         return
     if not is_named:
         yield from _better_ends(top, first, second, others, 0 if may_be_times else first.overlap(second))
-    rivals = [column for column in others if not column.is_numeric or names.is_id(column.name)]
-    if rivals and (is_named or not first.overlap(second)):
+    rivals = [
+        each for each in others if not each.is_numeric or names.is_id(each.name) or names.is_kind(each.name)
+    ]
+    are_unlike = names.same_kind(first.name, second.name) is None
+    if rivals and (is_named or not (first.kinship(second) if are_unlike else first.overlap(second))):
         # The ends are two kinds of node. A column is a third unless it has few values, or only describes.
         fewest = min(max(first.variety / 2, second.variety / 2, 2), _VARIED)
         may_describe = is_named or (top.header and not first.is_distinct and not second.is_distinct)
@@ -76,7 +83,9 @@ def _better_ends(
         yield f"{first} looks like row numbers, not nodes"
     for column, other in itertools.combinations((first, second, *others), 2):
         is_kin = other is not second and column.kinship(other) > max(3 * overlap, 0.01)
-        if is_kin and not column.mostly_equals(other):
+        # Weights can cover the numbers of a small first side, whose partners are then the more varied.
+        may_be_weights = column is first and other.is_numeric and second.variety > 1.5 * other.variety
+        if is_kin and not may_be_weights and not column.mostly_equals(other):
             yield f"{column} and {other} share more ids than {first} and {second} do"
     few, many = sorted((first, second), key=lambda column: column.variety)
     is_word = not few.is_numeric and few.variety < min(4, many.variety) and many.overlap(third) > 0.4
@@ -96,6 +105,11 @@ def _may_hold_nodes(column: Profile) -> bool:
     return (
         not (is_other or column.has_fractions or holds_times(column.table, column.at)) and column.variety > 0
     )
+
+
+def _are_unlike_numbers(first: Profile, second: Profile) -> bool:
+    """Tell two kinds of node that are both numbered, and so share ids by chance."""
+    return first.is_numeric and names.same_kind(first.name, second.name) is False
 
 
 def _is_index(top: Table, first: Profile, second: Profile) -> bool:
@@ -132,7 +146,10 @@ def _likeliest_pairs(columns: list[Profile], top: Table) -> list[tuple[Profile, 
         columns = columns[1:]  # It identifies the rows.
     columns = [each for at, each in enumerate(columns) if not any(map(each.merely_names, columns[:at]))]
     pairs = [(a, b) for a, b in itertools.combinations(columns, 2) if not a.mostly_equals(b)]
-    scores = {pair: pair[0].kinship(pair[1]) for pair in pairs}
+    pairs = pairs if len(columns) > 2 or len(top.columns) > 2 else []
+    scores = {(a, b): a.kinship(b) * (not _are_unlike_numbers(a, b)) for a, b in pairs}
+    if sum(names.is_kind(each.name) for each in columns) > 2 and max(scores.values(), default=0) <= 0.01:
+        return pairs[:_MOST_PAIRS]  # Several kinds of node, among which only the user can choose.
     if max(scores.values(), default=0) <= 0.01:
         pairs = [(a, b) for a, b in pairs if names.is_id(a.name) and names.is_id(b.name)] or pairs
         scores = {(a, b): min(a.variety, b.variety) * (1 + a.overlap(b)) for a, b in pairs}

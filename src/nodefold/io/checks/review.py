@@ -89,8 +89,7 @@ def _question_zeros(table: Table, column: int) -> None:
     distinct = np.unique(values)
     are_codes = zeros > 1 and not table.header and np.array_equal(distinct, np.arange(len(distinct)))
     if are_codes or zeros > max(1, len(values) / 4):
-        share = f"{zeros / len(values):.0%} of {table.title(column)}"
-        problem = f"{table.path}: {share} is 0, which as a weight means no edge."
+        problem = f"{table.path}: {table.title(column)} is often 0, which as a weight means no edge."
         note = f"If those rows are no edges, give {option('weighted', True)}."
         raise asking(problem, [{"unweighted": True}], "weighted", note)
 

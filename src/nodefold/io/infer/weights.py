@@ -72,11 +72,14 @@ def _named_weight(table: Table, header: list[str], others: list[int], options: R
         c for c in strengths if not holds_times(table, c) and (c or not table.text(0).is_unique().all())
     ]
     answers: list[dict[str, Any]] = [{"weight": header[column]} for column in strengths[:8]]
+    # Once the ends are named, a column that is left over is as likely another kind of node.
+    is_left_over = options.source is not None and not names.is_weight(header[candidates[0]])
+    answers.insert(0 if is_left_over else len(answers), {"unweighted": True})
     listed = " or ".join(repr(header[column]) for column in candidates[:8])
-    note = f"If larger values do mean closer nodes, name them with {option('weight')}." * (not answers)
+    note = f"If larger values do mean closer nodes, name them with {option('weight')}." * (not strengths)
     raise asking(
         f"{table.path}: is {listed} the strength of an edge?",
-        [*answers, {"unweighted": True}],
+        answers,
         "weight",
         note,
     )
