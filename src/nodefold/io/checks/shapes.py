@@ -12,8 +12,9 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.sources import Source
 from nodefold.io.tables.layout import Layout
 from nodefold.io.tables.splitting import split_line
-from nodefold.io.tables.table import Table, is_number
+from nodefold.io.tables.table import Table, is_count, is_number
 
+_MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
 
 
@@ -70,6 +71,17 @@ def is_square_under_numbers(table: Table) -> bool:
     return values is not None and (
         not values.diagonal().any() or (width > 3 and np.array_equal(values, values.T))
     )
+
+
+def may_number_columns(first: list[str], rest: Table) -> bool:
+    """Tell whether pandas' 0, 1, 2 stand over text, over far larger ids, or over weights that all have a point."""
+    if len(first) < 2 or not is_count(first):
+        return False
+    if not rest.height or not (rest.is_numeric(0) or rest.is_numeric(1)):
+        return rest.height > 0
+    has_points = first[2:] and rest.height > 2 and rest.text(2, 100).str.contains(".", literal=True).all()
+    is_far = rest.height >= _MANY_ROWS and min(rest.numbers(at, None).min() for at in (0, 1)) > _MANY_ROWS
+    return first[0] == "0" and bool(has_points or is_far)
 
 
 def may_be_row(comment: str, layout: Layout) -> bool:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from nodefold.errors import undecided
+from nodefold.io.checks.shapes import may_number_columns
 from nodefold.io.infer import names
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.layout import Layout
 from nodefold.io.tables.splitting import split_line
 from nodefold.io.tables.table import NUMBER, Table, is_count, is_number
-
-_MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
 
 
 def commented_header(layout: Layout, options: ReadOptions) -> list[str] | None:
@@ -51,7 +50,7 @@ def is_header(layout: Layout, rest: Table, later: Iterator[Table], options: Read
     if layout.has_row_names or _is_over_index(first, rest) or _names_the_rows(first, rest):
         return True
     problem = f"{rest.path}, line {layout.line}: is {', '.join(first[:5])!r} a header or data?"
-    if is_count(first) and len(first) > 1 and _is_unlike_rest(first, rest):  # As pandas numbers its columns.
+    if may_number_columns(first, rest):
         raise undecided(problem, "header")
     if all(map(is_number, first[:2])) or _recurs(first, rest):
         return False
@@ -90,15 +89,6 @@ def _names_the_rows(first: list[str], rest: Table) -> bool:
     """Tell the header of a matrix, whatever its corner says."""
     is_square = len(first) > 3 and not is_number(first[0]) and rest.height == len(first) - 1
     return is_square and set(first[1:]) == set(rest.text(0))
-
-
-def _is_unlike_rest(first: list[str], rest: Table) -> bool:
-    """Tell whether 0, 1, 2 stand over text, over far larger ids, or over weights that all have a point."""
-    if not rest.height or not (rest.is_numeric(0) or rest.is_numeric(1)):
-        return rest.height > 0
-    has_points = first[2:] and rest.height > 2 and rest.text(2, 100).str.contains(".", literal=True).all()
-    is_far = rest.height >= _MANY_ROWS and min(rest.numbers(at, None).min() for at in (0, 1)) > _MANY_ROWS
-    return first[0] == "0" and bool(has_points or is_far)
 
 
 def _all_numbers(rest: Table, column: int) -> bool:

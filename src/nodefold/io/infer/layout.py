@@ -119,14 +119,10 @@ def _count_titles(rows: list[list[str]], numbers: list[int]) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
     for start in range(min(len(rows), 20)):
-        row = rows[start]
-        above = rows[:start]
-        named = names.is_header(row) or names.is_numbered_header(row)
-        if named and filled[start] >= usual:
-            set_apart = (
-                start and usual > 1 and numbers[start] > numbers[start - 1] + 1 and names.is_header(row)
-            )
-            if all(count != usual for count in filled[:start]) or (set_apart and not _is_numeric(above)):
+        is_named = names.is_header(rows[start])
+        if (is_named or names.is_numbered_header(rows[start])) and filled[start] >= usual:
+            is_set_apart = is_named and start and usual > 1 and numbers[start] > numbers[start - 1] + 1
+            if usual not in filled[:start] or (is_set_apart and not _is_numeric(rows[:start])):
                 return start
     start = filled.index(usual)
     is_over_series = start == 1 and re.fullmatch(r",\S+", ",".join(rows[0]))
