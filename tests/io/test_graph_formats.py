@@ -296,3 +296,8 @@ def test_a_matrix_in_a_workbook(tmp_path):
         tmp_path / "g.xlsx", engine="xlsxwriter"
     )
     assert read_graph(tmp_path / "g.xlsx", format="matrix").n_edges == 4
+
+
+def test_the_ends_of_json_links_are_found_by_their_names(read):
+    graph = read('{"nodes": ["a", "b"], "links": [{"dst": "a", "src": "b"}], "directed": true}', "g.json")
+    assert list(edges_of(graph)) == [("b", "a")]

@@ -14,6 +14,8 @@ RANDOM = np.random.default_rng(0)
 PAIRS = np.array(nx.barabasi_albert_graph(300, 4, 0).edges)
 RATED = np.column_stack([np.repeat(np.arange(1, 101), 20), RANDOM.integers(1, 161, 2000)])
 CODES = RANDOM.integers(0, 4, len(PAIRS))
+SPARSE = [RANDOM.choice(RANDOM.integers(limit, size=limit // 10), 3000) for limit in (5000, 20_000)]
+NEARLY_EQUAL = [RANDOM.permutation(np.arange(3000) % count) for count in (1000, 1030)]
 
 
 def table(*columns, header=""):
@@ -53,8 +55,12 @@ def test_every_small_file_is_read_right_at_once_or_by_the_first_answer():
         (table(*named("u", RATED.T[[0, 1]]), named("t", RATED[::-1, 1]), header="user\titem\ttag\n"), None),
         (table(*RATED.T, RATED[::-1, 1], header="userID\tartistID\ttagID\n"), {"target": "artistID"}),
         (table(*PAIRS.T, CODES), {"unweighted": True}),
-        (table(*PAIRS.T, CODES // 2, header="from\tto\tvalue\n"), {"unweighted": True}),
+        (table(*PAIRS.T, CODES // 2, header="from\tto\tvalue\n"), {"weighted": True}),
         (table(*RATED.T), {"bipartite": True}),
+        (table(*RATED.T + 5000), {"bipartite": True}),
+        (table(*SPARSE), {"bipartite": True}),
+        (table(*NEARLY_EQUAL), {"bipartite": True}),
+        ("0\t1\n" + table(*PAIRS[::-1].T), {"header": True}),
         (table(*RATED.T, RANDOM.integers(1, 6, 2000), 9 * 10**8 + RATED[:, 1]), {"bipartite": True}),
         (table(*PAIRS.T, ["Gerichtet"] * len(PAIRS), header="Source\tTarget\tType\n"), {"directed": True}),
         (f"300\t{len(PAIRS)}\n" + table(*PAIRS.T), {"header": True}),
@@ -90,6 +96,8 @@ def test_ordinary_edge_lists_need_no_answer(read, seed):
         nx.Graph(np.arange(2 * size).reshape(-1, 2).tolist()),
         nx.path_graph(size),
         nx.star_graph(size),
+        nx.DiGraph(nx.star_graph(size).edges).reverse(),
+        nx.cycle_graph(size, nx.DiGraph),
         nx.complete_graph(9),
     ]
     for graph in graphs:
@@ -102,6 +110,18 @@ def test_ordinary_edge_lists_need_no_answer(read, seed):
             assert found.n_edges == graph.number_of_edges()
 
 
+def test_what_is_no_guess_needs_no_answer(read):
+    assert read("source,target,weight\na,b,0\nb,c,0\nc,d,1\n").n_edges == 1
+    assert read("1 1\n2 2\n3 3\n1 2\n").n_edges == 4
+
+
+def test_a_crawl_with_a_few_self_loops_is_one_kind_of_node(read):
+    """Its sources stop short of its targets, as users do of items, but it has triangles."""
+    edges = [edge for edge in nx.powerlaw_cluster_graph(600, 5, 0.8, 0).to_directed().edges if edge[0] < 300]
+    edges = [(first, second) for first, second in edges if (first < second) == (first + second) % 2]
+    assert not read(table(*np.array(edges + [(node, node) for node in range(6)]).T)).sides
+
+
 @pytest.mark.parametrize(
     ("content", "offered", "withheld"),
     [
@@ -109,6 +129,8 @@ def test_ordinary_edge_lists_need_no_answer(read, seed):
         ("a b 1\nb c heavy\nc a 2\n", "unweighted=True", "format"),
         (",a,b,c\na,1,-1,2\nb,-1,1,3\nc,2,3,1\n", "min_weight=", "unweighted"),
         (table(np.arange(9), named("ann", np.arange(9)), header="id\tname\n"), "Naming both ends", "source="),
+        (table(*PAIRS.T, header="from\tto\nint\tint\n"), "Remove the line", "header="),
+        ('{"nodes": [1, 2], "links": [{"n1": 1, "n2": 2}]}', "source and target", "="),
         ("source,target,distance\na,b,3\n", "unweighted=True", "weight='distance'"),
     ],
 )
@@ -124,6 +146,7 @@ def test_two_sides_are_refused_for_edges_that_face_either_way(read):
     with pytest.raises(nf.InputError, match="face either way"):
         read(table(*ends.T), bipartite=True)
     assert read(table(*RATED.T), bipartite=True).n_nodes == 260
+    assert read("ann rio\nann oslo\nbob rio\nbob oslo\nrio lima\n", bipartite=True).n_nodes == 6
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import networkx as nx
 import polars as pl
 import pytest
 from graphs import edges_of
@@ -60,6 +61,11 @@ def test_rules_that_mean_nothing_for_a_later_input_are_dropped(read, tmp_path):
     assert edges_of(read_like(graph, path, {})) == {("a", "z"): 3}
     with pytest.raises(nf.InputError, match="delimiter has no effect"):
         read_like(graph, path, {"delimiter": ";"})
+
+
+def test_weight_none_means_unweighted_for_later_edges_too():
+    club = nx.karate_club_graph()
+    assert read_like(nf.as_graph(club), club, {"weight": None}).weights is None
 
 
 @pytest.mark.parametrize("extension", [".nodefold", ".parquet", ".npz"])

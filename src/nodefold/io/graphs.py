@@ -132,12 +132,21 @@ def as_graph(
     >>> as_graph([("a", "b"), ("b", "c"), ("b", "a")])
     <Graph: 3 nodes, 2 edges, undirected, unweighted, 1 repeat merged (dropped)>
     """
-    if weight is None and is_library_graph(graph) and not weighted and repeats != "count":
-        weighted = False
-    weight = None if weight is _DETECTED else weight
-    options = ReadOptions.among(locals(), **opposites)
+    keywords = {
+        name: value for name, value in with_weight_none(graph, locals()).items() if value is not _DETECTED
+    }
+    options = ReadOptions.among(keywords, **opposites)
     with budget(memory):
         return read_with(graph, options)
+
+
+def with_weight_none(graph: GraphLike, keywords: dict[str, Any]) -> dict[str, Any]:
+    """Return the keywords with ``weight=None`` as NetworkX means it, if the graph is another library's."""
+    wants_weights = keywords.get("weighted") or keywords.get("repeats") == "count"
+    is_unweighted = (
+        keywords.get("weight", _DETECTED) is None and is_library_graph(graph) and not wants_weights
+    )
+    return keywords | {"weighted": False} if is_unweighted else keywords
 
 
 def read_with(graph: GraphLike, options: ReadOptions) -> Graph:

@@ -37,7 +37,9 @@ def tried_advice(options: ReadOptions, attempt: Attempt) -> Iterator[None]:
         finally:
             _is_trying.reset(token)
         answers.sort(key=lambda answer: "format" not in answer)  # Another format explains more than a choice.
-        note = error.note if answers or error.note else f"It cannot be read in any case. {failures[0]}"
+        note = error.note
+        if failures and not answers and not note:
+            note = f"It cannot be read in any case. {min(failures, key=lambda each: bool(each.answers))}"
         raise asking(error.problem, answers[:_MOST_ANSWERS], error.option, note) from None
 
 
@@ -50,7 +52,11 @@ def _sound(
 ) -> Iterator[dict[str, Any]]:
     for answer in answers:
         try:
-            attempt(replace(options, **ReadOptions.from_keywords(answer).given()))
+            tried = replace(options, **ReadOptions.from_keywords(answer).given())
+        except InputError:  # It contradicts another option.
+            continue
+        try:
+            attempt(tried)
         except InputError as error:
             failures.append(error)
             if error.option == "repeats" and "repeats" not in answer:  # Any answer to that gives a graph.

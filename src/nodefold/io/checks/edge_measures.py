@@ -15,17 +15,16 @@ def degrees(end: np.ndarray, edges: Edges) -> np.ndarray:
     return np.bincount(end, minlength=len(edges.nodes))
 
 
-def mutual_share(edges: Edges) -> float:
-    """Return the share of the ordered pairs that are there the other way too."""
-    require_room(_PER_EDGE * len(edges.sources), _JOB)
-    size = len(edges.nodes)
-    pairs = _distinct(edges.sources.astype(np.int64) * size + edges.targets)
-    either_way = _distinct(np.concatenate([pairs, pairs % size * size + pairs // size]))
-    return 2 - len(either_way) / len(pairs)
+def sorted_pairs(sources: np.ndarray, targets: np.ndarray, size: int) -> np.ndarray:
+    """Return the distinct ordered pairs of `size` nodes, each as one number."""
+    require_room(_PER_EDGE * len(sources), _JOB)
+    pairs = sources.astype(np.int64) * size + targets
+    pairs.sort()
+    return pairs[np.r_[True, pairs[1:] != pairs[:-1]]]
 
 
 def even_cycles_without_sides(edges: Edges) -> tuple[int, int]:
-    """Merge the nodes of two sides that have the same key. Count the merges, and the graph's independent cycles.
+    """Merge the nodes of two sides that have the same key. Count the merges, and the cycles that they close.
 
     Both counts are 0 if any cycle has an odd length, so that the merged graph is not bipartite.
     """
@@ -49,10 +48,7 @@ def even_cycles_without_sides(edges: Edges) -> tuple[int, int]:
     groups, labels = csgraph.connected_components(cover, directed=False)
     if (labels[:size] == labels[size:]).any():
         return 0, 0
-    pairs = _distinct(np.minimum(sources, targets) * size + np.maximum(sources, targets))
-    return merges, len(pairs) - size + groups // 2
-
-
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    keys.sort()
-    return keys[np.r_[True, keys[1:] != keys[:-1]]]
+    # A merge joins two components or closes a cycle. It also leaves one node alone, in the cover twice.
+    sides = coo_array((np.ones(len(sources), bool), (sources, edges.targets)), (size, size))
+    joined = csgraph.connected_components(sides, directed=False)[0] - (groups // 2 - merges)
+    return merges, merges - joined

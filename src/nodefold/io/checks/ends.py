@@ -41,7 +41,7 @@ def _doubts(
 ) -> Iterator[str]:
     ends = f"{first} and {second}"
     are_two_kinds = names.same_kind(first.name, second.name) is False
-    if not are_sides and first.mostly_equals(second):
+    if not are_sides and (others or top.height > 10) and first.mostly_equals(second):
         yield f"nearly every edge between {ends} would be a self-loop"
     may_be_times = {first.name.lower(), second.name.lower()} == {"start", "end"}
     is_named = bool(names.named_ends([first.name, second.name])) and not may_be_times
@@ -79,17 +79,22 @@ def _better_ends(
         yield f"{first} looks like times, not nodes"
     if first.merely_names(second):
         yield f"{second} only names {first}"
-    if top.height > 5 and _is_index(top, first, second) and third.variety > 3 and second.overlap(third) > 0.4:
+    is_ring = overlap == 1 and second.is_distinct
+    may_be_index = top.height > 5 and not is_ring and third.variety > 3 and second.overlap(third) > 0.4
+    if may_be_index and _is_index(top, first, second):
         yield f"{first} looks like row numbers, not nodes"
+    few, many = sorted((first, second), key=lambda column: column.variety)
+    is_star = many.is_distinct and many.variety < _LARGE
+    has_leaves = is_star and few.is_numeric and 10 * few.variety <= many.variety
     for column, other in itertools.combinations((first, second, *others), 2):
         is_kin = other is not second and column.kinship(other) > max(3 * overlap, 0.01)
-        # Weights can cover the numbers of a small first side, whose partners are then the more varied.
-        may_be_weights = column is first and other.is_numeric and second.variety > 1.5 * other.variety
-        if is_kin and not may_be_weights and not column.mostly_equals(other):
+        # Weights can cover the numbers of a star's leaves, or of a small first side with more varied partners.
+        is_covered = (column is many and has_leaves) or (
+            column is first and second.variety > 1.5 * other.variety
+        )
+        if is_kin and not (is_covered and other.is_numeric) and not column.mostly_equals(other):
             yield f"{column} and {other} share more ids than {first} and {second} do"
-    few, many = sorted((first, second), key=lambda column: column.variety)
     is_word = not few.is_numeric and few.variety < min(4, many.variety) and many.overlap(third) > 0.4
-    is_star = many.is_distinct and many.variety < _LARGE
     is_handful = not is_star and 10 * few.variety <= min(many.variety, third.variety, 10 * _HANDFUL)
     if (is_word or is_handful) and 3 * third.variety > many.variety:
         yield f"{few} has only a handful of values, and {third} looks like ids"
@@ -123,6 +128,8 @@ def _are_lists(columns: list[Profile]) -> bool:
     heads = columns[0]
     if len(columns) < len(heads.table.columns) or not heads.is_distinct or heads.variety * len(columns) < 15:
         return False
+    if len(columns) == 3 and columns[1].is_distinct and not columns[2].is_distinct:
+        return False  # A ring with weights. The columns of a list are alike.
     rows = (list(filter(None, row)) for row in zip(*(column.cells[:100] for column in columns), strict=True))
     is_closed = all(column.values <= heads.values for column in columns)
     if heads.variety >= _LARGE:

@@ -67,7 +67,8 @@ class Profile:
 
     def merely_names(self, other: "Profile") -> bool:
         """Tell whether the values are paired off, as ids and their names are, over rows that repeat them."""
-        is_apart = 1 < self.variety < len(self.cells) and not self.overlap(other)
+        is_as_varied = abs(self.variety - other.variety) <= self.variety / 10  # It spares the slower tests.
+        is_apart = is_as_varied and 1 < self.variety < len(self.cells) and not self.overlap(other)
         return is_apart and self.determines(other) and other.determines(self)
 
     def mostly_equals(self, other: "Profile") -> bool:

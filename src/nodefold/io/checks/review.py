@@ -4,8 +4,10 @@ import numpy as np
 
 from nodefold.data.schema import Schema
 from nodefold.errors import InputError, asking, option
-from nodefold.io.checks.edge_measures import degrees, even_cycles_without_sides, mutual_share
+from nodefold.io.checks.edge_measures import degrees, even_cycles_without_sides
 from nodefold.io.checks.ends import question_ends
+from nodefold.io.checks.numberings import ENOUGH, seem_numbered_separately
+from nodefold.io.checks.shapes import refuse_second_header
 from nodefold.io.edges import Edges
 from nodefold.io.infer import names
 from nodefold.io.infer.columns import konect
@@ -14,7 +16,6 @@ from nodefold.io.options import ReadOptions
 from nodefold.io.tables.table import Rows, Table
 
 _STARS = {half / 2 for half in range(1, 11)}
-_ENOUGH = 100  # With fewer rows, a pattern needs a second sign before it is believed.
 
 
 def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: ReadOptions) -> None:
@@ -28,6 +29,7 @@ def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: Rea
             "header",
             f"If it is an edge, give {option('header', False)}.",
         )
+    refuse_second_header(top, schema.ends)
     question_ends(top, spread, schema.ends, bool(schema.sides), options)
     weight = schema.position("weight")
     if weight is not None and options.weight is None and not options.weighted and options.min_weight is None:
@@ -37,40 +39,24 @@ def review(rows: Rows, spread: Table, schema: Schema, edges: Edges, options: Rea
         return
     if names.same_kind(first, second) is None:
         if _share_ids(edges):
-            raise _one_kind_or_two(f"{top.path}: some ids are in both {first!r} and {second!r}.", edges)
+            # Ids that count from 0 or 1 meet by chance. Others that meet are more likely the same nodes.
+            are_counted = edges.nodes.are_integers and edges.nodes.keys[0] in (0, 1)
+            raise _one_kind_or_two(f"{top.path}: some ids are in both {first!r} and {second!r}.", are_counted)
     elif not top.header and not schema.directed:
         stars = set(spread.numbers(2, 1000).tolist()) if spread.columns[2:] else set()
         is_log = stars and stars != {1} and stars <= _STARS and top.columns[3:] and holds_times(top, 3)
-        if is_log and top.height < _ENOUGH and edges.nodes.are_integers and _share_ids(edges):
+        if is_log and top.height < ENOUGH and edges.nodes.are_integers and _share_ids(edges):
             raise _one_kind_or_two(
-                f"{top.path} looks like ratings, with a user, an item, stars and a time.", edges
+                f"{top.path} looks like ratings, with a user, an item, stars and a time.", True
             )
         are_stars = stars <= _STARS and len(stars) > 2
-        question_numberings(edges, top.path, signs=are_stars * (1 + (top.height >= _ENOUGH)))
+        if seem_numbered_separately(edges, signs=are_stars * (1 + (top.height >= ENOUGH))):
+            raise numbered_separately(top.path)
 
 
-def question_numberings(edges: Edges, path: str, signs: int) -> None:
-    """Ask if the two ends seem numbered separately, as users and items are.
-
-    Each end then counts up from the start, and they stop at different numbers. Equal ends, and pairs that are there
-    both ways, are as common as chance makes them. One kind of node has far more of those, or no self-loop at all.
-    The more other `signs` there are, such as stars for weights, the less is needed of this.
-    """
-    keys, sources, targets = edges.nodes.keys, edges.sources, edges.targets
-    if not edges.nodes.are_integers or len(sources) < (6 if signs else _ENOUGH) or keys[0] not in (0, 1):
-        return
-    low, high = sorted(keys[end[:: 1 + len(end) // 50_000].max()] for end in (sources, targets))
-    if low > 0.95 * high or (sources <= targets).all() or (sources >= targets).all():
-        return
-    out, into = degrees(sources, edges), degrees(targets, edges)
-    filled = [np.count_nonzero(end) / (keys[np.flatnonzero(end)[-1]] + 1 - keys[0]) for end in (out, into)]
-    loops, by_chance = np.count_nonzero(sources == targets), out @ into / len(sources)
-    is_counted = max(filled) >= 0.9 and min(filled) >= (0.5, 0.9, 0)[signs]
-    is_chance = by_chance and by_chance / 4 - 0.75 * (signs > 1) <= loops <= 3 * by_chance + 3
-    most_mutual = min(0.9, 3 * (by_chance + 1) ** 2 / len(sources) + 0.02)
-    if is_counted and is_chance and mutual_share(edges) <= most_mutual:
-        problem = f"{path}: the two ends seem to be numbered separately, like users and items."
-        raise _one_kind_or_two(problem, edges)
+def numbered_separately(path: str) -> InputError:
+    problem = f"{path}: the two ends seem to be numbered separately, like users and items."
+    return _one_kind_or_two(problem, True)
 
 
 def refuse_turned_edges(edges: Edges, path: str) -> None:
@@ -86,12 +72,17 @@ def _question_zeros(table: Table, column: int) -> None:
     """Ask if many rows would be lost, or a few in a nameless column that counts from 0 as codes do."""
     values = table.numbers(column, None)
     zeros = np.count_nonzero(values == 0)
+    if table.header and table.header[column].lower() == "weight" and zeros < len(values):
+        return  # That is no guess, and zero is no edge.
     distinct = np.unique(values)
     are_codes = zeros > 1 and not table.header and np.array_equal(distinct, np.arange(len(distinct)))
     if are_codes or zeros > max(1, len(values) / 4):
         problem = f"{table.path}: {table.title(column)} is often 0, which as a weight means no edge."
-        note = f"If those rows are no edges, give {option('weighted', True)}."
-        raise asking(problem, [{"unweighted": True}], "weighted", note)
+        answers = [{"unweighted": True}, {"weighted": True}]
+        # A column of only 0 and 1 tells edges from non-edges, as in a test set, more often than it holds codes.
+        answers = answers[::-1] if np.isin(distinct, (0, 1)).all() else answers
+        note = f"With {option('weighted', True)}, those rows are dropped."
+        raise asking(problem, answers, "weighted", note)
 
 
 def _counts_the_rest(top: Table, edges: Edges) -> bool:
@@ -105,8 +96,6 @@ def _share_ids(edges: Edges) -> bool:
     return bool(degrees(edges.sources, edges) @ degrees(edges.targets, edges))
 
 
-def _one_kind_or_two(problem: str, edges: Edges) -> InputError:
-    """Ids that count from 0 or 1 meet by chance. Others that meet are more likely the same nodes."""
-    are_counted = edges.nodes.are_integers and edges.nodes.keys[0] in (0, 1)
+def _one_kind_or_two(problem: str, likely_two: bool) -> InputError:
     question = f"{problem} Are they two kinds of node, so that 7 at one end is not 7 at the other?"
-    return asking(question, [{"bipartite": are_counted}, {"bipartite": not are_counted}], "bipartite")
+    return asking(question, [{"bipartite": likely_two}, {"bipartite": not likely_two}], "bipartite")

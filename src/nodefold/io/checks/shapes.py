@@ -15,6 +15,7 @@ from nodefold.io.tables.splitting import split_line
 from nodefold.io.tables.table import Table, is_count, is_number
 
 _MANY_ROWS = 10  # With fewer, a first row is like a header too often by chance.
+_LONG = 50  # A shuffled list of fewer rows starts with the edge 0, 1 too often by chance.
 _SPREADSHEET_ERROR = r"#(?:N/A|NAME\?|[A-Z/0]+!)"
 
 
@@ -49,6 +50,17 @@ def refuse_printed_forms(table: Table) -> None:
         raise InputError(problem, "Save it transposed, with one edge to a row.", "format")
 
 
+def refuse_second_header(table: Table, ends: tuple[int, int]) -> None:
+    """Refuse a row of units or types under the header, which would be an edge between two words."""
+    row = int(not table.header)  # Without a header, the first row is words too.
+    if table.height < _LONG or table.is_typed or table.columns[ends[0]].dtype.is_numeric():
+        return
+    are_words = np.isnan([table.numbers(end, _LONG) for end in ends])
+    if are_words[:, : row + 1].all() and not are_words[:, row + 1 :].any():
+        problem = f"{table.locate(row)}: words stand over columns of numbers, as in a second header."
+        raise InputError(problem, "Remove the line, or put # and a space before it.")
+
+
 def square(table: Table) -> np.ndarray | None:
     """Return the numbers, if they make a square with or without a first column of distinct names."""
     height, width = table.height, len(table.columns)
@@ -74,14 +86,19 @@ def is_square_under_numbers(table: Table) -> bool:
 
 
 def may_number_columns(first: list[str], rest: Table) -> bool:
-    """Tell whether pandas' 0, 1, 2 stand over text, over far larger ids, or over weights that all have a point."""
+    """Tell whether pandas' 0, 1, 2 stand over text, over weights that all have a point, or out of order.
+
+    A list that starts with the edge 0, 1 is sorted or numbered as it goes, so its next edge has a small id too.
+    """
     if len(first) < 2 or not is_count(first):
         return False
     if not rest.height or not (rest.is_numeric(0) or rest.is_numeric(1)):
         return rest.height > 0
     has_points = first[2:] and rest.height > 2 and rest.text(2, 100).str.contains(".", literal=True).all()
     is_far = rest.height >= _MANY_ROWS and min(rest.numbers(at, None).min() for at in (0, 1)) > _MANY_ROWS
-    return first[0] == "0" and bool(has_points or is_far)
+    following = [rest.numbers(at, 1)[0] for at in (0, 1)]
+    is_out_of_order = min(following) > 3 or (first[2:] and following == [0, 1])
+    return first[0] == "0" and bool(has_points or is_far or (rest.height >= _LONG and is_out_of_order))
 
 
 def may_be_row(comment: str, layout: Layout) -> bool:

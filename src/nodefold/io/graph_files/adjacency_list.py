@@ -8,7 +8,8 @@ import polars as pl
 from nodefold.data.nodes import Nodes
 from nodefold.data.schema import Schema
 from nodefold.errors import InputError, asking
-from nodefold.io.checks.review import question_numberings
+from nodefold.io.checks.numberings import seem_numbered_separately
+from nodefold.io.checks.review import numbered_separately
 from nodefold.io.edges import Edges, two_sided
 from nodefold.io.infer import names
 from nodefold.io.infer.columns import UNNAMED_SIDES
@@ -51,7 +52,8 @@ def read(source: Source, options: ReadOptions) -> Edges:
     if not is_sif and options.bipartite is None and len(edges.sources):
         # A list of one kind of node usually has a line for each, so neighbours beyond its lines are a sign.
         is_beyond = edges.targets.max() >= rows.height
-        question_numberings(edges, source.path, signs=2 * is_beyond)
+        if seem_numbered_separately(edges, signs=2 * is_beyond):
+            raise numbered_separately(source.path)
     return edges
 
 

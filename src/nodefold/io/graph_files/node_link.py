@@ -8,6 +8,7 @@ import polars as pl
 from nodefold.errors import InputError
 from nodefold.io.edges import Edges
 from nodefold.io.graph_files.attributed import Listing, from_listing
+from nodefold.io.infer import names
 from nodefold.io.options import OF_COLUMNS, ReadOptions
 from nodefold.io.sources import Source, refusing
 from nodefold.io.tables.edgelist import from_table
@@ -61,11 +62,12 @@ def _listing(document: dict[str, Any], content: dict[str, Any], key: str, path: 
         links = list(map(_fields, content[key]))
     is_directed = document.get("directed") is True or document.get("options", {}).get("type") == "directed"
     listing = Listing(path, is_typed=True)
+    fields = ["source", "target"] if not links or {"source", "target"} <= links[0].keys() else list(links[0])
+    if (named := names.named_ends(fields)) is None:
+        problem = f"{path}: cannot tell a link's two ends among its fields {', '.join(fields)}."
+        raise InputError(problem, "Call them source and target.")
     for link in links:
-        ends = [
-            _hashable(link.pop(name, link.pop(other, None)))
-            for name, other in (("source", "from"), ("target", "to"))
-        ]
+        ends = [_hashable(link.pop(fields[end], None)) for end in named]
         link.pop("key", None)
         listing.edges.append((ends[0], ends[1], is_directed, link))
     used = {end for edge in listing.edges for end in edge[:2]}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from nodefold.errors import undecided
 from nodefold.io.checks.shapes import may_number_columns
 from nodefold.io.infer import names
+from nodefold.io.infer.matrices import names_the_rows
 from nodefold.io.options import ReadOptions
 from nodefold.io.tables.layout import Layout
 from nodefold.io.tables.splitting import split_line
@@ -47,7 +48,8 @@ def is_header(layout: Layout, rest: Table, later: Iterator[Table], options: Read
         return bool(options.header) and layout.dialect.syntax != "networkx"
     if names.is_header(first) or _is_chosen(first, options):
         return first[:2] != ["u", "v"] or not _recurs(first, rest)  # These two are usual ids as well.
-    if layout.has_row_names or _is_over_index(first, rest) or _names_the_rows(first, rest):
+    is_matrix = len(first) > 3 and not is_number(first[0]) and names_the_rows(first, rest)
+    if layout.has_row_names or is_matrix or _is_over_index(first, rest):
         return True
     problem = f"{rest.path}, line {layout.line}: is {', '.join(first[:5])!r} a header or data?"
     if may_number_columns(first, rest):
@@ -83,12 +85,6 @@ def repeats_header(row: list[str], first_part: Table, options: ReadOptions) -> b
     is_other = names.is_header(row) and any(len(cell) > 1 for cell in row[:2])
     is_over_numbers = all(first_part.is_numeric(at) and not is_number(row[at]) for at in shared)
     return options.header is not False and (is_same or is_other or (len(shared) > 1 and is_over_numbers))
-
-
-def _names_the_rows(first: list[str], rest: Table) -> bool:
-    """Tell the header of a matrix, whatever its corner says."""
-    is_square = len(first) > 3 and not is_number(first[0]) and rest.height == len(first) - 1
-    return is_square and set(first[1:]) == set(rest.text(0))
 
 
 def _all_numbers(rest: Table, column: int) -> bool:

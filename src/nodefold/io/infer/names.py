@@ -40,6 +40,7 @@ _THINGS = _words(
     "merchant restaurant course project skill job location drug compound chemical gene protein disease "
     "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist asin isbn"
 )
+_KINDS = _PEOPLE | _THINGS
 _MAX_NAMES = 200  # Every pair of them is tried.
 
 
@@ -51,7 +52,7 @@ def words(name: str) -> list[str]:
     (['from', 'node', 'id'], ['user', 'id'], ['protein', '1'])
     """
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    known = _PEOPLE | _THINGS | _ROLES | _RELATIVES | NODES
+    known = _KINDS | _ROLES | _RELATIVES | NODES
     return [
         w
         for part in parts
@@ -66,11 +67,11 @@ def stem(name: str) -> str:
         word for word in words(name) if word not in _FILLERS | _ROLES and len(word) > 1 and not word.isdigit()
     ]
     joined = "_".join(kept)
-    return joined[:-1] if joined.endswith("s") and joined[:-1] in _PEOPLE | _THINGS else joined
+    return joined[:-1] if joined.endswith("s") and joined[:-1] in _KINDS else joined
 
 
 def is_kind(name: str) -> bool:
-    return stem(name) in _PEOPLE | _THINGS
+    return stem(name) in _KINDS
 
 
 def _has_role(name: str, roles: frozenset[str]) -> bool:
@@ -120,7 +121,7 @@ def is_id_or_time(name: str) -> bool:
 def is_known(name: str) -> bool:
     """Tell whether a cell is a usual column name. `user17` and `gene_3` are ids, not names."""
     parts = words(name)
-    vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES | _PLACES
+    vocabulary = _FILLERS | _ROLES | _RELATIVES | _KINDS | WEIGHTS | LABELS | _TIMES | _PLACES
     return bool(parts) and all(part in vocabulary or part in ("combined", "edge", "type") for part in parts)
 
 

@@ -11,7 +11,7 @@ from nodefold.data.embedding import Embedding
 from nodefold.data.graph import Graph
 from nodefold.data.nodes import PLAIN_INTEGER, Nodes, as_ids, printed, printed_forms
 from nodefold.errors import InputError, option
-from nodefold.io.graphs import read_with
+from nodefold.io.graphs import read_with, with_weight_none
 from nodefold.io.objects.dispatch import are_paths, is_library_graph
 from nodefold.io.options import InheritedOptions, ReadOptions
 from nodefold.tasks.inputs import shared_rows
@@ -26,7 +26,7 @@ def read_like(
 
     `overrides` replace some of the schema's rules, and those named in `without` are left out.
     """
-    given = ReadOptions.from_keywords(overrides).given()
+    given = ReadOptions.from_keywords(with_weight_none(source, overrides)).given()
     sides = _sides_of(embedding)
     rules = {} if isinstance(source, Graph) else _rules(embedding, source, sides, given)
     rules = {name: rule for name, rule in rules.items() if name not in without}
