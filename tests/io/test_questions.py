@@ -115,6 +115,12 @@ def test_what_is_no_guess_needs_no_answer(read):
     assert read("1 1\n2 2\n3 3\n1 2\n").n_edges == 4
 
 
+def test_a_tree_whose_parents_are_numbered_first_is_one_kind_of_node(read):
+    edges = np.array(nx.bfs_tree(nx.random_labeled_tree(400, seed=0), 0).edges)
+    order = dict.fromkeys([*np.unique(edges[:, 0]), *edges[:, 1]])
+    assert read(table(*np.argsort(list(order))[edges].T)).n_nodes == 400
+
+
 def test_a_crawl_with_a_few_self_loops_is_one_kind_of_node(read):
     """Its sources stop short of its targets, as users do of items, but it has triangles."""
     edges = [edge for edge in nx.powerlaw_cluster_graph(600, 5, 0.8, 0).to_directed().edges if edge[0] < 300]

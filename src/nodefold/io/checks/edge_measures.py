@@ -23,6 +23,16 @@ def sorted_pairs(sources: np.ndarray, targets: np.ndarray, size: int) -> np.ndar
     return pairs[np.r_[True, pairs[1:] != pairs[:-1]]]
 
 
+def has_directed_cycle(edges: Edges) -> bool:
+    """Tell whether some edges lead round in a circle, as those of a tree or an ontology never do."""
+    from scipy.sparse import coo_array, csgraph
+
+    require_room(_PER_EDGE * len(edges.sources), _JOB)
+    size = len(edges.nodes)
+    matrix = coo_array((np.ones(len(edges.sources), bool), (edges.sources, edges.targets)), (size, size))
+    return bool(csgraph.connected_components(matrix, connection="strong")[0] < size)
+
+
 def even_cycles_without_sides(edges: Edges) -> tuple[int, int]:
     """Merge the nodes of two sides that have the same key. Count the merges, and the cycles that they close.
 

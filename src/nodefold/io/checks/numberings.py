@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from nodefold.io.checks.edge_measures import degrees, sorted_pairs
+from nodefold.io.checks.edge_measures import degrees, has_directed_cycle, sorted_pairs
 from nodefold.io.edges import Edges
 
 ENOUGH = 100  # With fewer rows, a pattern needs a second sign before it is believed.
 
 _LAST = 10  # How many of an end's largest ids show how closely its ids follow each other.
-_PATHS = 20_000
+_PATHS = 20_000  # How many edges are followed, at most.
+_EACH = 16  # How many of them may lead to one node, so that a hub's luck does not decide.
+_TRIES = 4  # How many ways onward are tried for each.
 
 
 def seem_numbered_separately(edges: Edges, signs: int) -> bool:
@@ -20,9 +22,8 @@ def seem_numbered_separately(edges: Edges, signs: int) -> bool:
     sources, targets = edges.sources, edges.targets
     if not edges.nodes.are_integers or len(sources) < (6 if signs else ENOUGH):
         return False
-    beyond = abs(
-        int(sources.max()) - int(targets.max())
-    )  # The ids are sorted, so this many pass one end's last.
+    # The nodes are sorted by id, so this many lie beyond the last of one end.
+    beyond = abs(int(sources.max()) - int(targets.max()))
     if beyond < (1 if signs else _LAST) or (sources <= targets).all() or (sources >= targets).all():
         return False
     out, into = degrees(sources, edges), degrees(targets, edges)
@@ -31,13 +32,19 @@ def seem_numbered_separately(edges: Edges, signs: int) -> bool:
     if not by_chance or not _stops_short(short, long, signs):
         return False
     loops, *beside = (np.count_nonzero(sources == targets + step) for step in (0, 1, -1))
-    most = (
-        3 * max(by_chance, min(beside)) + 3
-    )  # Ids that are given as they first appear keep near each other.
-    # Where chance makes only a few self-loops it may make none, so another sign must stand in for them.
-    is_complete = len(short) >= ENOUGH and by_chance < 5 and _is_count(short) and _is_count(long)
-    fewest = 0 if is_complete or _overlap_by_chance(short, long) else by_chance / 4 - 0.75 * (signs > 1)
-    return bool(fewest <= loops <= most) and not _paths_close(edges, out)
+    # Ids that are given out as they first appear keep near each other, which makes more of them equal.
+    if loops > 3 * max(by_chance, min(beside)) + 3:
+        return False
+    if loops < by_chance / 4 - 0.75 * (signs > 1):
+        # Where chance makes only a few self-loops it may make none, so another sign must stand in for them.
+        are_complete = by_chance < 5 and len(short) >= ENOUGH and _is_count(short) and _is_full(long)
+        if not (_overlap_by_chance(short, long) or (are_complete and has_directed_cycle(edges))):
+            return False
+    return not _paths_close(edges, out)
+
+
+def _is_full(ids: np.ndarray) -> bool:
+    return bool(ids[0] >= 0 and len(ids) >= 0.9 * ids[-1])
 
 
 def _is_count(ids: np.ndarray) -> bool:
@@ -47,7 +54,7 @@ def _is_count(ids: np.ndarray) -> bool:
 def _stops_short(short: np.ndarray, long: np.ndarray, signs: int) -> bool:
     """Tell whether one end's ids stop abruptly. Those of a sample from one numbering would run on, or thin out."""
     if signs and _is_count(short):
-        return signs > 1 or bool(len(long) >= 0.9 * long[-1])
+        return signs > 1 or _is_full(long)
     last = short[-_LAST:].tolist()
     span = last[-1] - last[0] + 1
     is_even = span * len(short) <= 5 * len(last) * (last[-1] - int(short[0]) + 1)
@@ -71,18 +78,19 @@ def _paths_close(edges: Edges, out: np.ndarray) -> bool:
     size, pairs = len(out), sorted_pairs(edges.sources, edges.targets, len(out))
     random = np.random.default_rng(0)
     sources, targets = np.divmod(pairs[:: 1 + len(pairs) // _PATHS], size)
-    kept = (out[targets] > 0) & (sources != targets)
+    kept = np.unique(targets * _EACH + np.arange(len(targets)) % _EACH, return_index=True)[1]
+    kept = kept[(out[targets[kept]] > 0) & (sources[kept] != targets[kept])]
     sources, targets = sources[kept], targets[kept]
     starts, heads = pairs.searchsorted(np.arange(size + 1) * size), np.flatnonzero(out)
 
-    def count(first: np.ndarray, second: np.ndarray) -> int:
+    def are_edges(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         keys = first * size + second
-        return int(np.count_nonzero(pairs[pairs.searchsorted(keys) % len(pairs)] == keys))
+        return pairs[pairs.searchsorted(keys) % len(pairs)] == keys
 
     def closed(middles: np.ndarray) -> np.ndarray:
-        onward = pairs[random.integers(starts[middles], starts[middles + 1])] % size
-        is_other = middles != sources
-        return np.array([count(middles, sources), count(sources[is_other], onward[is_other])])
+        onward = pairs[random.integers(starts[middles], starts[middles + 1], (_TRIES, len(middles)))] % size
+        has_triangle = (are_edges(sources, onward) & (onward != targets)).any(axis=0) & (middles != sources)
+        return np.array([are_edges(middles, sources).sum(), has_triangle.sum()])
 
     found, by_chance = closed(targets), closed(heads[heads.searchsorted(targets, "right") % len(heads)])
     spread = np.sqrt(found * [2, 1] + by_chance)  # A pair that is there both ways is counted twice.
