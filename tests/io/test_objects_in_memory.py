@@ -203,3 +203,8 @@ def test_a_multigraphs_keys_are_no_weights_and_weight_none_is_unweighted():
         == {(0, 1): 1, (1, 2): 1}
     )
     assert edges_of(as_graph(FRAME, weight=None)) == edges_of(as_graph(FRAME))
+
+
+def test_bytes_in_a_pandas_frame_come_back_as_bytes():
+    frame = pd.DataFrame({"source": [b"a", b"b"], "target": [b"b", b"c"]})
+    assert as_graph(frame).ids.tolist() == [b"a", b"b", b"c"]

@@ -53,7 +53,8 @@ def refuse_printed_forms(table: Table) -> None:
 def refuse_second_header(table: Table, ends: tuple[int, int]) -> None:
     """Refuse a row of units or types under the header, which would be an edge between two words."""
     row = int(not table.header)  # Without a header, the first row is words too.
-    if table.height < _LONG or table.is_typed or table.columns[ends[0]].dtype.is_numeric():
+    cells = table.columns[ends[0]]
+    if table.height < _LONG or table.is_typed or cells.dtype.is_numeric() or not is_number(cells[row + 1]):
         return
     are_words = np.isnan([table.numbers(end, _LONG) for end in ends])
     if are_words[:, : row + 1].all() and not are_words[:, row + 1 :].any():

@@ -96,8 +96,6 @@ def series_of(listed: list[Any]) -> pl.Series:
     kinds = set(map(type, listed)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(listed, dtype=pl.String)
-    if kinds == {bytes}:
-        return pl.Series(listed, dtype=pl.Binary)
     if kinds == {int} and as_ids(filter(None, listed)).dtype != object:
         return pl.Series(listed, dtype=pl.Int64)
     return pl.Series(listed, dtype=pl.Float64 if kinds == {float} else pl.Object)
