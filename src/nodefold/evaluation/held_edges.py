@@ -72,7 +72,7 @@ def read_test(train: Graph, source: Any) -> Graph:
     try:
         test = read_like(train, source, {})
     except InputError as error:
-        if error.option not in ("weight", "repeats") or "min_weight" in train.reading.get("options", {}):
+        if error.option not in ("weight", "repeats") or "min_weight" in train.schema.keywords():
             raise
         test = read_like(train, source, {"weighted": False})
     if column := _unused_verdicts(source, test):
@@ -85,7 +85,7 @@ def read_test(train: Graph, source: Any) -> Graph:
 
 def _unused_verdicts(source: Any, test: Graph) -> str | None:
     """Name a column such as a `label` of 0 and 1. Published test sets often list non-edges beside the edges."""
-    used = test.reading.get("options", {})
+    used = test.schema.keywords()
     if "source" not in used or isinstance(source, Graph):
         return None
     if are_paths(source) and not all(map(os.path.isfile, source := list_parts(source))):

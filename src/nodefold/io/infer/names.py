@@ -19,6 +19,7 @@ _WEAKER_TARGETS = _words(
 WEIGHTS = _words("weight weights score count rating value")
 LABELS = _words("label labels class classes category group community cluster y")
 NODES = _words("node nodes vertex id ids name")
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "-", "---", "?"]
 
 # A name for the other end that makes it the same kind of node as the first.
 _RELATIVES = _words(
@@ -39,6 +40,7 @@ _THINGS = _words(
     "merchant restaurant course project skill job location drug compound chemical gene protein disease "
     "phenotype pathway patient symptom plant pollinator host recipe ingredient query playlist asin isbn"
 )
+_KINDS = _PEOPLE | _THINGS
 _MAX_NAMES = 200  # Every pair of them is tried.
 
 
@@ -50,7 +52,7 @@ def words(name: str) -> list[str]:
     (['from', 'node', 'id'], ['user', 'id'], ['protein', '1'])
     """
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    known = _PEOPLE | _THINGS | _ROLES | _RELATIVES | NODES
+    known = _KINDS | _ROLES | _RELATIVES | NODES
     return [
         w
         for part in parts
@@ -65,11 +67,11 @@ def stem(name: str) -> str:
         word for word in words(name) if word not in _FILLERS | _ROLES and len(word) > 1 and not word.isdigit()
     ]
     joined = "_".join(kept)
-    return joined[:-1] if joined.endswith("s") and joined[:-1] in _PEOPLE | _THINGS else joined
+    return joined[:-1] if joined.endswith("s") and joined[:-1] in _KINDS else joined
 
 
 def is_kind(name: str) -> bool:
-    return stem(name) in _PEOPLE | _THINGS
+    return stem(name) in _KINDS
 
 
 def _has_role(name: str, roles: frozenset[str]) -> bool:
@@ -119,7 +121,7 @@ def is_id_or_time(name: str) -> bool:
 def is_known(name: str) -> bool:
     """Tell whether a cell is a usual column name. `user17` and `gene_3` are ids, not names."""
     parts = words(name)
-    vocabulary = _FILLERS | _ROLES | _RELATIVES | _PEOPLE | _THINGS | WEIGHTS | LABELS | _TIMES | _PLACES
+    vocabulary = _FILLERS | _ROLES | _RELATIVES | _KINDS | WEIGHTS | LABELS | _TIMES | _PLACES
     return bool(parts) and all(part in vocabulary or part in ("combined", "edge", "type") for part in parts)
 
 
@@ -163,6 +165,7 @@ def named_ends(header: list[str]) -> tuple[int, int] | None:
         return "event" in kinds, pair != in_order[0] and not kinds & _USERS
 
     for are_ends, pairs in (
+        (_are_marked, any_order),
         (_are_source_and_target, any_order),
         (_are_counterparts, in_order),
         (_are_two_kinds, sorted(in_order, key=unlikeliness)),
@@ -173,6 +176,21 @@ def named_ends(header: list[str]) -> tuple[int, int] | None:
             if are_ends(header[source], header[target]):
                 return source, target
     return None
+
+
+def first_two(header: list[str]) -> tuple[int, int]:
+    """Return the first two columns. Row numbers and times are skipped, if two columns remain that are not weights."""
+    columns = [column for column, name in enumerate(header) if not is_row_number(name)]
+    timeless = [column for column in columns if not is_time(header[column])]
+    if len(timeless) > 1 and not any(is_weight(header[column]) for column in timeless[:2]):
+        columns = timeless
+    first, second = columns[:2] if len(columns) > 1 else (0, 1)
+    return (second, first) if columns[1:] and lead_from_to(header[second], header[first]) else (first, second)
+
+
+def _are_marked(first: str, second: str) -> bool:
+    """Tell Neo4j's marks, as in `personId:START_ID(Person)`."""
+    return ":START_ID" in first and ":END_ID" in second
 
 
 def _are_source_and_target(first: str, second: str) -> bool:

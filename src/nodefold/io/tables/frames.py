@@ -1,6 +1,7 @@
 """Tables whose columns have types: Polars, pandas and Arrow."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ def from_pandas(frame: Any, options: ReadOptions) -> Edges:
     axes = str(frame.index.name), str(frame.columns.name)
     if _is_pivoted(frame) and (not is_square or names.same_kind(*axes) is False):
         frame = frame.stack().dropna().to_frame("weight")
+        options = (
+            options if options.ignores_weights else replace(options, weighted=True)
+        )  # Zeros are no edges.
     elif is_square:
         if list(frame.columns) == list(frame.index) == list(range(len(frame))):
             return from_array(frame.to_numpy(), options)
@@ -84,7 +88,11 @@ def _series(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy())
     values = column.to_numpy(dtype=object, copy=True)
     values[column.isna().to_numpy()] = None
-    listed = values.tolist()
+    return series_of(values.tolist())
+
+
+def series_of(listed: list[Any]) -> pl.Series:
+    """Return Python's values as a column. Mixed types are kept as they are."""
     kinds = set(map(type, listed)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(listed, dtype=pl.String)
