@@ -35,7 +35,7 @@ def test_a_default_rate_that_was_lowered_is_recorded_and_repeats_the_fit(device,
 
 @pytest.mark.parametrize(("method", "rate"), [("deepwalk", 0.005), ("walklets", 0.01), ("line", 0.05)])
 def test_the_usual_rate_is_recorded(method, rate):
-    assert nf.embed(ring(100), method, dimensions=6, epochs=1).parameters["learning_rate"] == rate
+    assert nf.embed(ring(100), method, dimensions=12, epochs=1).parameters["learning_rate"] == rate
 
 
 @pytest.mark.parametrize("job", [nf.Node2Vec, nf.Walklets, lambda **given: nf.random_walks(ring(9), **given)])

@@ -29,6 +29,7 @@ _VISITS_IF_COMPLETE = 16_000  # To each node of a weighted graph in which all pa
 _MOST_EPOCHS = 10_000
 # A spectral start leaves less to learn, and smaller steps leave less noise in the vectors.
 _TIMES_SLOWER_IF_WARM = 5
+_FEWEST_COLUMNS_IF_WARM = 4  # Narrower tables that go side by side would all start the same, and stay so.
 # Filling in the nodes that training missed takes these bytes for each edge, and these matrices of their rows.
 _PER_ENTRY, _MISSED_MATRICES = 24, 4
 
@@ -37,9 +38,10 @@ _PER_ENTRY, _MISSED_MATRICES = 24, 4
 class Schedule:
     """The parameters of training, which the skip-gram methods share."""
 
-    start: Literal["spectral", "random"] = param(
-        "spectral",
-        "What training starts from: the default method's vectors, which need far fewer walks, or random ones.",
+    start: Literal["spectral", "random"] | None = param(
+        None,
+        "What training starts from: the default method's vectors, which need far fewer walks, or random ones. "
+        "Default: spectral, but random in line, for given walks, and under 4 dimensions (for each scale in walklets).",
         paper="random",
     )
     negatives: int = param(5, "The number of negative samples for each positive pair.", low=1, high=1000)
@@ -64,7 +66,8 @@ class Training:
     """The training of one fit, which may take several runs. It refuses at once a job that cannot fit.
 
     A run has `tables` of vectors that are `width` wide. `held` is the memory that the method keeps beside it.
-    `spectral_start` returns each table's rows to start from, and `usual_rate` is the one for a random start.
+    That width is shared by so many `scales`. `spectral_start` returns each one's rows to start from, and
+    `usual_rate` is the learning rate for a random start.
     """
 
     def __init__(
@@ -76,6 +79,7 @@ class Training:
         width: int,
         tables: int = 2,
         held: float = 0,
+        scales: int = 1,
     ) -> None:
         from nodefold.engines.skipgram.trainer import training_bytes
 
@@ -83,7 +87,10 @@ class Training:
         self._problem = problem
         self._schedule = session.parameters.group(Schedule)
         self._fewest_visits: float = _FEWEST_VISITS
-        is_warm = self._schedule.start == "spectral" and problem.start is None
+        # Given walks may hold more than their single steps show, as when items alternate with actions.
+        suits_warm = not problem.walks and width >= _FEWEST_COLUMNS_IF_WARM * scales
+        wanted = self._schedule.start or ("spectral" if suits_warm else "random")
+        is_warm = wanted == "spectral" and problem.start is None
         session.chosen["start"] = "spectral" if is_warm else "random"
         self._guess = spectral_start if is_warm else None
         self._rate = usual_rate / _TIMES_SLOWER_IF_WARM if is_warm else usual_rate

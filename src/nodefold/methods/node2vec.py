@@ -65,7 +65,7 @@ class DeepWalk(Estimator):
         low=0,
         high=1,
     )
-    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
+    start: Literal["spectral", "random"] | None = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate")
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -100,7 +100,7 @@ class Node2Vec(Estimator):
     walk_length: int = redeclared(Walking, "walk_length")
     window_size: int = redeclared(DeepWalk, "window_size")
     subsample: float | None = redeclared(DeepWalk, "subsample")
-    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
+    start: Literal["spectral", "random"] | None = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate")
     epochs: int | None = redeclared(Schedule, "epochs")

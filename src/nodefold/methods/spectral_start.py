@@ -4,6 +4,7 @@ import numpy as np
 
 from nodefold.data.graph import Graph
 from nodefold.engines.linalg.rows import unit_part
+from nodefold.errors import InputError, option
 from nodefold.fitting.components import in_main_component
 from nodefold.fitting.problem import NumberedWalks, Problem
 from nodefold.fitting.session import Session
@@ -23,7 +24,13 @@ def spectral_start(session: Session, problem: Problem, width: int, tables: int =
     width = min(width, _MOST_COLUMNS)
     dealt = min(width // 3, (_MOST_COLUMNS - width) // (tables - 1)) if tables > 1 else 0
     common = width - dealt
-    vectors = _default_vectors(session, problem, common + tables * dealt)
+    try:
+        vectors = _default_vectors(session, problem, common + tables * dealt)
+    except InputError as error:
+        # It lacks memory or disk. To start at random instead would make the result depend on those.
+        reason = f"The spectral start, a fit of auto, cannot run. {error.problem}"
+        remedy = f"{error.remedy} Or do without it: {option('start', 'random')}."
+        raise InputError(reason, remedy, error.option) from None
     columns = (np.r_[:common, common + table + tables * np.arange(dealt)] for table in range(tables))
     return [unit_part(vectors.take(each, axis=1)) for each in columns]
 

@@ -65,7 +65,7 @@ class Walklets(Estimator):
     q: float = redeclared(Walking, "q")
     extend: bool = redeclared(Walking, "extend")
     gamma: float = redeclared(Walking, "gamma")
-    start: Literal["spectral", "random"] = redeclared(Schedule, "start")
+    start: Literal["spectral", "random"] | None = redeclared(Schedule, "start")
     negatives: int = redeclared(Schedule, "negatives")
     learning_rate: float | None = redeclared(Schedule, "learning_rate", paper=0.025)
     epochs: int | None = redeclared(Schedule, "epochs")
@@ -96,7 +96,7 @@ def walklets(session: Session, problem: Problem, parameters: Walklets) -> Model:
         raise InputError(f"{option('init')} cannot go with {option('combine', 'pca')}: its scales are mixed.")
     widths = [dimensions] * len(scales) if by_pca else shares(dimensions, len(scales))
     start = partial(spectral_start, session, problem, max(widths), len(scales))
-    training = Training(session, problem, start, _RATE, sum(widths))
+    training = Training(session, problem, start, _RATE, sum(widths), scales=len(scales))
     tables = [Table(width, scale, scale) for width, scale in zip(widths, scales, strict=True)]
     if training.has_pairs:
         vectors = training.run(training.walks(), tables, parameters.seed)

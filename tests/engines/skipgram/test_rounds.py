@@ -10,6 +10,7 @@ from nodefold.engines.skipgram import GivenWalks, Table, rounds, train
 from nodefold.engines.skipgram.merge import CURVATURE
 from nodefold.engines.skipgram.plan import new_plan, plan_rounds, pool_size
 from nodefold.engines.skipgram.rules import matrix_shape, rules_for
+from nodefold.engines.skipgram.trainer import training_bytes
 from nodefold.engines.walks import END
 from nodefold.runtime import kernel, threads
 from nodefold.runtime.jit.steps import run_steps
@@ -119,6 +120,17 @@ def test_each_distance_gets_word2vecs_weight(rate):
     learner.learn(range(learner.stride), lambda number: 1e-7, 0)
     expected = Table(32, 1, 10).chances(abs(np.arange(31) - 15))
     np.testing.assert_allclose(matrix[15, :31] / (4000 * 1e-7 / 2), expected, atol=0.03)
+
+
+@pytest.mark.parametrize("nodes", [3000, 70_000])
+@pytest.mark.parametrize("window", [1, 1000])
+def test_the_declared_memory_covers_the_plan_the_spare_rows_and_the_output(nodes, window):
+    corpus = given(np.arange(nodes).reshape(-1, 1000))
+    rules = rules_for(corpus.counts, [Table(1024, 1, window)], 5, 0, 0.025)
+    learner = rounds.TaskLearner(corpus, rules, epochs=1000)
+    plan = sum(array.nbytes for array in (*learner._plan.tasks, *learner._plan.merges))
+    beside = training_bytes(nodes, 2 * nodes, 1024, True, window) - 3 * nodes * 4096
+    assert beside / 2 < plan + learner.spare_rows * 4096 < beside
 
 
 @kernel

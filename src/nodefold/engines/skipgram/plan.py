@@ -19,10 +19,9 @@ from nodefold.runtime.jit import simd
 from nodefold.runtime.random import below, fraction, hashed, random_bits
 
 _AHEAD = 32  # A number is prefetched this many steps before it is used.
-_NONE = 0
-_MOST_DRAWN = (
-    8  # Negatives for each UNIT of visits. More gain no F1, and push the task's rows out of the cache.
-)
+_NONE = 0  # No claim.
+# Negatives for each UNIT of visits. More gain no F1, and push the task's rows out of the cache.
+_MOST_DRAWN = 8
 UNIT = BATCH * BATCH  # A task has four quarters of whole mini-batches.
 
 
@@ -53,9 +52,8 @@ class _Claims(NamedTuple):
     latest: np.ndarray  # A hash table of each row's last claim.
     rows: np.ndarray
     first: np.ndarray  # The first claim on the same row.
-    rivals: (
-        np.ndarray
-    )  # For a first claim, the number of later ones; once placed, the number of its merge from 1.
+    # For a first claim, the number of later ones; once placed, the number of its merge from 1.
+    rivals: np.ndarray
     exposure: np.ndarray  # The weight of the task's pairs that the row is in.
     places: np.ndarray  # The row that the task is to use.
 

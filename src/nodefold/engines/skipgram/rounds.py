@@ -23,7 +23,7 @@ _NODES_PER_TASK = 2000  # A round then visits at most a quarter of the nodes.
 _MOST_TASKS = 32
 _PLANNED_VISITS = 2**19  # So many are planned at a time, each piece of them by one thread.
 _STEPS_AT_ONCE = 64  # Then a thread returns to Python, which notices Ctrl-C.
-_PER_PLANNED_VISIT = 48  # Bytes.
+_PER_PLANNED_ROW = 18  # Bytes for each row that a task may touch.
 
 
 def tasks_per_round(nodes: int) -> int:
@@ -31,10 +31,14 @@ def tasks_per_round(nodes: int) -> int:
     return min(_MOST_TASKS, 2 ** max(1, (nodes // _NODES_PER_TASK).bit_length() - 1))
 
 
-def working_bytes(nodes: int, width: int) -> int:
-    """Return about the memory of the plans, and of the tasks' copies of rows that are `width` wide."""
-    copies = tasks_per_round(nodes) * min(2 * nodes, 3 * _TASK_VISITS)
-    return 4 * copies * width + _PLANNED_VISITS * _PER_PLANNED_VISIT
+def working_bytes(nodes: int, width: int, farthest: int) -> int:
+    """Return about the memory of the plans, and of the tasks' copies of rows that are `width` wide.
+
+    A task touches its visits' rows, their contexts' up to `farthest` beyond each end, and its negatives'.
+    """
+    touched = 3 * _TASK_VISITS + 2 * farthest
+    copies = tasks_per_round(nodes) * min(2 * nodes, touched)
+    return 4 * copies * width + _PLANNED_VISITS // _TASK_VISITS * touched * _PER_PLANNED_ROW
 
 
 class TaskLearner:

@@ -80,7 +80,9 @@ def train(
     )
     nodes = len(corpus.counts)
     rows, width = matrix_shape(rules)
-    needed = training_bytes(nodes, rows, width, new_learner is TaskLearner)
+    needed = training_bytes(
+        nodes, rows, width, new_learner is TaskLearner, max(table.farthest for table in tables)
+    )
     require_room(needed, "Training", FEWER_DIMENSIONS)
     restored = scratch.restored() if scratch else None
     # The guess comes first, because its work needs the room that the matrix will take.
@@ -116,10 +118,10 @@ def train(
     return Trained(vectors, (sums[:, 0] / np.maximum(sums[:, 1], 1)).tolist(), int(sums[:, 1].sum()))
 
 
-def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool) -> int:
-    """Return the peak memory: the matrix, and the larger of the learner's copies and the output, which follows them."""
-    copies = working_bytes(nodes, width) if on_cpu else 0
-    return 4 * rows * width + max(copies, 4 * nodes * width) + _PER_NODE * nodes
+def training_bytes(nodes: int, rows: int, width: int, on_cpu: bool, farthest: int = 1) -> int:
+    """Return the peak memory: the matrix, whose spare rows stay to the end, and the output or the guess beside it."""
+    working = working_bytes(nodes, width, farthest) if on_cpu else 0
+    return 4 * (rows + nodes) * width + working + _PER_NODE * nodes
 
 
 def _run_epochs(
