@@ -38,7 +38,7 @@ def gaps(lab: Lab) -> None:
     def unit(embed, parts: int):
         return lambda name: _unit_parts(embed(name), parts)
 
-    longer = {"num_walks": 40, "window_size": 5}
+    longer = {"preset": "paper", "num_walks": 40, "window_size": 5}
     variants = [
         ("netmf", "Window 1", changed("netmf", window_size=1), ["wikipedia"]),
         ("prone", "20 power iterations", changed("prone", iterations=20), ["dblp"]),

@@ -50,7 +50,7 @@ def _row(lab: Lab, count: int, q: float) -> list:
 
 
 def _clusters(lab: Lab, count: int, q: float, seed: int) -> np.ndarray:
-    vectors = lab.vectors(GRAPH, "node2vec", dimensions=16, q=q, seed=seed).vectors
+    vectors = lab.vectors(GRAPH, "node2vec", preset="paper", dimensions=16, q=q, seed=seed).vectors
     return KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
 
 

@@ -45,7 +45,7 @@ def cora(lab: Lab) -> None:
     graph = lab.graph("cora")
     centre = np.diff(graph.indptr).argmax()
     connected = graph.components() == graph.components()[centre]
-    model = nf.Walklets(scales=CORA_SCALES, combine="pca").fit(graph)
+    model = nf.Walklets(scales=CORA_SCALES, combine="pca", start="random").fit(graph)
     distances = {s: (1 - e.vectors @ e.vectors[centre])[connected] for s, e in model.scales_.items()}
     rows = ([scale, np.median(d).item(), int((d < 0.5).sum())] for scale, d in distances.items())
     print_table(["Scale", "Median distance", "Nodes nearer than 0.5"], rows, 2)

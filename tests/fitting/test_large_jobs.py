@@ -172,7 +172,7 @@ def test_only_the_same_job_resumes(interrupted, caplog):
 
 def test_a_checkpoint_that_cannot_be_written_does_not_stop_the_job(tmp_path, caplog):
     (tmp_path / "file").touch()
-    assert run("deepwalk", dimensions=8, num_walks=1, scratch=tmp_path / "file", checkpoint=1e-9).any()
+    assert run("deepwalk", dimensions=8, num_walks=2, scratch=tmp_path / "file", checkpoint=1e-9).any()
     assert caplog.text.count("without checkpoints") == 1
 
 

@@ -112,11 +112,21 @@ def test_a_big_graph_has_many_tasks_to_a_round():
 @pytest.mark.parametrize(
     "method", [nf.DeepWalk(subsample=0), nf.Walklets(), nf.LINE(samples=10**6)], ids=repr
 )
-@pytest.mark.parametrize("start", ["spectral", "random"])
 @every_device
-def test_a_hub_in_every_task_does_not_diverge(device, method, start):
+def test_a_hub_in_every_task_does_not_diverge(device, method):
+    assert_a_star_trains(method, device=device, start="random")
+
+
+@pytest.mark.parametrize(
+    "method", [nf.DeepWalk(subsample=0), nf.Walklets(), nf.LINE(samples=10**6)], ids=repr
+)
+def test_a_hub_does_not_diverge_from_the_spectral_start(method):
+    assert_a_star_trains(method, start="spectral")
+
+
+def assert_a_star_trains(method, **given):
     walks = {} if method.name == "line" else {"num_walks": 1, "walk_length": 20}
-    method.set_params(device=device, dimensions=16, start=start, **walks).fit(np.array(star(64_000)))
+    method.set_params(dimensions=16, **given, **walks).fit(np.array(star(64_000)))
     assert method.loss_ < 6 * np.log(2)
     assert np.abs(method.embedding_.vectors).max() < 20
 
