@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from nodefold.engines.graphs.leiden_steps import renumber
 from nodefold.engines.linalg.sparse import Csr
 from nodefold.runtime import blocks, kernel, parallel_map
 from nodefold.runtime.random import below, random_bits
@@ -63,7 +64,7 @@ def _by_groups(indptr: np.ndarray, indices: np.ndarray, levels: int) -> np.ndarr
     for turn in range(_ROUNDS):
         earlier, labels = labels, labels.copy()
         parallel_map(partial(_vote, indptr, indices, earlier, labels, turn), range(0, n, _BLOCK))
-    count = _renumber(labels)
+    count = renumber(labels)
     starts, members = _members(labels, count)
     if levels == 1:
         return members
@@ -103,19 +104,6 @@ def _vote(
             # From the high bits down: the votes, a hash, and the label.
             best = max(best, np.int64(same) << 48 | ((label + key) * 40503 >> 4 & 0xFFFF) << 32 | label)
         labels[node] = best & 0xFFFFFFFF
-
-
-@kernel
-def _renumber(labels: np.ndarray) -> int:
-    """Number the labels from 0 in order of first use, and return their count."""
-    numbers = np.full(len(labels), -1, np.int32)
-    count = 0
-    for node in range(len(labels)):
-        if numbers[labels[node]] < 0:
-            numbers[labels[node]] = count
-            count += 1
-        labels[node] = numbers[labels[node]]
-    return count
 
 
 @kernel
